@@ -1,0 +1,1 @@
+"""Limits and plain values that the SDK and the node share. Nothing here does any I/O."""

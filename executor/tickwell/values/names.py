@@ -1,0 +1,38 @@
+"""What the names of apps, jobs and tokens must be, and keys."""
+
+import re
+
+from tickwell.values import limits
+from tickwell.values.text import quoted
+
+# No ':' (it separates the parts of a grant) and no leading '-' (it would read as a flag).
+_NAME = re.compile(r"\w[\w.\-]*")
+
+
+def name_problem(field: str, name: str) -> str | None:
+    """Why this cannot be the name of an app, a job or a token, or None if it can."""
+    if not name:
+        return f"{field} is empty. Give a name."
+    if len(name) > limits.NAME_LENGTH:
+        return _too_long(field, name, limits.NAME_LENGTH)
+    if not _NAME.fullmatch(name):
+        return (
+            f"{field} {quoted(name)} is not a valid name. "
+            "Use letters, digits and '_', and after the first also '.' and '-'."
+        )
+    return None
+
+
+def key_problem(key: str) -> str | None:
+    """Why this cannot be a run's key, or None if it can."""
+    if not key:
+        return "key is empty. Give one such as 'order-42', or leave it out."
+    if len(key) > limits.KEY_LENGTH:
+        return _too_long("key", key, limits.KEY_LENGTH)
+    if "\0" in key:
+        return f"key {quoted(key)} holds a NUL character. Remove it, or encode the key as hex."
+    return None
+
+
+def _too_long(field: str, text: str, limit: int) -> str:
+    return f"{field} {quoted(text)} has {len(text):,} characters. Shorten it to {limit} or fewer."

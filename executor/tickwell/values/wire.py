@@ -1,0 +1,24 @@
+"""What both ends of a gRPC connection must agree on."""
+
+from tickwell.values import limits
+
+DEFAULT_PORT = 7470
+DEFAULT_ADDRESS = f"127.0.0.1:{DEFAULT_PORT}"
+ERROR_DETAIL_KEY = "tickwell-error-bin"
+
+# With these a frozen peer is noticed within 3.5 s. gRPC answers pings without the GIL.
+CONNECTION_OPTIONS: tuple[tuple[str, int], ...] = (
+    ("grpc.keepalive_time_ms", 1500),
+    ("grpc.keepalive_timeout_ms", 2000),
+    ("grpc.http2.ping_timeout_ms", 2000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+)
+
+CHANNEL_OPTIONS: tuple[tuple[str, int], ...] = (
+    *CONNECTION_OPTIONS,
+    ("grpc.enable_http_proxy", 0),  # Otherwise `http_proxy` applies even to loopback.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.use_local_subchannel_pool", 1),  # A new channel gets a new connection.
+)
