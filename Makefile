@@ -1,0 +1,81 @@
+# Every target installs what it needs into .venv, at the versions in constraints.txt.
+# ARGS is passed on, as in: make test ARGS="tests/store -k postgresql"
+
+PYTHON ?= python3
+# Tests mostly wait for other processes, so there are more workers than a small machine has cores.
+WORKERS ?= 4
+
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := -m pip --disable-pip-version-check
+INSTALL := $(BIN)/python $(PIP) install --quiet --constraint constraints.txt --no-build-isolation
+BUILD_TOOLS := hatchling editables
+GENERATOR := $(VENV)/stub-generator
+STUBS := $(GENERATOR)/bin/python scripts/stubs.py --plugins $(BIN)
+SOURCE := $(wildcard executor scheduler admin examples bench scripts)
+
+.PHONY: help run test lint format stubs bench chaos servers mysql pins
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+run: $(VENV)/has-tickwell ## Start a node and a demo executor, on SQLite
+	$(BIN)/tickwell dev $(ARGS)
+
+test: $(VENV)/has-dev servers ## Run the tests
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
+
+lint: $(VENV)/has-dev $(VENV)/has-bench $(GENERATOR)/ready ## Check style, types, imports and proto
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCE)
+	$(BIN)/lint-imports --cache-dir $(VENV)/import-linter
+	$(BIN)/buf lint proto
+	$(STUBS) --check
+
+format: $(VENV)/has-dev ## Format the code and sort its imports
+	$(BIN)/ruff check --select I --fix $(or $(ARGS),.)
+	$(BIN)/ruff format $(or $(ARGS),.)
+
+stubs: $(VENV)/has-dev $(GENERATOR)/ready ## Regenerate the gRPC stubs from proto/
+	$(STUBS)
+
+bench: $(VENV)/has-dev $(VENV)/has-bench servers ## Measure throughput, lateness and failover
+	$(BIN)/python -m bench $(ARGS)
+
+chaos: $(VENV)/has-dev servers ## Check the promises under random faults
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+servers: $(VENV)/has-dev ## As root on Debian, install the servers that the tests lack
+	$(BIN)/python -m tests.servers.install
+
+mysql: $(VENV)/mysql/bin/mysqld ## Install MySQL for the tests, with micromamba (Debian has none)
+
+pins: ## Pin newly added dependencies; ARGS=--upgrade moves every pin to the newest version
+	$(PYTHON) scripts/pins.py $(ARGS) $(BUILD_TOOLS) '.[dev,bench]'
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
+		sys.exit("Tickwell needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-tickwell: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Tickwell into $(VENV)"
+	@$(INSTALL) $(BUILD_TOOLS)
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/has-dev $(VENV)/has-bench: $(VENV)/has-%: $(VENV)/has-tickwell
+	@echo "Installing the $* tools into $(VENV)"
+	@$(INSTALL) --editable '.[$*]'
+	@touch $@
+
+$(GENERATOR)/ready: scripts/stub-generator.txt | $(BIN)/pip
+	@echo "Installing the stub generator into $(GENERATOR)"
+	@$(BIN)/python -m venv $(GENERATOR)
+	@$(GENERATOR)/bin/python $(PIP) install --quiet --requirement $<
+	@touch $@
+
+$(VENV)/mysql/bin/mysqld: | $(BIN)/pip
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/mysql --channel conda-forge \
+		mysql-server=8.4.2
