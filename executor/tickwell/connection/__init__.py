@@ -1,0 +1,1 @@
+"""How the client and the executor reach a node."""
