@@ -1,0 +1,3 @@
+from tickwell_admin.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""The `tickwell` command. Each subcommand has a module, imported only when it is used."""
+
+import difflib
+import importlib
+import sys
+from typing import NoReturn
+
+import click
+from click.exceptions import NoArgsIsHelpError
+
+from tickwell_admin.cli.flags import connection_flags
+from tickwell_admin.cli.terminal import one_line
+
+INTERRUPTED = 130
+
+# The summaries are here, not read from the commands, so that `--help` imports none of them.
+_SECTIONS = {
+    "Start something": {
+        "dev": "Run a node and an executor on this machine, with no set-up.",
+        "server": "Run a node.",
+        "executor": "Run an app's handlers.",
+        "migrate": "Bring a database's schema up to date.",
+    },
+    "Work with a cluster": {
+        "status": "Show the nodes, the leader and the executors.",
+        "submit": "Submit a run of a job.",
+        "jobs": "List, show, pause, resume and trigger jobs.",
+        "runs": "List, show, wait for, cancel, reschedule and retry runs.",
+        "logs": "Print or follow a run's log.",
+        "cron": "Explain a cron expression and show its next ticks.",
+        "tokens": "Create, list and revoke tokens.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in _SECTIONS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name not in names:
+            if ctx.resilient_parsing:
+                return None
+            nearest = difflib.get_close_matches(cmd_name, names, n=1)
+            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            ctx.fail(f"No such command {cmd_name!r}.{hint}")
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
+        )
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, summaries in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:8}", summary) for name, summary in summaries.items()])
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Every flag is also a variable: --tls-ca is TICKWELL_TLS_CA.",
+)
+@click.version_option(package_name="tickwell", message="tickwell %(version)s")
+@connection_flags
+def tickwell() -> None:
+    """Cron jobs and delayed jobs, on plain SQL. To try it, run `tickwell dev`."""
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Runs a command. Whatever goes wrong through no fault of the code is told in one line."""
+    try:
+        sys.exit(tickwell.main(arguments, "tickwell", standalone_mode=False))
+    except NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except click.UsageError as error:
+        message = error.format_message()
+        if error.ctx and not isinstance(error, click.BadParameter):
+            message += f" See `{error.ctx.command_path} --help`."
+        _fail(message, error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        from tickwell.errors import InvalidInput, TickwellError
+
+        if not isinstance(error, TickwellError):
+            raise
+        _fail(str(error), 2 if isinstance(error, InvalidInput) else 1)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    click.echo(f"Error: {one_line(message)}", err=True)
+    sys.exit(exit_code)
