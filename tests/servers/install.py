@@ -1,0 +1,51 @@
+"""As root on Debian, install the servers that are missing. Elsewhere, name them."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import Etcd, MariaDB, Postgres
+
+# MariaDB's core packages hold the programs without the system service.
+PACKAGES = {
+    Postgres: ["postgresql"],
+    MariaDB: ["mariadb-server-core", "mariadb-client-core"],
+    Etcd: ["etcd-server"],
+}
+SERVICES = {"postgresql": "postgresql", "etcd-server": "etcd"}
+SERVICE_POLICY = Path("/usr/sbin/policy-rc.d")
+
+
+def main() -> None:
+    missing = [name for server, names in PACKAGES.items() if not server.find() for name in names]
+    if not missing:
+        return
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        print("Installing", *missing, flush=True)
+        install(missing)
+    else:
+        print("Some tests will be skipped. To run them, install:", *missing)
+
+
+def install(packages: list[str]) -> None:
+    """Install without starting the packages' services, now or at the next boot."""
+    environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    subprocess.run(["apt-get", "update", "-qq"], check=True)
+    has_own_policy = SERVICE_POLICY.exists()
+    if not has_own_policy:
+        SERVICE_POLICY.write_text("#!/bin/sh\nexit 101\n")
+        SERVICE_POLICY.chmod(0o755)
+    try:
+        command = ["apt-get", "install", "-qq", "--no-install-recommends", "--no-remove"]
+        subprocess.run([*command, *packages], check=True, env=environment)
+    finally:
+        if not has_own_policy:
+            SERVICE_POLICY.unlink()
+    if shutil.which("systemctl"):
+        for package in SERVICES.keys() & packages:
+            subprocess.run(["systemctl", "disable", "--quiet", SERVICES[package]])
+
+
+if __name__ == "__main__":
+    main()
