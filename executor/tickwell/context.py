@@ -1,0 +1,82 @@
+"""What a handler can learn about its run, and say about it."""
+
+from contextvars import ContextVar
+from datetime import datetime
+
+from tickwell.errors import InvalidInput, WrongState
+from tickwell.v1.executor_pb2 import Start
+from tickwell.values.durations import Duration, format_duration, parse_duration
+from tickwell.values.instants import from_us
+
+
+class CurrentRun:
+    """The run that a handler is working on."""
+
+    # A view of the leader's message, so that a handler pays only for what it reads.
+    __slots__ = ("_start",)
+
+    def __init__(self, start: Start) -> None:
+        self._start = start
+
+    @property
+    def id(self) -> int:
+        """The same on every attempt, which makes it a good idempotency key."""
+        return self._start.run_id
+
+    @property
+    def job(self) -> str:
+        return self._start.job
+
+    @property
+    def key(self) -> str | None:
+        return self._start.key or None
+
+    @property
+    def due_at(self) -> datetime:
+        """The planned time, in UTC. It is the same on every attempt."""
+        return from_us(self._start.due_at_us)
+
+    @property
+    def attempt(self) -> int:
+        """Which try this is, from 1. A snooze does not raise it."""
+        return self._start.number
+
+    @property
+    def snoozes(self) -> int:
+        """How often the run has been snoozed so far."""
+        return self._start.snoozes
+
+    def __repr__(self) -> str:
+        return f"<run {self.id} of {self.job}, attempt {self.attempt}>"
+
+
+running: ContextVar[CurrentRun] = ContextVar("tickwell.running")
+
+
+def current_run() -> CurrentRun:
+    """The run that the calling handler is working on."""
+    run = running.get(None)
+    if run is None:
+        raise WrongState(
+            "current_run() was called outside a run. It works in a handler that an executor "
+            "started, and in the tasks that the handler makes."
+        )
+    return run
+
+
+class Snooze(Exception):
+    """Raise it in a handler to run again after `delay`, without using an attempt."""
+
+    def __init__(self, delay: Duration) -> None:
+        super().__init__(delay)
+        try:
+            self.delay_us = parse_duration(delay)
+        except ValueError as error:
+            raise InvalidInput(f"Snooze delay {error}", field="delay") from None
+
+    def __str__(self) -> str:
+        return f"for {format_duration(self.delay_us)}"
+
+
+class GiveUp(Exception):
+    """Raise it in a handler, with the reason, to fail the run whatever attempts are left."""
