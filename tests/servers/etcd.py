@@ -181,7 +181,7 @@ class EtcdMember:
 
     def client(self, timeout: float = 10) -> pyetcd.Etcd3Client:
         cluster = self._cluster
-        return pyetcd.Etcd3Client(
+        client = pyetcd.Etcd3Client(
             "127.0.0.1",
             self.port,
             ca_cert=cluster.ca_file or None,
@@ -192,3 +192,5 @@ class EtcdMember:
             timeout=timeout,
             grpc_options=CHANNEL_OPTIONS,
         )
+        client.call_credentials = None  # they need TLS, and the token is in the metadata anyway
+        return client
