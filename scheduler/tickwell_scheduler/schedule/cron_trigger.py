@@ -1,0 +1,103 @@
+"""A cron in a zone: from wall times to instants, across clock changes.
+
+A clock change leaves a gap (wall times that never happen) or a fold (wall times that happen twice).
+
+- A cron with a fixed hour and minute ticks when the clock first reaches or passes each of its
+  times: once in a fold, and at the end of a gap.
+- A cron that follows elapsed time ticks whenever the clock shows one of its times: twice in a
+  fold, and not at all in a gap.
+
+Instants and wall times here are whole seconds, so all the arithmetic is exact.
+"""
+
+from bisect import bisect_left
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from apscheduler.triggers.base import BaseTrigger
+
+from tickwell_scheduler.schedule.cron import LAST_YEAR, LONGEST_WAIT_IN_YEARS, Cron
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+END_OF_TIME = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _SECOND
+
+
+class CronTrigger(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type hints.
+    __slots__ = ("_wall_epoch", "cron", "zone")
+
+    def __init__(self, cron: Cron, zone: tzinfo) -> None:
+        self.cron = cron
+        self.zone = zone
+        self._wall_epoch = EPOCH.replace(tzinfo=zone)
+
+    def get_next_fire_time(
+        self, previous_fire_time: datetime | None, now: datetime
+    ) -> datetime | None:
+        """APScheduler's contract: the tick after the previous one, or else the first from `now`."""
+        if previous_fire_time is None:
+            tick = self.first_tick_from(-((EPOCH - now) // _SECOND))
+        else:
+            tick = self.first_tick_from((previous_fire_time - EPOCH) // _SECOND + 1)
+        return None if tick is None else (EPOCH + tick * _SECOND).astimezone(self.zone)
+
+    def first_tick_from(self, earliest: int) -> int | None:
+        """The first tick at or after `earliest`."""
+        if earliest >= END_OF_TIME:
+            return None
+        if self.cron.follows_elapsed_time:
+            return self._next_showing(max(earliest, 0))
+        return self._next_first_reaching(max(earliest, 0))
+
+    def _next_first_reaching(self, earliest: int) -> int | None:
+        # Starting a second early keeps the tick at the end of a gap, if that is `earliest`.
+        latest_reached = earliest - 1 + self._offset_at(earliest - 1)
+        before, after = self._offsets_of(latest_reached)
+        if latest_reached - before < earliest - 1:  # The second pass of a fold is all old news.
+            latest_reached = self._change_near(latest_reached, before, after) - 1 + before
+
+        wall = self.cron.next_wall_time(latest_reached + 1)
+        if wall is None:
+            return None
+        before, after = self._offsets_of(wall)
+        return self._change_near(wall, before, after) if before < after else wall - before
+
+    def _next_showing(self, earliest: int) -> int | None:
+        # Bounded, because a cron can name only times in the yearly gap, and so never tick.
+        for _ in range(max(LONGEST_WAIT_IN_YEARS * 10, len(self.cron.years) * 2)):
+            offset = self._offset_at(earliest)
+            wall = self.cron.next_wall_time(earliest + offset)
+
+            before, after = self._offsets_of(earliest + offset)
+            if offset > after:  # In the first pass of a fold, whose second pass is still to come.
+                change = self._change_near(earliest + offset, before, after)
+                if wall is not None and wall - offset < change:
+                    return wall - offset
+                earliest = change
+                continue
+
+            if wall is None:
+                return None
+            before, after = self._offsets_of(wall)
+            if before >= after:
+                return wall - before if wall - before >= earliest else wall - after
+            earliest = self._change_near(wall, before, after)
+        return None
+
+    def _offset_at(self, instant: int) -> int:
+        return _offset_of((EPOCH + timedelta(0, instant)).astimezone(self.zone))
+
+    def _offsets_of(self, wall: int) -> tuple[int, int]:
+        """The offsets before and after the gap or fold that `wall` is in; equal if in neither."""
+        reading = self._wall_epoch + timedelta(0, wall)
+        return _offset_of(reading), _offset_of(reading.replace(fold=1))
+
+    def _change_near(self, wall: int, before: int, after: int) -> int:
+        """The instant of the clock change that put `wall` in a gap or fold."""
+        window = range(wall - max(before, after), wall - min(before, after) + 1)
+        return window[bisect_left(window, True, key=lambda at: self._offset_at(at) == after)]
+
+
+def _offset_of(moment: datetime) -> int:
+    offset = moment.utcoffset()
+    assert offset is not None
+    return int(offset.total_seconds())
