@@ -12,10 +12,11 @@ Instants and wall times here are whole seconds, so all the arithmetic is exact.
 
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 from apscheduler.triggers.base import BaseTrigger
 
-from tickwell_scheduler.schedule.cron import LAST_YEAR, LONGEST_WAIT_IN_YEARS, Cron
+from tickwell_scheduler.schedule.cron import LAST_YEAR, LONGEST_WAIT_IN_YEARS, SECONDS_PER_DAY, Cron
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
@@ -23,12 +24,11 @@ END_OF_TIME = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _SECOND
 
 
 class CronTrigger(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type hints.
-    __slots__ = ("_wall_epoch", "cron", "zone")
+    __slots__ = ("cron", "zone")
 
     def __init__(self, cron: Cron, zone: tzinfo) -> None:
         self.cron = cron
         self.zone = zone
-        self._wall_epoch = EPOCH.replace(tzinfo=zone)
 
     def get_next_fire_time(
         self, previous_fire_time: datetime | None, now: datetime
@@ -52,7 +52,7 @@ class CronTrigger(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type
         # Starting a second early keeps the tick at the end of a gap, if that is `earliest`.
         latest_reached = earliest - 1 + self._offset_at(earliest - 1)
         before, after = self._offsets_of(latest_reached)
-        if latest_reached - before < earliest - 1:  # The second pass of a fold is all old news.
+        if latest_reached - before < earliest - 1:  # The second pass of a fold holds no new time.
             latest_reached = self._change_near(latest_reached, before, after) - 1 + before
 
         wall = self.cron.next_wall_time(latest_reached + 1)
@@ -84,17 +84,31 @@ class CronTrigger(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type
         return None
 
     def _offset_at(self, instant: int) -> int:
-        return _offset_of((EPOCH + timedelta(0, instant)).astimezone(self.zone))
+        steady = _steady_offset(self.zone, instant // SECONDS_PER_DAY)
+        return _look_up_offset(self.zone, instant) if steady is None else steady
 
     def _offsets_of(self, wall: int) -> tuple[int, int]:
         """The offsets before and after the gap or fold that `wall` is in; equal if in neither."""
-        reading = self._wall_epoch + timedelta(0, wall)
+        if (steady := _steady_offset(self.zone, wall // SECONDS_PER_DAY)) is not None:
+            return steady, steady
+        reading = EPOCH.replace(tzinfo=self.zone) + timedelta(seconds=wall)
         return _offset_of(reading), _offset_of(reading.replace(fold=1))
 
     def _change_near(self, wall: int, before: int, after: int) -> int:
         """The instant of the clock change that put `wall` in a gap or fold."""
         window = range(wall - max(before, after), wall - min(before, after) + 1)
         return window[bisect_left(window, True, key=lambda at: self._offset_at(at) == after)]
+
+
+@lru_cache(maxsize=4096)  # Asking the zone is most of the cost of finding a tick.
+def _steady_offset(zone: tzinfo, day: int) -> int | None:
+    """The zone's offset, unless it changes within a day of `day`, counted from the epoch."""
+    offsets = {_look_up_offset(zone, near * SECONDS_PER_DAY) for near in range(day - 1, day + 3)}
+    return offsets.pop() if len(offsets) == 1 else None
+
+
+def _look_up_offset(zone: tzinfo, instant: int) -> int:
+    return _offset_of((EPOCH + timedelta(seconds=instant)).astimezone(zone))
 
 
 def _offset_of(moment: datetime) -> int:
