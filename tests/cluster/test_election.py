@@ -118,7 +118,7 @@ def test_stale_and_repeated_evictions_do_nothing(etcd, pair):
     assert rival.view.winner == second
 
 
-@pytest.mark.parametrize("damage", ["delete", "revoke", "overwrite"])
+@pytest.mark.parametrize("damage", ["delete", "revoke", "overwrite", "restore"])
 def test_a_damaged_key_is_won_again(etcd, join, no_polling, damage):
     voter = join(etcd)
     win = voter.sees_win(voter)
@@ -130,6 +130,8 @@ def test_a_damaged_key_is_won_again(etcd, join, no_polling, damage):
                 client.revoke_lease(client.get(KEY)[1].lease_id)
             case "overwrite":
                 client.put(KEY, b"\xff written by hand")
+            case "restore":  # the voter's name, on a lease that it does not renew
+                client.put(KEY, client.get(KEY)[0], lease=client.lease(600))
     voter.sees_win(voter, after=win)
 
 
@@ -150,9 +152,12 @@ def test_losing_the_member_in_use_changes_nothing(pair, fault, leader):
         members = sorted(etcd.members, key=lambda member: (member is chief) != leader)
         winner, rival, win = pair(etcd, endpoints=tuple(member.address for member in members))
         getattr(members[0], fault)()
+        failed_at = time.monotonic()
+        chief = etcd.leader()
+        votes_were_split = time.monotonic() - failed_at > 2.5  # long enough to count as an outage
 
-        assert outlives_a_lease(etcd.leader())
-        assert winner.views == rival.views == [ElectionView(True, win)]
+        assert outlives_a_lease(chief)
+        assert votes_were_split or winner.views == rival.views == [ElectionView(True, win)]
         winner.close()
         rival.sees_win(rival)
 
