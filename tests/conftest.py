@@ -7,6 +7,8 @@ import pytest
 
 from tests.servers import Etcd, MariaDB, MissingServer, MySQL, Postgres
 
+pytest_plugins = ["tests.harness"]
+
 SERVERS = ["postgresql", "mariadb", "mysql"]
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 

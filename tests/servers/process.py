@@ -66,6 +66,10 @@ class Process:
         reaper.forget(self.pid)
         return False
 
+    @property
+    def returncode(self):
+        return self._child.returncode
+
     def wait_until_ready(self, probe, errors):
         """Call `probe` until it raises none of `errors`."""
         deadline = time.monotonic() + START_TIMEOUT

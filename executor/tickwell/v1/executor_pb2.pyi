@@ -274,7 +274,7 @@ class Report(_message.Message):
     starts_read: _builtins.int
     """How many starts it has read on this stream. One that falls behind is given no more."""
     draining: _builtins.bool
-    """It wants no more work. When all that it held is committed, it closes its side of the stream
+    """It starts nothing more. When all that it held is committed, it closes its side of the stream
     and reads to the end; the leader hands back any starts that crossed with this.
     """
     @_builtins.property

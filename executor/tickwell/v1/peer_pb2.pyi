@@ -50,18 +50,19 @@ class NudgeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ARRIVALS_FIELD_NUMBER: _builtins.int
+    JOBS_CHANGED_FIELD_NUMBER: _builtins.int
+    jobs_changed: _builtins.bool
     @_builtins.property
-    def arrivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arrival]:
-        """Empty when a job has changed."""
-
+    def arrivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arrival]: ...
     def __init__(
         self,
         *,
         arrivals: _abc.Iterable[Global___Arrival] | None = ...,
+        jobs_changed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrivals", b"arrivals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrivals", b"arrivals", "jobs_changed", b"jobs_changed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -566,7 +566,7 @@ class WaitRunRequest(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     TIMEOUT_US_FIELD_NUMBER: _builtins.int
     timeout_us: _builtins.int
-    """At most a minute; zero or more means a minute. To wait longer, call again."""
+    """At most a minute, which is also what zero means. To wait longer, call again."""
     @_builtins.property
     def run(self) -> Global___RunSelector: ...
     def __init__(
@@ -1118,7 +1118,7 @@ class GetStatusResponse(_message.Message):
     leader: _builtins.str
     """The leader's `host:port`; empty if no node leads."""
     epoch: _builtins.int
-    """Rises by one with each change of leader."""
+    """Rises each time a node takes the lead, the same node included."""
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeStatus]: ...
     @_builtins.property

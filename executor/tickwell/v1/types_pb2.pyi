@@ -361,6 +361,7 @@ class Run(_message.Message):
     RETRIED_AS_FIELD_NUMBER: _builtins.int
     CANCEL_REQUESTED_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
+    SKIPPED_THROUGH_AT_US_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     app: _builtins.str
     job: _builtins.str
@@ -391,6 +392,8 @@ class Run(_message.Message):
     retried_as: _builtins.int
     cancel_requested: _builtins.bool
     """It was cancelled while running: no further attempt will start."""
+    skipped_through_at_us: _builtins.int
+    """For a skipped record: it covers the ticks from `due_at_us` through this."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Oldest first; the latest 100 at most. Left out of lists."""
@@ -420,10 +423,11 @@ class Run(_message.Message):
         retried_as: _builtins.int = ...,
         cancel_requested: _builtins.bool = ...,
         attempts: _abc.Iterable[Global___Attempt] | None = ...,
+        skipped_through_at_us: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "skipped_through_at_us", b"skipped_through_at_us", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,7 +25,7 @@ def arguments_problem(text: str) -> str | None:
     try:
         _skim(text)
     except msgspec.DecodeError as error:
-        return f"arguments {quoted(text)} are not JSON ({error}). Give an object: {{\"id\": 42}}."
+        return f'arguments {quoted(text)} are not JSON ({error}). Give an object: {{"id": 42}}.'
     if text[0] != "{" and not text.lstrip().startswith("{"):
         return f'arguments {quoted(text)} are not a JSON object. Name each one: {{"id": 42}}.'
     return None

@@ -1,0 +1,117 @@
+"""Serves an executor's stream: carries messages between gRPC and its `Session`."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import grpc
+
+from tickwell.v1.executor_pb2 import Welcome, WorkRequest, WorkResponse
+from tickwell.v1.executor_pb2_grpc import ExecutorServiceServicer
+from tickwell_scheduler.api.checks import check_name
+from tickwell_scheduler.api.hello import check_hello
+from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
+from tickwell_scheduler.leader.session import Session
+from tickwell_scheduler.leader.term import Term
+from tickwell_scheduler.refusal import Refusal, invalid, unavailable
+from tickwell_scheduler.store.database import DatabaseDown
+
+if TYPE_CHECKING:
+    from tickwell_scheduler.node import Node
+
+KEEP_IN_TOUCH = 2.0  # Seconds.
+HELLO_TIMEOUT = 30.0
+# A proxy answers pings for an executor that has frozen. Anything much shorter than this would
+# lose one whose handler merely blocks its loop.
+SILENCE_LIMIT = 600.0
+
+
+class ExecutorStream(ExecutorServiceServicer):
+    def __init__(self, node: "Node") -> None:
+        self._node = node
+
+    async def Work(self, _requests: Any, context: Context) -> None:  # type: ignore[override]
+        try:
+            await self._serve(context)
+        except Exception as error:
+            await abort(
+                context, error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            )
+
+    async def _serve(self, context: Context) -> None:
+        node, secret = self._node, bearer_secret(context)
+        access = await node.authenticator.identify(secret)
+        if (term := node.candidacy.term) is None:
+            raise self._not_the_leader()
+        first = await _read(context, HELLO_TIMEOUT)
+        if first is None or not first.HasField("hello"):
+            raise invalid("hello", "The stream must start with a Hello.")
+        check_name("app", first.hello.app)
+        access.require("execute", first.hello.app)
+        session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
+        del first
+
+        try:
+            term.roster.knock(session)
+            if (superseded := await asyncio.shield(session.admitted)) is not None:
+                welcome = Welcome(
+                    stop_attempt_ids=superseded,
+                    log_limit=node.settings.log_limit,
+                    nodes=[node.presence.address, *(each.address for each in node.presence.others)],
+                )
+                await context.write(WorkResponse(welcome=welcome))
+                if await self._converse(context, term, session, secret):
+                    return
+        finally:
+            session.close()
+        raise self._not_the_leader()
+
+    async def _converse(self, context: Context, term: Term, session: Session, secret: str) -> bool:
+        """Says whether it was the executor that ended the stream."""
+        reading = asyncio.create_task(self._read_reports(context, term, session))
+        tasks = (
+            reading,
+            asyncio.create_task(_write_dispatches(context, session)),
+            asyncio.create_task(self._stand_guard(session, secret)),
+        )
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            ended_here = session.closed
+            for task in done:
+                with suppress(grpc.aio.BaseError):  # A write to a connection that has just gone.
+                    task.result()
+            return reading in done and not ended_here
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _read_reports(self, context: Context, term: Term, session: Session) -> None:
+        while (request := await _read(context, None)) is not None and not session.closed:
+            if tidings := session.receive(request.report, self._node.clock.now()):
+                await term.recorder.add(tidings)
+
+    async def _stand_guard(self, session: Session, secret: str) -> NoReturn:
+        while session.silence() < SILENCE_LIMIT:
+            await asyncio.sleep(KEEP_IN_TOUCH)
+            session.keep_in_touch()
+            with suppress(DatabaseDown):
+                await self._node.authenticator.identify(secret)
+        raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
+
+    def _not_the_leader(self) -> Refusal:
+        if leader := self._node.candidacy.leader_address:
+            return unavailable(f"This node does not lead; {leader} does.", leader)
+        return unavailable("This node is not taking executors just now, and knows of no leader.")
+
+
+async def _read(context: Context, timeout: float | None) -> WorkRequest | None:
+    with suppress(TimeoutError):
+        request = await asyncio.wait_for(context.read(), timeout)
+        if isinstance(request, WorkRequest):
+            return request
+    return None
+
+
+async def _write_dispatches(context: Context, session: Session) -> None:
+    while dispatch := await session.next_dispatch():
+        await context.write(dispatch)

@@ -1,0 +1,87 @@
+"""Retries of ended runs. Each makes a new run, linked to the old."""
+
+from dataclasses import replace
+
+from grpc import StatusCode
+
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.checks import cursor_numbers
+from tickwell_scheduler.api.finding import check_selector, require_run, run_query
+from tickwell_scheduler.api.keys import Answer, Intake
+from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.store import history, search
+from tickwell_scheduler.store.lanes import lane_of
+from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.search import UNFINISHED, RunRow
+from tickwell_scheduler.store.tx import Tx
+
+PAGE = 200  # Their arguments pass through memory.
+
+
+async def retry_run(call: Call, request: api.RetryRunRequest) -> api.RetryRunResponse:
+    check_selector(call.access, "submit", request.run)
+    ids = await call.node.ids.reserve(1)
+
+    def retry(tx: Tx) -> api.RetryRunResponse:
+        run, job = require_run(tx, call.access, "submit", request.run)
+        if not (ended := search.lock_ended(tx, [run.id])):
+            raise Refusal(
+                StatusCode.FAILED_PRECONDITION,
+                f"Run {run.id} has not ended. To start a waiting run now, reschedule it.",
+            )
+        (answer,) = _retry(tx, ended, ids, call.node.clock.now())
+        return api.RetryRunResponse(run=answer.message(), job=job.name, key=run.key or "")
+
+    return await call.once(request, request.run.app, api.RetryRunResponse, retry)
+
+
+async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRunsResponse:
+    call.access.reach("submit", request.filter.app)
+    states = frozenset(request.filter.states or [pb.RUN_STATE_FAILED])
+    if states & UNFINISHED:
+        raise invalid("states", "Only ended runs can be retried. Leave out waiting and running.")
+    (before,) = cursor_numbers(request.cursor, 1) if request.cursor else (None,)
+    ids = await call.node.ids.reserve(PAGE)
+
+    def retry(tx: Tx) -> api.RetryRunsResponse:
+        query = run_query(tx, call.access, "submit", request.filter)
+        page = search.page(tx, replace(query, states=states, not_retried=True), before, PAGE)
+        ended = search.lock_ended(tx, [run.id for run in page])
+        newest_first = [run for run in reversed(ended) if run.retried_as is None]
+        answers = _retry(tx, newest_first, ids, call.node.clock.now())
+        return api.RetryRunsResponse(
+            retried=sum(answer.created for answer in answers),
+            next_cursor=str(page[-1].id) if len(page) == PAGE else "",
+        )
+
+    return await call.once(request, request.filter.app, api.RetryRunsResponse, retry)
+
+
+def _retry(tx: Tx, ended: list[RunRow], ids: range, now: int) -> list[Answer]:
+    keys = ((run.job_id, run.key) for run in ended if run.key is not None)
+    intake = Intake(tx, keys, now, ended_runs_hold_keys=False)
+    answers = []
+    # The newest gets a key that several had, but the oldest gets the lowest id and starts first.
+    for run, run_id in zip(ended, reversed(ids), strict=False):
+        arguments = run.arguments or "{}"
+        new = NewRun(
+            lane=lane_of(run.job_id, run.priority),
+            ready_at=now,
+            id=run_id,
+            job_id=run.job_id,
+            created_at=now,
+            due_at=run.due_at,  # A handler that works on "its" day must get the same one.
+            origin=pb.ORIGIN_RETRY,
+            arguments=arguments,
+            size=len(arguments),
+            priority=run.priority,
+            key=run.key,
+            retry_of=run.id,
+        )
+        answers.append(intake.add(new))
+    intake.write()
+    pairs = zip(ended, answers, strict=True)
+    history.link_retries(tx, [(run.id, answer.run_id) for run, answer in pairs if answer.created])
+    return answers

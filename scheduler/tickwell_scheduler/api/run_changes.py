@@ -1,0 +1,83 @@
+"""Cancel and reschedule."""
+
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
+from tickwell.values.instants import from_us
+from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.checks import asked_time
+from tickwell_scheduler.api.finding import check_selector, find_job, find_run
+from tickwell_scheduler.api.grants import Access
+from tickwell_scheduler.leader.verdict import WHY_CANCELLED
+from tickwell_scheduler.refusal import invalid
+from tickwell_scheduler.store import attempts, history, runs, search
+from tickwell_scheduler.store.runs import LiveRun
+from tickwell_scheduler.store.tx import Tx
+
+
+async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRunResponse:
+    check_selector(call.access, "submit", request.run)
+
+    def cancel(tx: Tx) -> api.CancelRunResponse:
+        live, otherwise = _lock(tx, call.access, request.run)
+        running = [run._replace(cancel_requested=1) for run in live if run.running]
+        waiting = [run for run in live if not run.running]
+        now = call.node.clock.now()
+        runs.save(tx, running)
+        endings = [
+            history.Ending(run.id, now, RUN_STATE_CANCELLED, WHY_CANCELLED) for run in waiting
+        ]
+        history.end(tx, endings)
+        # An attempt that was lost may be running yet, on an executor that is merely cut off.
+        if running or attempts.lost(tx, [run.id for run in waiting if run.attempt_id]):
+            return api.CancelRunResponse(effect=api.EFFECT_ALREADY_STARTED)
+        return api.CancelRunResponse(effect=api.EFFECT_CANCELLED if live else otherwise)
+
+    return await call.once(request, request.run.app, api.CancelRunResponse, cancel)
+
+
+async def reschedule_run(
+    call: Call, request: api.RescheduleRunRequest
+) -> api.RescheduleRunResponse:
+    check_selector(call.access, "submit", request.run)
+    if request.WhichOneof("due") is None:
+        raise invalid("delay", "Neither delay nor at is given. Say when the run should start.")
+    now = call.node.clock.now()
+    when = max(now, asked_time(request, now))
+
+    def reschedule(tx: Tx) -> api.RescheduleRunResponse:
+        live, otherwise = _lock(tx, call.access, request.run)
+        if not live or live[-1].running:
+            effect = api.EFFECT_ALREADY_STARTED if live else otherwise
+            return api.RescheduleRunResponse(effect=effect)
+        runs.save(tx, [_moved(live[-1], when)])
+        return api.RescheduleRunResponse(effect=api.EFFECT_RESCHEDULED)
+
+    return await call.once(request, request.run.app, api.RescheduleRunResponse, reschedule)
+
+
+def _moved(run: LiveRun, when: int) -> LiveRun:
+    if run.expires_after is not None:
+        run = run._replace(expires_at=when + run.expires_after)
+    elif run.expires_at is not None and run.expires_at <= when:
+        expiry = from_us(max(0, run.expires_at)).isoformat(" ", "seconds")
+        raise invalid(
+            "at",
+            f"Run {run.id} expires at {expiry}, before the new time. "
+            "Choose an earlier time, or submit it again with if_exists 'replace'.",
+        )
+    has_started = run.tries or run.snoozes
+    return run._replace(ready_at=when, due_at=run.due_at if has_started else when)
+
+
+def _lock(
+    tx: Tx, access: Access, selector: api.RunSelector
+) -> tuple[list[LiveRun], api.Effect.ValueType]:
+    """The unfinished runs that are named, a successor last; and what to say if there are none."""
+    if selector.key:
+        job = find_job(tx, access, "submit", selector.app, selector.job)
+        live = runs.lock_key(tx, job.id, selector.key)
+        exists = bool(live) or search.last_ended_with_key(tx, job.id, selector.key) is not None
+    else:
+        exists = find_run(tx, access, "submit", selector) is not None
+        live = list(runs.lock(tx, [selector.id] if exists else []).values())
+    return live, api.EFFECT_ALREADY_ENDED if exists else api.EFFECT_NOT_FOUND

@@ -1,0 +1,42 @@
+"""Who leads, and which nodes and executors there are."""
+
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.store import cluster, members
+from tickwell_scheduler.store.tx import Tx
+
+
+async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatusResponse:
+    def read(tx: Tx) -> api.GetStatusResponse:
+        seat = cluster.seat(tx)
+        leader = (seat.address or "") if seat.heartbeat_age < members.NODE_GONE_AFTER else ""
+        status = api.GetStatusResponse(
+            cluster=call.node.cluster_name, leader=leader, epoch=seat.epoch
+        )
+        for node in members.live_nodes(tx, members.database_clock(tx)):
+            status.nodes.add(
+                address=node.address,
+                leader=node.address == leader,
+                version=node.version,
+                started_at_us=node.started_at,
+                seen_at_us=node.seen_at,
+                clock_offset_us=node.clock_offset,
+                problems=node.problems.splitlines(),
+            )
+        loads = members.executor_loads(tx)
+        for executor in members.live_executors(tx):
+            if call.access.allows("view", executor.app):
+                status.executors.add(
+                    name=executor.name,
+                    app=executor.app,
+                    version=executor.version,
+                    slots=executor.slots,
+                    threads=executor.threads,
+                    running=loads.get(executor.id),
+                    connected=bool(executor.connected and leader),
+                    draining=bool(executor.draining),
+                    joined_at_us=executor.joined_at,
+                )
+        return status
+
+    return await call.node.database.read(read)

@@ -1,0 +1,138 @@
+"""Stores several calls' submissions in one transaction. Each call is stored whole or refused."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from grpc import StatusCode
+
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION, ErrorDetail
+from tickwell.values.text import quoted
+from tickwell_scheduler.api.finding import unknown_job
+from tickwell_scheduler.api.keys import Intake
+from tickwell_scheduler.api.submissions import Order
+from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.store import jobs, receipts
+from tickwell_scheduler.store.lanes import lane_of
+from tickwell_scheduler.store.receipts import Receipt
+from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.tx import Tx
+
+Outcome = api.SubmitResponse | Exception
+
+
+def store_group(tx: Tx, orders: list[Order], ids: range, now: int) -> list[Outcome]:
+    group = _Group(tx, orders, iter(ids), now)
+    outcomes: list[Outcome] = []
+    for order in orders:
+        try:
+            outcomes.append(group.fill(order))
+        except Refusal as refusal:
+            outcomes.append(refusal)
+    group.write()
+    return outcomes
+
+
+class _Group:
+    def __init__(self, tx: Tx, orders: list[Order], ids: Iterator[int], now: int) -> None:
+        self._tx, self._ids, self._now = tx, ids, now
+        self._job_ids = _job_ids(tx, orders, now)
+        request_ids = [order.request_id for order in orders if order.request_id]
+        request_ids += [own for order in orders for own, _ in order.own_ids.values()]
+        self._receipts = receipts.find(tx, [each.receipt_id for each in request_ids])
+        self._new_receipts: dict[str, Receipt] = {}
+        keys = (
+            (self._job_ids[order.app][job], key)
+            for order in orders
+            for job, key in order.keys.values()
+            if job in self._job_ids[order.app]
+        )
+        self._intake = Intake(tx, keys, now)
+
+    def fill(self, order: Order) -> api.SubmitResponse:
+        """Raises a refusal before it has changed anything."""
+        request_id = order.request_id
+        if request_id and (earlier := self._receipts.get(request_id.receipt_id)):
+            return api.SubmitResponse.FromString(request_id.answer_in(earlier, order.fingerprint))
+        job_ids = self._job_ids[order.app]
+        for job, index in order.first_use.items():
+            if job not in job_ids:
+                raise unknown_job(self._tx, order.access, order.app, job).at(index)
+        self._refuse_clashes(order, self._resent(order))
+
+        response = api.SubmitResponse()
+        add, now, own_ids = response.runs.add, self._now, order.own_ids
+        for index, (job, due_at, arguments, options) in enumerate(order.drafts):
+            if index in own_ids and (earlier := self._receipts.get(own_ids[index][0].receipt_id)):
+                add().ParseFromString(earlier.answer)
+                continue
+            job_id = job_ids[job]
+            place = (lane_of(job_id, options[0]), due_at, next(self._ids), job_id, now, due_at)
+            run_id, created, state, due_at = self._intake.add(
+                NewRun(*place, ORIGIN_SUBMISSION, arguments, len(arguments), *options),
+                replace=order.if_exists.get(index) == api.IF_EXISTS_REPLACE,
+                from_run_id=order.from_run_id,
+            )
+            answer = add(run_id=run_id, created=created, state=state, due_at_us=due_at)
+            if index in own_ids:
+                own_id, fingerprint = own_ids[index]
+                self._keep(own_id.receipt_id, Receipt(fingerprint, answer.SerializeToString()))
+        if request_id:
+            self._keep(
+                request_id.receipt_id, Receipt(order.fingerprint, response.SerializeToString())
+            )
+        return response
+
+    def write(self) -> None:
+        receipts.insert(self._tx, self._new_receipts, self._now)
+        self._intake.write()
+
+    def _keep(self, receipt_id: str, receipt: Receipt) -> None:
+        self._receipts[receipt_id] = self._new_receipts[receipt_id] = receipt
+
+    def _resent(self, order: Order) -> set[int]:
+        """The submissions whose own request id has had its answer, or gets it earlier in the call."""
+        resent = set()
+        seen: dict[str, Receipt] = {}
+        for index, (own_id, fingerprint) in order.own_ids.items():
+            if earlier := self._receipts.get(own_id.receipt_id) or seen.get(own_id.receipt_id):
+                try:
+                    own_id.answer_in(earlier, fingerprint)
+                except Refusal as refusal:
+                    raise refusal.at(index) from None
+                resent.add(index)
+            seen[own_id.receipt_id] = Receipt(fingerprint, b"")
+        return resent
+
+    def _refuse_clashes(self, order: Order, resent: set[int]) -> None:
+        if api.IF_EXISTS_ERROR not in order.if_exists.values():
+            return
+        earlier = set()
+        for index, (job, key) in order.keys.items():
+            if index in resent:
+                continue
+            if order.if_exists.get(index) == api.IF_EXISTS_ERROR:
+                holder = self._intake.holder(self._job_ids[order.app][job], key, order.from_run_id)
+                if holder or (job, key) in earlier:
+                    by = f"run {holder.run_id}" if holder else "an earlier submission of this call"
+                    raise Refusal(
+                        StatusCode.ALREADY_EXISTS,
+                        f"key {quoted(key)} of job {job!r} is held by {by}. "
+                        "Use another key, or if_exists 'keep' or 'replace'.",
+                        ErrorDetail(field="key", item=index, run_id=holder.run_id if holder else 0),
+                    )
+            earlier.add((job, key))
+
+
+def _job_ids(tx: Tx, orders: list[Order], now: int) -> dict[str, dict[str, int]]:
+    """By app and name. Makes the jobs that a caller will wait for an executor to declare."""
+    named: dict[str, set[str]] = defaultdict(set)
+    for order in orders:
+        named[order.app].update(order.first_use)
+    job_ids = {app: jobs.ids_by_name(tx, app, list(names)) for app, names in named.items()}
+    for order in orders:
+        missing = [name for name in order.first_use if name not in job_ids[order.app]]
+        if missing and order.accept_undeclared:
+            jobs.create_missing(tx, order.app, missing, now)
+            job_ids[order.app] |= jobs.ids_by_name(tx, order.app, missing)
+    return job_ids

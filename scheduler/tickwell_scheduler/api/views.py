@@ -1,0 +1,81 @@
+"""Rows as the API shows them."""
+
+from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.jobs.definition import decode, schedule_of
+from tickwell_scheduler.schedule import ScheduleError
+from tickwell_scheduler.store.attempts import AttemptRow
+from tickwell_scheduler.store.jobs import JobRow
+from tickwell_scheduler.store.search import RunRow
+
+ATTEMPTS_SHOWN = 100
+
+
+def job_view(job: JobRow, live_generations: set[int]) -> pb.Job:
+    problem = job.problem
+    try:
+        schedule = schedule_of(job)
+    except ScheduleError as error:
+        schedule, problem = None, problem or str(error)
+    return pb.Job(
+        app=job.app,
+        name=job.name,
+        definition=decode(job.definition),
+        paused=bool(job.paused),
+        next_tick_at_us=0 if job.paused or job.problem else job.next_tick_at or 0,
+        offered=job.generation in live_generations,
+        problem=problem or "",
+        created_at_us=job.created_at,
+        schedule_words=schedule.describe() if schedule else "",
+    )
+
+
+def run_view(run: RunRow, job: JobRow) -> pb.Run:
+    return pb.Run(
+        id=run.id,
+        app=job.app,
+        job=job.name,
+        key=run.key or "",
+        state=pb.RunState.ValueType(run.state),
+        origin=pb.Origin.ValueType(run.origin),
+        arguments_json=run.arguments or "",
+        priority=run.priority,
+        created_at_us=run.created_at,
+        due_at_us=run.due_at,
+        next_attempt_at_us=run.ready_at or 0,
+        expires_at_us=run.expires_at or 0,
+        started_at_us=run.started_at or 0,
+        ended_at_us=run.ended_at or 0,
+        tries=run.tries,
+        snoozes=run.snoozes,
+        result_json=run.result or "",
+        error=run.error or "",
+        retry_of=run.retry_of or 0,
+        retried_as=run.retried_as or 0,
+        cancel_requested=bool(run.cancel_requested),
+        skipped_through_at_us=run.skipped_through or 0,
+    )
+
+
+def attempt_views(run: RunRow, earlier: list[AttemptRow]) -> list[pb.Attempt]:
+    views = [
+        pb.Attempt(
+            id=each.id,
+            number=each.number,
+            executor=each.executor,
+            started_at_us=each.started_at,
+            ended_at_us=each.ended_at,
+            outcome=pb.Outcome.ValueType(each.outcome),
+            error=each.error or "",
+            traceback=each.traceback or "",
+        )
+        for each in earlier
+        if each.id <= (run.attempt_id or 0)  # Any later one ended after the run was read.
+    ]
+    # The run's own row has the attempt that is running, or the one that succeeded.
+    if run.executor is not None and all(each.id != run.attempt_id for each in views):
+        latest = pb.Attempt(id=run.attempt_id or 0, number=run.tries, executor=run.executor)
+        latest.started_at_us = run.started_at or 0
+        if run.state == pb.RUN_STATE_SUCCEEDED:
+            latest.outcome, latest.ended_at_us = pb.OUTCOME_SUCCEEDED, run.ended_at or 0
+        views.append(latest)
+    return views[-ATTEMPTS_SHOWN:]

@@ -1,0 +1,91 @@
+"""Where a node listens, and with what credentials it serves and calls other nodes."""
+
+import ipaddress
+import socket
+import ssl
+from pathlib import Path
+
+import grpc
+
+from tickwell.values.addresses import join_address, split_address
+from tickwell.values.wire import CONNECTION_OPTIONS
+from tickwell_scheduler.settings import NodeSettings, StartupError
+
+SERVER_OPTIONS = (
+    *CONNECTION_OPTIONS,
+    ("grpc.so_reuseport", 0),  # Otherwise two nodes would share a port without a word.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 400),
+    ("grpc.http2.max_ping_strikes", 0),  # A thawed node reads many pings at once.
+    # By default gRPC starts to drop calls when 1,000 wait to be picked up.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+)
+
+
+def listen(server: grpc.aio.Server, settings: NodeSettings) -> str:
+    """Binds the port, and gives the address to advertise."""
+    host, port = split_address(settings.listen)
+    bound = _try_port(host, port)
+    if credentials := _server_credentials(settings):
+        port = server.add_secure_port(settings.listen, credentials)
+    elif bound.is_loopback or settings.plaintext:
+        port = server.add_insecure_port(settings.listen)
+    else:
+        raise StartupError(
+            f"Listening on {settings.listen} without TLS would send tokens in the clear. "
+            "Give --tls-cert and --tls-key, or --plaintext if the network is trusted."
+        )
+    name = socket.gethostname() if bound.is_unspecified else host
+    return settings.advertise or join_address(name, port)
+
+
+def peer_credentials(settings: NodeSettings) -> grpc.ChannelCredentials | None:
+    if not settings.tls_cert:
+        return None
+    files = (settings.tls_ca, settings.tls_key, settings.tls_cert)
+    return grpc.ssl_channel_credentials(*(_read(path) if path else None for path in files))
+
+
+def _try_port(host: str, port: int) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    """gRPC would not say why it cannot bind."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0]
+        raise StartupError(
+            f"Cannot listen on {join_address(host, port)}: {reason}. Choose another with --listen."
+        ) from None
+    return ipaddress.ip_address(address[0])
+
+
+def _server_credentials(settings: NodeSettings) -> grpc.ServerCredentials | None:
+    cert, key, ca = settings.tls_cert, settings.tls_key, settings.tls_ca
+    if not (cert or key or ca or settings.mutual_tls):
+        return None
+    if not (cert and key):
+        raise StartupError("TLS needs both --tls-cert and --tls-key.")
+    if settings.mutual_tls and not ca:
+        raise StartupError("--mutual-tls needs --tls-ca, to check clients' certificates with.")
+    if settings.plaintext:
+        raise StartupError("--plaintext contradicts --tls-cert. Give only one.")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)  # gRPC would not say what is wrong.
+    try:
+        context.load_cert_chain(cert, key, password="")
+    except OSError:
+        raise StartupError(f"{cert} and {key} are not a matching, unencrypted PEM pair.") from None
+    try:
+        if ca:
+            context.load_verify_locations(ca)
+    except OSError:
+        raise StartupError(f"--tls-ca {ca} holds no PEM certificate.") from None
+    return grpc.ssl_server_credentials(
+        [(_read(key), _read(cert))],
+        _read(ca) if settings.mutual_tls else None,
+        require_client_auth=settings.mutual_tls,
+    )
+
+
+def _read(path: str) -> bytes:
+    return Path(path).read_bytes()

@@ -1,0 +1,83 @@
+"""The node's own heartbeat: it says that it is there, and learns who else is."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from tickwell.values.durations import format_duration
+from tickwell.values.instants import SECOND, now_us
+from tickwell.values.version import VERSION
+from tickwell_scheduler.cluster.clock import TOLERANCE, Clock, monotonic_us
+from tickwell_scheduler.store import members
+from tickwell_scheduler.store.database import Database, DatabaseDown
+from tickwell_scheduler.store.members import NodeRow
+from tickwell_scheduler.store.tx import Tx
+
+log = logging.getLogger("tickwell.node")
+
+INTERVAL = 1.0
+PATIENCE = 3.0
+
+
+class Presence:
+    def __init__(self, database: Database, clock: Clock, address: str) -> None:
+        self.address = address
+        self.others: list[NodeRow] = []
+        self.etcd_problem: Callable[[], str] = str
+        self._database = database
+        self._clock = clock
+        self._started_at = now_us()
+        self._reached_at = -PATIENCE
+        self._troubles: set[str] = set()
+
+    def reaches_database(self) -> bool:
+        return "database" not in self._troubles and time.monotonic() - self._reached_at < PATIENCE
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(INTERVAL)
+            try:
+                await self.report()
+            except DatabaseDown as error:
+                self._note("database", str(error), "")
+
+    async def report(self) -> None:
+        nodes = await self._database.duty(self._exchange, patience=PATIENCE)
+        self._reached_at = time.monotonic()
+        self.others = [node for node in nodes if node.address != self.address]
+        agree = (abs(node.clock_offset) <= TOLERANCE for node in self.others)
+        self._clock.another_node_agrees = any(agree)
+        self._note("database", "", "The database answers again.")
+        self._note("clock", self._clock_problem(), "The clock agrees with the database's again.")
+
+    async def leave(self) -> None:
+        await self._database.duty(lambda tx: members.remove_node(tx, self.address), patience=1)
+
+    def _exchange(self, tx: Tx) -> list[NodeRow]:
+        asked_at = monotonic_us()
+        seen_at = members.database_clock(tx)
+        self._clock.compare(seen_at, asked_at, monotonic_us())
+        problems = "\n".join(filter(None, [self._clock_problem(), self.etcd_problem()]))
+        offset = self._clock.offset()
+        me = NodeRow(self.address, VERSION, self._started_at, seen_at, offset, problems)
+        members.report_node(tx, me)
+        return members.live_nodes(tx, seen_at)
+
+    def _clock_problem(self) -> str:
+        if not self._clock.is_off():
+            return ""
+        offset = self._clock.offset()
+        way = "ahead of" if offset > 0 else "behind"
+        return (
+            f"The clock is {format_duration(abs(offset) // SECOND * SECOND)} {way} the database's."
+        )
+
+    def _note(self, topic: str, problem: str, all_clear: str) -> None:
+        """Logs when a trouble begins and when it ends, not while it lasts."""
+        if problem and topic not in self._troubles:
+            self._troubles.add(topic)
+            log.error("%s", problem)
+        elif not problem and topic in self._troubles:
+            self._troubles.remove(topic)
+            log.info("%s", all_clear)

@@ -1,0 +1,76 @@
+"""Squares what SQL says that an executor holds with what the executor says."""
+
+from typing import NamedTuple
+
+from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.leader.session import Session
+from tickwell_scheduler.leader.settlement import settle
+from tickwell_scheduler.leader.verdict import Result
+from tickwell_scheduler.store import attempts, jobs, lanes, members, runs, search
+from tickwell_scheduler.store.tx import Tx
+
+_WHY_LOST = "The attempt was lost: its executor disappeared."
+
+
+class Adopted(NamedTuple):
+    held: dict[int, int]  # Run ids by attempt id; 0 for a run that is unknown, or another app's.
+    on_threads: set[int]
+    superseded: list[int]
+
+
+def adopt(tx: Tx, session: Session, executor_id: int, now: int) -> Adopted:
+    claimed = session.claims_to_hold
+    never_delivered = [
+        Result(run_id, attempt_id, pb.OUTCOME_HANDED_BACK)
+        for run_id, attempt_id in runs.on_executor(tx, executor_id)
+        if attempt_id not in claimed
+    ]
+    settle(tx, [], never_delivered, now)
+
+    known = search.by_id(tx, list(set(claimed.values())))
+    job_rows = jobs.by_id(tx, {run.job_id for run in known.values()})
+    adopted = Adopted(dict.fromkeys(claimed, 0), set(), [])
+    waiting: dict[int, int] = {}
+    for attempt_id, run_id in sorted(claimed.items()):
+        if (run := known.get(run_id)) is None or job_rows[run.job_id].app != session.app:
+            continue
+        adopted.held[attempt_id] = run_id
+        if session.offering.threaded.get(job_rows[run.job_id].name):
+            adopted.on_threads.add(attempt_id)
+        if (run.attempt_id or 0) > attempt_id:
+            adopted.superseded.append(attempt_id)
+        elif run.state == pb.RUN_STATE_WAITING:
+            waiting[run_id] = attempt_id
+    _revive(tx, waiting, session, executor_id, now)
+    return adopted
+
+
+def _revive(tx: Tx, held: dict[int, int], session: Session, executor_id: int, now: int) -> None:
+    """Takes back attempts that SQL gave up for lost, or, restored from a backup, never knew."""
+    locked = runs.lock(tx, list(held))
+    lost = attempts.lost(tx, list(held))
+    revived = []
+    for run in locked.values():
+        attempt_id = held[run.id]
+        unknown = attempt_id > (run.attempt_id or 0)
+        if run.lane > 0 and (unknown or attempt_id in lost):
+            revived.append(
+                run._replace(
+                    lane=lanes.executor_lane(executor_id),
+                    executor=session.name,
+                    attempt_id=attempt_id,
+                    tries=run.tries + unknown,
+                    claimed_at=now if unknown else run.claimed_at,
+                )
+            )
+    attempts.forget(tx, [lost[run.attempt_id] for run in revived if run.attempt_id in lost])
+    runs.save(tx, revived)
+
+
+def release(tx: Tx, executor_id: int, *, cleanly: bool, now: int) -> int:
+    """Forgets an executor. Its attempts are lost, unless it left cleanly. Gives their number."""
+    outcome, error = (pb.OUTCOME_HANDED_BACK, None) if cleanly else (pb.OUTCOME_LOST, _WHY_LOST)
+    held = runs.on_executor(tx, executor_id)
+    settle(tx, [], [Result(*ids, outcome, error=error) for ids in held], now)
+    members.remove_executor(tx, executor_id)
+    return len(held)

@@ -1,0 +1,84 @@
+"""Reads an executor's report into what the recorder stores, trusting none of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.executor_pb2 import Report
+from tickwell.v1.executor_pb2 import Result as ReportedResult
+from tickwell.values import limits
+from tickwell.values.text import cut, cut_json
+from tickwell_scheduler.leader.verdict import Result
+from tickwell_scheduler.store.attempts import LogRow
+from tickwell_scheduler.store.history import Success
+
+_REPORTABLE = set(pb.Outcome.values()) - {pb.OUTCOME_UNSPECIFIED, pb.OUTCOME_LOST}
+_FAULTS = {
+    pb.OUTCOME_FAILED: "The attempt failed.",
+    pb.OUTCOME_GAVE_UP: "The handler gave up.",
+    pb.OUTCOME_TIMED_OUT: "The attempt timed out.",
+    pb.OUTCOME_INTERRUPTED: "The attempt was interrupted: its executor was shutting down.",
+}
+_CHUNK_BYTES = 2 * limits.MIB
+
+
+@dataclass(slots=True)
+class Tidings:
+    """What one report has to be stored, and how to say that it has been."""
+
+    committed: Callable[[], None]
+    size: int
+    successes: list[Success] = field(default_factory=list)
+    others: list[Result] = field(default_factory=list)
+    logs: list[LogRow] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return len(self.successes) + len(self.others) + len(self.logs)
+
+
+class ReportReader:
+    def __init__(self, held: dict[int, int], log_limit: int) -> None:
+        self._held = held  # Run ids by attempt id; 0 for an attempt that SQL does not know.
+        self._log_room = log_limit + limits.TEXT_BYTES  # With some over for the mark of a cut.
+        self._logged: dict[int, int] = {}
+
+    def read(self, report: Report, tidings: Tidings, now: int) -> None:
+        """Takes the attempts that have ended out of those held."""
+        held, logged = self._held, self._logged
+        for chunk in report.logs:
+            attempt_id = chunk.attempt_id
+            if (run_id := held.get(attempt_id)) and logged.get(attempt_id, 0) < self._log_room:
+                logged[attempt_id] = logged.get(attempt_id, 0) + len(chunk.text)
+                text = cut(chunk.text, _CHUNK_BYTES)
+                tidings.logs.append(LogRow(run_id, attempt_id, max(0, chunk.position), text))
+        for result in report.results:
+            attempt_id = result.attempt_id
+            if logged:
+                logged.pop(attempt_id, None)
+            if not (run_id := held.pop(attempt_id, 0)):
+                continue
+            started_at, ended_at = result.started_at_us, result.ended_at_us
+            if not 0 < started_at <= ended_at <= now:
+                ended_at = ended_at if 0 < ended_at <= now else now
+                started_at = started_at if 0 < started_at <= ended_at else ended_at
+            if result.outcome == pb.OUTCOME_SUCCEEDED:
+                text = result.result_json
+                value = cut_json(text.replace("\0", "")) if text else None
+                tidings.successes.append(Success(run_id, ended_at, attempt_id, started_at, value))
+            else:
+                tidings.others.append(_unsuccessful(result, run_id, started_at, ended_at))
+
+
+def _unsuccessful(result: ReportedResult, run_id: int, started_at: int, ended_at: int) -> Result:
+    outcome = result.outcome if result.outcome in _REPORTABLE else pb.OUTCOME_FAILED
+    return Result(
+        run_id=run_id,
+        attempt_id=result.attempt_id,
+        outcome=outcome,
+        started_at=started_at,
+        ended_at=ended_at,
+        error=cut(result.error) or _FAULTS.get(outcome),
+        traceback=cut(result.traceback) or None,
+        snooze=min(max(0, result.snooze_us), limits.FURTHEST_US),
+    )

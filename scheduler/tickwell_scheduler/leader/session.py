@@ -1,0 +1,172 @@
+"""One executor's stream, as the leader sees it: what it holds, and what is still to be sent."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tickwell.v1.executor_pb2 import Hello, Report, WorkResponse
+from tickwell.values.instants import SECOND
+from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.leader.reports import ReportReader, Tidings
+from tickwell_scheduler.store.claims import DueRun
+
+# An executor is given no more while it has left starts unread this long, or has been this silent.
+UNREAD_TOO_LONG = 0.25
+SILENT_TOO_LONG = 2.0
+
+
+class Offering(NamedTuple):
+    """An executor's declarations, checked. Each is by the job's name."""
+
+    digest: str
+    definitions: dict[str, str]
+    threaded: dict[str, bool]
+
+
+@dataclass(slots=True)
+class Starts:
+    """One turn's attempts for one executor, each as (id, job's name, timeout, run)."""
+
+    claimed_at: int
+    claimed_at_monotonic: float
+    items: list[tuple[int, str, int, DueRun]] = field(default_factory=list)
+    large_arguments: dict[int, str] = field(default_factory=dict)
+
+
+class Session:
+    def __init__(self, hello: Hello, offering: Offering, log_limit: int) -> None:
+        self.app, self.name, self.version = hello.app, hello.name, hello.version
+        self.slots, self.threads = hello.slots, hello.threads
+        self.offering = offering
+        self.draining = hello.draining
+        self.claims_to_hold = {held.attempt_id: held.run_id for held in hello.held}
+        self.lane = 0  # Set when it is admitted, like `on_close` and `on_room`.
+        self.on_close: Callable[[Session], None] = lambda _: None
+        self.on_room: Callable[[], None] = lambda: None
+        self.admitted: asyncio.Future[list[int] | None] = asyncio.Future()  # Attempts to stop.
+        self.closed = False
+        self._news = Alarm()
+        self.last_attempt_id = 0
+
+        self._held: dict[int, int] = {}
+        self._on_threads: set[int] = set()
+        self._reader = ReportReader(self._held, log_limit)
+        self._outbox: deque[Starts] = deque()
+        self._stamp = hello.stamp_us
+        self._heard_at = time.monotonic()
+        self._responsive = True
+        self._given = self._sent = self._read = 0  # Counts of starts.
+        self._unread: deque[tuple[int, float]] = deque()  # `_sent` after a dispatch, and when.
+        self._reported = self._committed = 0  # Sequences of reports.
+
+    def adopt(self, held: dict[int, int], on_threads: set[int]) -> None:
+        self._held.update(held)
+        self._on_threads.update(on_threads)
+
+    def room(self, threaded: bool) -> int:
+        if self.closed or self.draining or not self._responsive:
+            return 0
+        room = self.slots - len(self._held)
+        if threaded:
+            room = min(room, self.threads - len(self._on_threads))
+        return room if room > 0 else 0
+
+    def load(self) -> float:
+        return len(self._held) / self.slots
+
+    def silence(self) -> float:
+        return time.monotonic() - self._heard_at
+
+    def check_responsive(self) -> None:
+        """Withholds work from an executor whose loop is blocked, until it reports again."""
+        overdue = self._unread and time.monotonic() - self._unread[0][1] > UNREAD_TOO_LONG
+        self._responsive = not overdue and self.silence() < SILENT_TOO_LONG
+
+    def hold(self, attempt_id: int, run_id: int, threaded: bool) -> None:
+        self._held[attempt_id] = run_id
+        self._given += 1
+        self.last_attempt_id = attempt_id
+        if threaded:
+            self._on_threads.add(attempt_id)
+
+    def send(self, starts: Starts) -> None:
+        self._outbox.append(starts)
+        self._news.ring()
+
+    def keep_in_touch(self) -> None:
+        self._news.ring()
+
+    async def next_dispatch(self) -> WorkResponse | None:
+        """Waits for something to send. None once the session is closed."""
+        await self._news.wait()
+        if len(self._outbox) > 1:
+            self._news.ring()
+        return None if self.closed else self._dispatch()
+
+    def _dispatch(self) -> WorkResponse:
+        response = WorkResponse()
+        dispatch = response.dispatch
+        dispatch.stamp_us = self._stamp
+        dispatch.committed = self._committed
+        if not self._outbox:
+            return response
+        starts = self._outbox.popleft()
+        # Counted on from the claim, so that a step of the wall clock cannot hold a start back.
+        elapsed = time.monotonic() - starts.claimed_at_monotonic
+        dispatch.sent_at_us = now = starts.claimed_at + int(elapsed * SECOND)
+        add = dispatch.starts.add
+        for attempt_id, job, timeout, run in starts.items:
+            _, ready_at, run_id, due_at, _, tries, snoozes, key, _, arguments = run
+            add(
+                attempt_id=attempt_id,
+                run_id=run_id,
+                job=job,
+                arguments_json=arguments or starts.large_arguments[run_id],
+                start_in_us=ready_at - now if ready_at > now else None,
+                due_at_us=due_at,
+                key=key,
+                number=tries + 1,
+                snoozes=snoozes or None,
+                timeout_us=timeout or None,
+            )
+        self._sent += len(starts.items)
+        self._unread.append((self._sent, time.monotonic()))
+        return response
+
+    def receive(self, report: Report, now: int) -> Tidings | None:
+        """Frees the slots of the attempts that have ended, and gives what must be stored."""
+        self._stamp, self._read = report.stamp_us, report.starts_read
+        self._heard_at = time.monotonic()
+        self.draining |= report.draining
+        while self._unread and self._unread[0][0] <= self._read:
+            self._unread.popleft()
+        self.check_responsive()
+        self.on_room()
+        if not (report.results or report.logs):
+            return None
+        self._reported = sequence = report.sequence
+        tidings = Tidings(lambda: self._commit(sequence), report.ByteSize())
+        self._reader.read(report, tidings, now)
+        if self._on_threads:
+            self._on_threads.difference_update(result.attempt_id for result in report.results)
+        return tidings
+
+    def left_cleanly(self) -> bool:
+        """Whether it has drained: anything still in its name, it never read and never will start."""
+        unread = self._given - self._read
+        return self.draining and len(self._held) <= unread and self._committed >= self._reported
+
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True
+            if not self.admitted.done():
+                self.admitted.set_result(None)
+            self._news.ring()
+            self.on_close(self)
+
+    def _commit(self, sequence: int) -> None:
+        self._committed = sequence
+        self._news.ring()

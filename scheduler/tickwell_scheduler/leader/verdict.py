@@ -1,0 +1,80 @@
+"""What becomes of a run whose attempt did not succeed. Pure: time and chance are handed in."""
+
+import math
+from typing import NamedTuple
+
+from tickwell.v1 import types_pb2 as pb
+from tickwell.values.instants import HOUR
+from tickwell.values.limits import FURTHEST_US
+from tickwell_scheduler.store.runs import LiveRun
+
+DEFAULT_MAX_DELAY = HOUR
+_NOT_A_TRY = (pb.OUTCOME_SNOOZED, pb.OUTCOME_INTERRUPTED, pb.OUTCOME_HANDED_BACK)
+WHY_CANCELLED = "It was cancelled."
+
+
+class Result(NamedTuple):
+    """How an attempt ended."""
+
+    run_id: int
+    attempt_id: int
+    outcome: int
+    started_at: int = 0
+    ended_at: int = 0
+    error: str | None = None
+    traceback: str | None = None
+    snooze: int = 0
+
+
+class Verdict(NamedTuple):
+    run: LiveRun  # Back in its job's lane, with its counts and next time set.
+    state: int = pb.RUN_STATE_WAITING
+    why: str | None = None
+
+
+def why_replaced(by_run_id: int) -> str:
+    return f"It was replaced by run {by_run_id}."
+
+
+def judge(
+    run: LiveRun,
+    result: Result,
+    retry: pb.RetryPolicy,
+    *,
+    successor_id: int | None,
+    now: int,
+    luck: float,
+) -> Verdict:
+    """`luck` is a random number from -1 to 1."""
+    outcome = result.outcome
+    run = run.waiting()._replace(successor_id=None)
+    if outcome == pb.OUTCOME_INTERRUPTED and retry.attempts == 1:
+        used_up = True  # It has started once, which is all that it may.
+    elif outcome in _NOT_A_TRY:
+        run, used_up = run._replace(tries=run.tries - 1), False
+    else:
+        used_up = outcome == pb.OUTCOME_GAVE_UP or run.tries >= retry.attempts
+
+    if run.cancel_requested:
+        return Verdict(run, pb.RUN_STATE_CANCELLED, WHY_CANCELLED)
+    if used_up:
+        return Verdict(run, pb.RUN_STATE_FAILED, result.error)
+    if successor_id is not None:
+        return Verdict(run, pb.RUN_STATE_CANCELLED, why_replaced(successor_id))
+    if outcome == pb.OUTCOME_SNOOZED:
+        return Verdict(run._replace(ready_at=now + result.snooze, snoozes=run.snoozes + 1))
+    if outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT):
+        return Verdict(run._replace(ready_at=now + back_off(retry, run.tries, luck)))
+    return Verdict(run)  # Not the handler's doing, so it keeps its place.
+
+
+def back_off(retry: pb.RetryPolicy, tries: int, luck: float) -> int:
+    """The wait after a run's `tries`-th failed try."""
+    delays = retry.delays_us
+    delay: float = delays[min(tries, len(delays)) - 1]
+    if delay and retry.factor > 1 and tries > len(delays):
+        most = max(delay, retry.max_delay_us or DEFAULT_MAX_DELAY)
+        steps = tries - len(delays)
+        capped = steps * math.log(retry.factor) >= math.log(most / delay)
+        delay = most if capped else delay * retry.factor**steps
+    return min(FURTHEST_US, round(delay * (1 + retry.jitter * luck)))

@@ -1,0 +1,163 @@
+"""A node: its parts, and the order in which they start and stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any
+
+import grpc
+import uvloop
+from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
+from grpc_reflection.v1alpha import reflection
+
+from tickwell.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
+from tickwell.v1.peer_pb2_grpc import add_PeerServiceServicer_to_server
+from tickwell.values.names import name_problem
+from tickwell_scheduler.api.authentication import Authenticator, set_first_token
+from tickwell_scheduler.api.executor_stream import ExecutorStream
+from tickwell_scheduler.api.health import Health
+from tickwell_scheduler.api.peers import Peers
+from tickwell_scheduler.api.service import scheduler_service
+from tickwell_scheduler.api.submit_calls import Submitter
+from tickwell_scheduler.api.watcher import Watcher
+from tickwell_scheduler.cluster.candidacy import Candidacy
+from tickwell_scheduler.cluster.clock import Clock
+from tickwell_scheduler.cluster.leader_link import LeaderLink
+from tickwell_scheduler.cluster.listening import SERVER_OPTIONS, listen, peer_credentials
+from tickwell_scheduler.cluster.presence import Presence
+from tickwell_scheduler.settings import NodeSettings, StartupError
+from tickwell_scheduler.store import cluster
+from tickwell_scheduler.store.database import Database, DatabaseDown
+from tickwell_scheduler.store.ids import Ids
+from tickwell_scheduler.store.migration import prepare_schema
+from tickwell_scheduler.store.tx import Tx
+from tickwell_scheduler.store.url import describe, parse_url
+
+log = logging.getLogger("tickwell.node")
+
+STOP_GRACE = 3.0  # Seconds for calls in flight.
+PUBLIC_SERVICES = (
+    "tickwell.v1.SchedulerService",
+    "tickwell.v1.ExecutorService",
+    "grpc.health.v1.Health",
+    reflection.SERVICE_NAME,
+)
+
+
+def run_node(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:
+    """Serves until SIGTERM or SIGINT. `on_ready` gets the advertised address."""
+
+    async def main() -> None:
+        serving = asyncio.ensure_future(serve(settings, on_ready))
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: serving.cancelling() or serving.cancel()
+            )
+        with suppress(asyncio.CancelledError):
+            await serving
+
+    # A batch makes many short-lived objects and no cycles, so collecting often only costs time.
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
+    uvloop.run(main())
+
+
+async def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:
+    """Serves until it is cancelled, or a duty dies."""
+    url = parse_url(settings.db)
+    if settings.cluster and (problem := name_problem("--cluster", settings.cluster)):
+        raise StartupError(problem)
+    server = grpc.aio.server(options=SERVER_OPTIONS)
+    address = listen(server, settings)
+    await prepare_schema(url, migrate=settings.migrate)
+    database = Database(url)
+    try:
+        try:
+            identity = await database.write(partial(_enrol, settings=settings))
+            node = Node(settings, database, identity, address)
+            await node.presence.report()
+        except DatabaseDown as error:
+            raise StartupError(str(error)) from None
+        log.info("Serving on %s, with the database %s.", address, describe(url))
+        await node.run(server, on_ready or (lambda _: None))
+    finally:
+        await database.close()
+
+
+def _enrol(tx: Tx, settings: NodeSettings) -> cluster.Identity:
+    identity = cluster.identity(tx, settings.cluster or "default")
+    if settings.cluster not in ("", identity.name):
+        raise StartupError(
+            f"The database belongs to the cluster {identity.name!r}, not {settings.cluster!r}. "
+            "Each cluster needs a database of its own."
+        )
+    set_first_token(tx, settings.admin_token, Clock().now())
+    return identity
+
+
+class Node:
+    def __init__(
+        self, settings: NodeSettings, database: Database, identity: cluster.Identity, address: str
+    ) -> None:
+        self.settings = settings
+        self.cluster_name = identity.name
+        self.database = database
+        self.clock = Clock()
+        self.ids = Ids(database)
+        self.authenticator = Authenticator(database)
+        self.submitter = Submitter(database, self.ids, self.clock)
+        self.watcher = Watcher(database)
+        self.presence = Presence(database, self.clock, address)
+        self._secret = identity.secret
+        self._link = LeaderLink(self.clock, identity.secret, peer_credentials(settings))
+        self.candidacy = Candidacy(
+            settings, identity.name, database, self.clock, self.presence, self._link
+        )
+        database.on_commit = self._on_commit
+
+    async def run(self, server: grpc.aio.Server, on_ready: Callable[[str], None]) -> None:
+        health = Health()
+        server.add_generic_rpc_handlers([scheduler_service(self)])
+        add_ExecutorServiceServicer_to_server(ExecutorStream(self), server)
+        add_PeerServiceServicer_to_server(Peers(self, self._secret), server)
+        add_HealthServicer_to_server(health, server)
+        reflection.enable_server_reflection(PUBLIC_SERVICES, server)
+        duties = []
+
+        # What starts last stops first: the lead is handed over before calls in flight are finished.
+        async with AsyncExitStack() as stack:
+
+            def start(name: str, duty: Coroutine[Any, Any, None]) -> None:
+                duties.append(task := asyncio.create_task(duty, name=name))
+                stack.push_async_callback(_stop, task)
+
+            stack.push_async_callback(self._leave)
+            for part in (self.presence, self._link, self.submitter, self.watcher):
+                start(type(part).__name__, part.run())
+            await server.start()
+            stack.push_async_callback(server.stop, STOP_GRACE)
+            stack.callback(self.watcher.release_all)
+            start("Candidacy", self.candidacy.run())
+            start("Health", health.run(self))
+            on_ready(self.presence.address)
+            (dead, *_), _ = await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
+            log.critical("The node is stopping, because %s has.", dead.get_name())
+            dead.result()
+
+    def _on_commit(self, tx: Tx) -> None:
+        self.candidacy.on_commit(tx)
+        if tx.ended_runs:
+            self.watcher.runs_ended()
+
+    async def _leave(self) -> None:
+        with suppress(DatabaseDown):
+            await self.presence.leave()
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

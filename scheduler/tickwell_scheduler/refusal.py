@@ -1,0 +1,36 @@
+"""How any part of the node says no to a call."""
+
+from grpc import StatusCode
+
+from tickwell.v1.types_pb2 import ErrorDetail
+
+
+class Refusal(Exception):
+    """Its message is for people: it names the field, the value and the fix."""
+
+    def __init__(self, code: StatusCode, message: str, detail: ErrorDetail | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.detail = detail or ErrorDetail()
+
+    def at(self, item: int) -> "Refusal":
+        """Says which item of a list was at fault."""
+        self.detail.item = item
+        return self
+
+
+def invalid(field: str, message: str) -> Refusal:
+    return Refusal(StatusCode.INVALID_ARGUMENT, message, ErrorDetail(field=field))
+
+
+def not_found(field: str, message: str) -> Refusal:
+    return Refusal(StatusCode.NOT_FOUND, message, ErrorDetail(field=field))
+
+
+def unavailable(message: str, leader: str = "") -> Refusal:
+    return Refusal(StatusCode.UNAVAILABLE, message, ErrorDetail(leader=leader))
+
+
+def refuse_if(field: str, problem: str | None) -> None:
+    if problem is not None:
+        raise invalid(field, problem)

@@ -1,0 +1,114 @@
+"""The epoch: the one row that says who leads, and the fence that holds leaders to it.
+
+The leader's loop locks the row and checks the epoch in each of its transactions. Results are
+recorded beside that loop, so they check a copy of the epoch, in `counters`. Taking over changes
+both, and therefore waits for every transaction of the old leader and fails all its later ones.
+"""
+
+import secrets
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select, update
+
+from tickwell_scheduler.store.statements import Statement
+from tickwell_scheduler.store.tables import cluster, counters
+from tickwell_scheduler.store.tx import Tx
+
+_THE_ROW = cluster.c.id == 1
+_THE_COPY = counters.c.name == "epoch"
+
+
+class Fenced(Exception):
+    """Another node has taken over."""
+
+
+class Seat(NamedTuple):
+    epoch: int
+    holder: str | None
+    address: str | None
+    heartbeat_age: int
+    gave_way: int  # The last leader lost all its executors, and suspected itself.
+
+
+class Identity(NamedTuple):
+    name: str
+    secret: str
+
+
+_join = Statement(lambda sql: sql.insert(cluster, "id", "name", "secret", skip_existing=True))
+_seat = Statement(
+    lambda sql: select(
+        cluster.c.epoch,
+        cluster.c.holder,
+        cluster.c.address,
+        sql.now() - cluster.c.heartbeat_at,
+        cluster.c.gave_way,
+    ).where(_THE_ROW)
+)
+_renew = Statement(
+    lambda sql: (
+        update(cluster)
+        .where(_THE_ROW, cluster.c.epoch == bindparam("held"))
+        .values(heartbeat_at=sql.now())
+    )
+)
+_lock = select(cluster.c.epoch, cluster.c.jobs_version).where(_THE_ROW).with_for_update()
+_lock_copy = select(counters.c.value).where(_THE_COPY).with_for_update()
+_change = update(cluster).where(_THE_ROW)
+
+
+def identity(tx: Tx, name_if_new: str) -> Identity:
+    _join.run(tx, rows=[(1, name_if_new, secrets.token_urlsafe(32))])
+    return Identity(*tx.execute(select(cluster.c.name, cluster.c.secret).where(_THE_ROW)).one())
+
+
+def seat(tx: Tx) -> Seat:
+    return Seat(*_seat.fetch(tx)[0])
+
+
+def take(tx: Tx, seen: Seat, holder: str, address: str) -> int:
+    """Starts the next epoch, unless someone else has since the seat was seen."""
+    beat(tx, seen.epoch)
+    epoch = seen.epoch + 1
+    tx.execute(_change, epoch=epoch, holder=holder, address=address)
+    tx.execute(update(counters).where(_THE_COPY), value=epoch)
+    return epoch
+
+
+def vacate(tx: Tx, holder: str) -> None:
+    tx.execute(_change.where(cluster.c.holder == holder).values(holder=None, address=None))
+
+
+def beat(tx: Tx, epoch: int) -> None:
+    if not _renew.run(tx, held=epoch):
+        raise Fenced
+
+
+def fence(tx: Tx, epoch: int) -> int:
+    """Locks the row for the leader's loop, and gives the version of the latest change to a job."""
+    current, jobs_version = tx.execute(_lock).one()
+    if current != epoch:
+        raise Fenced
+    return int(jobs_version)
+
+
+def fence_results(tx: Tx, epoch: int) -> None:
+    if tx.execute(_lock_copy).scalar_one() != epoch:
+        raise Fenced
+
+
+def note_gave_way(tx: Tx, gave_way: bool) -> None:
+    tx.execute(_change, gave_way=int(gave_way))
+
+
+def lock_jobs(tx: Tx) -> int:
+    """Keeps the leader's loop and other changes to jobs out. Gives the latest change's version."""
+    return int(tx.execute(_lock).one().jobs_version)
+
+
+def next_jobs_version(tx: Tx) -> int:
+    """The version for a change to jobs, which the leader then sees before it claims again."""
+    version = lock_jobs(tx) + 1
+    tx.execute(_change, jobs_version=version)
+    tx.changed_jobs = True
+    return version

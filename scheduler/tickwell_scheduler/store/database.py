@@ -1,0 +1,150 @@
+"""Runs functions as transactions, and tries again those that may be."""
+
+import asyncio
+import random
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import asyncpg
+from sqlalchemy import URL, Connection, exc
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from tickwell_scheduler.store import lanes
+from tickwell_scheduler.store.engines import open_engine
+from tickwell_scheduler.store.tx import Collision, Tx
+from tickwell_scheduler.store.url import describe
+
+T = TypeVar("T")
+
+PATIENCE = 10.0
+TRIES = 20
+_DEADLOCKS = {"40001", "40P01", 1213, 1020}  # PostgreSQL's states and MySQL's numbers.
+_FAILURES = (
+    exc.DBAPIError,
+    exc.TimeoutError,
+    Collision,
+    OSError,
+    # While connecting, asyncpg's errors come through unwrapped.
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+)
+
+
+class DatabaseDown(Exception):
+    """A transaction failed. It changed nothing, unless it failed while committing."""
+
+    def __init__(self, message: str, *, outcome_unknown: bool, passing: bool) -> None:
+        super().__init__(message)
+        self.outcome_unknown = outcome_unknown
+        self.passing = passing
+
+
+class _Try:
+    """How far one try of a transaction got."""
+
+    tx: Tx | None = None
+    committing = False
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.url = url
+        self.on_commit: Callable[[Tx], None] = lambda _: None
+        self._readers = open_engine(url, size=6, writes=False)
+        self._writers = open_engine(url, size=8)
+        # A crowd of clients must not keep the node's own duties waiting for a connection.
+        sqlite = url.get_backend_name() == "sqlite"
+        self._reserved = self._writers if sqlite else open_engine(url, size=5)
+
+    async def read(self, work: Callable[[Tx], T]) -> T:
+        return await self._run(self._readers, work, PATIENCE, repeatable=True)
+
+    async def write(self, work: Callable[[Tx], T]) -> T:
+        """Commits what `work` does. It may be called several times, so it changes only SQL."""
+        return await self._run(self._writers, work, PATIENCE, repeatable=True)
+
+    async def duty(
+        self, work: Callable[[Tx], T], *, patience: float = PATIENCE, repeatable: bool = True
+    ) -> T:
+        """A write by the node itself. Unless `repeatable`, only its first statement is retried."""
+        return await self._run(self._reserved, work, patience, repeatable)
+
+    async def close(self) -> None:
+        for engine in (self._readers, self._writers, self._reserved):
+            await engine.dispose()
+
+    async def _run(
+        self, engine: AsyncEngine, work: Callable[[Tx], T], patience: float, repeatable: bool
+    ) -> T:
+        tries = 0
+        while True:
+            progress = _Try()
+            try:
+                with as_database_down(self.url, progress):
+                    return await _within(patience, self._once(engine, work, progress))
+            except DatabaseDown as error:
+                tries += 1
+                harmless = repeatable or not (progress.tx and progress.tx.begun)
+                if error.outcome_unknown or not (error.passing and harmless) or tries == TRIES:
+                    raise
+            await asyncio.sleep(random.random() * 0.002 * (tries - 1))
+
+    async def _once(self, engine: AsyncEngine, work: Callable[[Tx], T], progress: _Try) -> T:
+        def transact(connection: Connection) -> T:
+            progress.tx = tx = Tx(connection)
+            result = work(tx)
+            lanes.leave_word(tx)
+            progress.committing = engine is not self._readers
+            connection.commit()
+            self.on_commit(tx)
+            return result
+
+        async with engine.connect() as connection:
+            return await connection.run_sync(transact)
+
+
+async def _within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.timeout`, but does not wait for a dead connection to be cleaned up."""
+    task = asyncio.ensure_future(work)
+    try:
+        done, _ = await asyncio.wait([task], timeout=seconds)
+    finally:
+        if not task.done():
+            task.cancel()
+            _abandoned.add(task)
+            task.add_done_callback(_forget)
+    if not done:
+        raise TimeoutError(f"no answer in {seconds:g} s")
+    return task.result()
+
+
+_abandoned: set[asyncio.Task[Any]] = set()
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _abandoned.discard(task)
+    if not task.cancelled():
+        task.exception()
+
+
+@contextmanager
+def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
+    """Turns whatever a driver raises into `DatabaseDown`, in one line that holds no secret."""
+    try:
+        yield
+    except _FAILURES as error:
+        cause = getattr(error, "orig", None) or error
+        code = getattr(cause, "sqlstate", None) or next(iter(cause.args), None)
+        passing = (
+            isinstance(error, Collision | exc.IntegrityError)
+            or getattr(error, "connection_invalidated", False)
+            or code in _DEADLOCKS
+        )
+        reason = (str(cause).splitlines() or [type(cause).__name__])[0]
+        raise DatabaseDown(
+            f"Cannot use the database {describe(url)}: {reason}",
+            outcome_unknown=progress is not None and progress.committing,
+            passing=passing,
+        ) from None

@@ -1,0 +1,155 @@
+"""How each database is connected to, and what its sessions are set to."""
+
+import logging
+import sqlite3
+import ssl
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, event
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from tickwell.values.text import quoted
+from tickwell_scheduler.settings import StartupError
+
+# A node that freezes inside a transaction loses it, and its locks, after this many seconds.
+ABANDON_AFTER = 3
+CONNECT_TIMEOUT = 5
+OLDEST_SQLITE = (3, 35)
+_SQLITE_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "fullfsync=ON",  # On macOS a plain fsync does not reach the disk.
+    "cache_size=-16000",
+    "temp_store=MEMORY",
+)
+
+_create = partial(
+    create_async_engine, hide_parameters=True, pool_use_lifo=True, pool_reset_on_return=None
+)
+
+
+def open_engine(url: URL, *, size: int, writes: bool = True, patient: bool = False) -> AsyncEngine:
+    """A pool of at most `size` connections. A `patient` one never abandons a transaction."""
+    match url.get_backend_name():
+        case "sqlite":
+            return _sqlite(url, size=1 if writes else size, writes=writes)
+        case "postgresql":
+            return _postgresql(url, size, patient)
+        case _:
+            return _mysql(url, size, patient)
+
+
+def _sqlite(url: URL, *, size: int, writes: bool) -> AsyncEngine:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StartupError(f"SQLite is {sqlite3.sqlite_version}; Tickwell needs 3.35 or newer.")
+    try:
+        Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StartupError(f"Cannot make the folder for {url.database}: {error}") from None
+    engine = _create(
+        url, pool_size=size, max_overflow=0, connect_args={"isolation_level": None, "timeout": 30}
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        cursor = connection.cursor()
+        for pragma in _SQLITE_PRAGMAS:
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.close()
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def begin(connection: Connection) -> None:
+        # Taking the write lock up front stands in for the row locks that SQLite lacks.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def _postgresql(url: URL, size: int, patient: bool) -> AsyncEngine:
+    # The live table swings between empty and huge faster than its statistics follow. Every hot
+    # statement has one index that suits it, so the planner is left no other choice.
+    session = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+    if not patient:
+        session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
+        session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.
+    if "application_name" not in url.query:
+        session["application_name"] = "tickwell"
+    # asyncpg reads libpq's options, such as sslmode, only from a DSN.
+    dsn = url.set(drivername="postgresql").difference_update_query(["connect_timeout"])
+    return _create(
+        "postgresql+asyncpg://",
+        pool_size=size,
+        max_overflow=0,
+        isolation_level="READ COMMITTED",
+        connect_args={
+            "dsn": dsn.render_as_string(hide_password=False),
+            "server_settings": session,
+            "timeout": CONNECT_TIMEOUT,
+        },
+    )
+
+
+def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:
+    options = {name.lower().replace("-", "_"): str(value) for name, value in url.query.items()}
+    connect_args: dict[str, object] = {"charset": "utf8mb4", "connect_timeout": CONNECT_TIMEOUT}
+    if tls := _mysql_tls(options):
+        connect_args["ssl"] = tls
+    else:
+        connect_args["allow_public_key_retrieval"] = True  # MySQL 8's login needs one or the other.
+    if socket := options.get("unix_socket"):
+        connect_args["unix_socket"] = socket
+    engine = _create(
+        url.set(query={}),
+        pool_size=size,
+        max_overflow=0,
+        isolation_level="READ COMMITTED",
+        connect_args=connect_args,
+    )
+
+    # It logs a warning for each row that INSERT IGNORE passes over.
+    logging.getLogger("asyncmy").setLevel(logging.ERROR)
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        session: dict[str, object] = {"sql_mode": "'TRADITIONAL'"}
+        session["time_zone"] = "'+00:00'"
+        mariadb = getattr(engine.dialect, "is_mariadb", False)
+        if mariadb:
+            session["in_predicate_conversion_threshold"] = 0  # Keep long IN lists on the index.
+        if not patient:
+            # MySQL has no limit for idle transactions alone, so its idle connections go too.
+            idle = "idle_transaction_timeout" if mariadb else "wait_timeout"
+            session |= dict.fromkeys([idle, "net_read_timeout", "net_write_timeout"], ABANDON_AFTER)
+        cursor = connection.cursor()
+        cursor.execute("SET " + ", ".join(f"{name} = {value}" for name, value in session.items()))
+        cursor.close()
+
+    return engine
+
+
+def _mysql_tls(options: dict[str, str]) -> ssl.SSLContext | None:
+    """Reads the options of the `mysql` client: ssl-mode, ssl-ca, ssl-cert and ssl-key."""
+    known = {"ssl_mode", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket", "charset"}
+    modes = ("DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
+    if unknown := sorted(options.keys() - known):
+        raise StartupError(
+            f"--db has the unknown option {quoted(unknown[0])}. Known: {', '.join(sorted(known))}."
+        )
+    implied = "VERIFY_IDENTITY" if options.keys() & {"ssl_ca", "ssl_cert"} else "DISABLED"
+    mode = options.get("ssl_mode", implied).upper()
+    if mode not in modes:
+        raise StartupError(f"--db has ssl-mode {quoted(mode)}. Use one of {', '.join(modes)}.")
+    if mode == "DISABLED":
+        return None
+    try:
+        context = ssl.create_default_context(cafile=options.get("ssl_ca"))
+        if "ssl_cert" in options:
+            context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"))
+    except OSError as error:
+        raise StartupError(f"Cannot read the TLS files that --db names: {error}") from None
+    context.check_hostname = mode == "VERIFY_IDENTITY"
+    if mode == "REQUIRED":
+        context.verify_mode = ssl.CERT_NONE
+    return context

@@ -1,0 +1,184 @@
+"""Moves runs from the live table to history, and keeps what is written there directly."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    FromClause,
+    bindparam,
+    delete,
+    exists,
+    insert,
+    literal,
+    null,
+    select,
+    update,
+)
+
+from tickwell.v1.types_pb2 import ORIGIN_TICK, RUN_STATE_SKIPPED, RUN_STATE_SUCCEEDED
+from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.tables import history, runs
+from tickwell_scheduler.store.tx import Tx
+
+_COUNTED = {"preserve_rowcount": True}
+_Changes = dict[str, ColumnElement[Any]]
+
+
+class Ending(NamedTuple):
+    id: int
+    ended_at: int
+    state: int
+    error: str | None
+
+
+class Success(NamedTuple):
+    id: int
+    ended_at: int
+    attempt_id: int
+    started_at: int
+    result: str | None
+
+
+class Stillborn(NamedTuple):
+    """A run that ends in the transaction that makes it."""
+
+    id: int
+    job_id: int
+    created_at: int
+    ended_at: int
+    due_at: int
+    origin: int
+    state: int
+    error: str
+    arguments: str = "{}"
+    priority: int = 0
+    key: str | None = None
+    skipped_through: int | None = None
+
+
+class KeyHolder(NamedTuple):
+    key: str
+    id: int
+    state: int
+    due_at: int
+
+
+def _move(
+    sql: Sql,
+    fields: tuple[str, ...],
+    changes: _Changes,
+    only: Callable[[FromClause], list[ColumnElement[bool]]] = lambda _: [],
+) -> Executable:
+    given = sql.rows(*(history.c[name] for name in fields))
+    values: _Changes = {column.name: column for column in runs.c if column.name in history.c}
+    values |= {name: given.c[name] for name in fields[1:]} | changes
+    values["key_held_until"] = given.c.ended_at + runs.c.unique_for
+    matching = [sql.joins(runs.c.id, given.c.id), *only(given)]
+    labelled = [value.label(name) for name, value in values.items()]
+    if sql.dialect == "postgresql":
+        source = select(delete(runs).where(*matching).returning(*labelled).cte("moved"))
+    else:
+        source = select(*labelled).select_from(given).where(*matching).with_for_update(of=runs)
+    return insert(history).from_select(list(values), source).execution_options(**_COUNTED)
+
+
+_end = Statement(lambda sql: _move(sql, Ending._fields, {"executor": null()}))
+_SUCCEEDED: _Changes = {"state": literal(RUN_STATE_SUCCEEDED), "error": null()}
+_succeed = Statement(lambda sql: _move(sql, Success._fields, _SUCCEEDED))
+_succeed_plainly = Statement(
+    lambda sql: _move(
+        sql,
+        Success._fields,
+        _SUCCEEDED,
+        only=lambda given: [
+            runs.c.attempt_id == given.c.attempt_id,
+            runs.c.executor.is_not(None),
+            runs.c.successor_id.is_(None),
+        ],
+    )
+)
+_delete_moved = Statement(
+    lambda sql: delete(runs).where(
+        sql.among(runs.c.id, "ids"), exists().where(history.c.id == runs.c.id)
+    )
+)
+_delete = Statement(lambda sql: delete(runs).where(sql.among(runs.c.id, "ids")))
+_insert = Statement(lambda sql: sql.insert(history, *Stillborn._fields))
+
+
+def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) -> int:
+    moved = statement.run(tx, rows=rows)
+    if moved and tx.dialect != "postgresql":
+        (_delete if moved == len(rows) else _delete_moved).run(tx, ids=[row.id for row in rows])
+    tx.ended_runs |= moved > 0
+    return moved
+
+
+def end(tx: Tx, endings: list[Ending]) -> None:
+    """Ends runs that this transaction has locked."""
+    _run_move(tx, _end, endings)
+
+
+def succeed(tx: Tx, successes: list[Success]) -> None:
+    """Ends runs that this transaction has locked."""
+    _run_move(tx, _succeed, successes)
+
+
+def succeed_plainly(tx: Tx, successes: list[Success]) -> int:
+    """Ends, without reading them, the runs whose current attempt this is and that have no
+    successor. Gives their number."""
+    return _run_move(tx, _succeed_plainly, successes)
+
+
+def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
+    """Settles an ended run whose last attempt was given up for lost, unless it has been retried."""
+    settled = update(history).where(
+        history.c.id == success.id,
+        history.c.attempt_id == success.attempt_id,
+        history.c.retried_as.is_(None),
+    )
+    values = success._asdict() | _SUCCEEDED | {"executor": executor}
+    return tx.execute(settled.values(values)).rowcount > 0
+
+
+def record(tx: Tx, rows: list[Stillborn]) -> None:
+    _insert.run(tx, rows=rows)
+
+
+def skipped(run_id: int, job_id: int, ticks: tuple[int, int], why: str, now: int) -> Stillborn:
+    """The record of a stretch of ticks that get no run."""
+    first, last = ticks
+    return Stillborn(
+        run_id, job_id, now, now, first, ORIGIN_TICK, RUN_STATE_SKIPPED, why, skipped_through=last
+    )
+
+
+@Statement
+def _key_holders(sql: Sql) -> Executable:
+    # `+ 0` keeps a planner from reading the job's whole history instead of the keys'.
+    return (
+        select(*(history.c[name] for name in KeyHolder._fields))
+        .with_hint(history, "FORCE INDEX (tickwell_history_by_held_key)", "mysql")
+        .where(sql.among(history.c.key, "keys"), history.c.job_id + 0 == bindparam("job"))
+        .where(history.c.key_held_until > bindparam("now"))
+    )
+
+
+def key_holders(tx: Tx, job_id: int, keys: list[str], now: int) -> list[KeyHolder]:
+    """Ended runs that still hold one of the keys, oldest first."""
+    rows = _key_holders.fetch(tx, job=job_id, keys=keys, now=now)
+    return sorted((KeyHolder(*row) for row in rows), key=lambda holder: holder.id)
+
+
+@Statement
+def _link_retries(sql: Sql) -> Executable:
+    given = sql.rows(history.c.id, history.c.retried_as)
+    matching = sql.joins(history.c.id, given.c.id)
+    return update(history).where(matching).values(retried_as=given.c.retried_as)
+
+
+def link_retries(tx: Tx, links: list[tuple[int, int]]) -> None:
+    """Takes (ended run, its retry)."""
+    _link_retries.run(tx, rows=links)

@@ -1,0 +1,119 @@
+"""Lanes: how one index finds due runs without ever passing over runs that cannot start.
+
+Each waiting run is in the lane of its job and priority. A job's lanes are adjacent, the highest
+priority first, and a lane is ordered by (ready_at, id). The leader remembers only each lane's
+head, and reads a lane only when its head is due and its job can run.
+
+A running run is in the lane of its executor, which is negative. A successor is in lane 0 until
+the run that it follows has ended.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    FromClause,
+    and_,
+    bindparam,
+    delete,
+    or_,
+    select,
+    tuple_,
+)
+
+from tickwell.values.limits import PRIORITY
+from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.tables import arrivals, lanes, runs
+from tickwell_scheduler.store.tx import Arrival, Tx
+
+LANES_PER_JOB = 2048
+SUCCESSORS = 0
+BY_LANE = "FORCE INDEX (tickwell_runs_by_lane)"
+BY_ID = "FORCE INDEX (PRIMARY)"
+
+
+def lane_of(job_id: int, priority: int = 0) -> int:
+    return job_id * LANES_PER_JOB + PRIORITY - priority
+
+
+def job_of(lane: int) -> int:
+    return lane // LANES_PER_JOB
+
+
+def executor_lane(executor_id: int) -> int:
+    return -executor_id
+
+
+def at_or_after(
+    sql: Sql, table: FromClause, ready_at: ColumnElement[Any], run_id: ColumnElement[Any]
+) -> ColumnElement[bool]:
+    """Starts a scan at a lane's head, past the index entries of runs that have left it."""
+    if sql.dialect == "postgresql":
+        return tuple_(table.c.ready_at, table.c.id) >= tuple_(ready_at, run_id)
+    if sql.dialect == "mysql":
+        same_time = and_(table.c.ready_at == ready_at, table.c.id >= run_id)
+        return or_(table.c.ready_at > ready_at, same_time)
+    return table.c.ready_at >= ready_at  # SQLite leaves no entries behind.
+
+
+@Statement
+def _heads(sql: Sql) -> Executable:
+    given = sql.rows(runs.c.lane, runs.c.ready_at, runs.c.id)
+    ahead = runs.alias("ahead")
+
+    def first(field: ColumnElement[int]) -> ColumnElement[int]:
+        return (
+            select(field)
+            .with_hint(ahead, BY_LANE, "mysql")
+            .where(ahead.c.lane == given.c.lane)
+            .where(at_or_after(sql, ahead, given.c.ready_at, given.c.id))
+            .order_by(ahead.c.ready_at, ahead.c.id)
+            .limit(1)
+            .correlate(given)
+            .scalar_subquery()
+        )
+
+    return select(given.c.lane, first(ahead.c.ready_at), first(ahead.c.id))
+
+
+def heads(tx: Tx, since: list[Arrival]) -> list[Arrival]:
+    """The first run of each lane from a given place on. A lane with none is left out."""
+    return [Arrival(*row) for row in _heads.fetch(tx, rows=since) if row[1] is not None]
+
+
+_note_lanes = Statement(lambda sql: sql.insert(lanes, "lane", skip_existing=True))
+_insert_arrivals = Statement(lambda sql: sql.insert(arrivals, "lane", "ready_at", "run_id"))
+_read_arrivals = select(arrivals).order_by(arrivals.c.id).limit(bindparam("limit"))
+_delete_arrivals = Statement(lambda sql: delete(arrivals).where(sql.among(arrivals.c.id, "ids")))
+
+
+def leave_word(tx: Tx) -> None:
+    """Stores the transaction's arrivals, so that the leader finds them even if no nudge does."""
+    if not tx.arrivals:
+        return
+    tx.arrivals = earliest(tx.arrivals)
+    _insert_arrivals.run(tx, rows=tx.arrivals)
+    prioritised = [(lane,) for lane, _, _ in tx.arrivals if lane != lane_of(job_of(lane))]
+    _note_lanes.run(tx, rows=prioritised)
+
+
+def earliest(many: list[Arrival]) -> list[Arrival]:
+    """The first arrival of each lane, in order of lane."""
+    first = {arrival.lane: arrival for arrival in sorted(many, reverse=True)}
+    return list(reversed(first.values()))
+
+
+def collect_arrivals(tx: Tx, limit: int) -> list[Arrival]:
+    rows = tx.execute(_read_arrivals, limit=limit).all()
+    _delete_arrivals.run(tx, ids=[row.id for row in rows])
+    return [Arrival(row.lane, row.ready_at, row.run_id) for row in rows]
+
+
+def prioritised_lanes(tx: Tx) -> list[int]:
+    return list(tx.execute(select(lanes.c.lane)).scalars())
+
+
+def from_the_start(some_lanes: list[int]) -> list[Arrival]:
+    """A place before every run of each lane, for `heads`."""
+    return [Arrival(lane, 0, 0) for lane in some_lanes]

@@ -1,0 +1,100 @@
+"""The nodes and executors that make up the cluster now."""
+
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, delete, func, insert, select, update
+
+from tickwell.values.instants import SECOND
+from tickwell_scheduler.store.lanes import executor_lane
+from tickwell_scheduler.store.statements import Statement
+from tickwell_scheduler.store.tables import executors, nodes, runs
+from tickwell_scheduler.store.tx import Tx
+
+NODE_GONE_AFTER = 5 * SECOND
+
+
+class NodeRow(NamedTuple):
+    address: str
+    version: str
+    started_at: int
+    seen_at: int
+    clock_offset: int
+    problems: str  # One to a line.
+
+
+class ExecutorRow(NamedTuple):
+    id: int
+    app: str
+    name: str
+    version: str
+    digest: str
+    generation: int
+    slots: int
+    threads: int
+    connected: int
+    draining: int
+    joined_at: int
+
+
+_clock = Statement(lambda sql: select(sql.now()))
+_live_nodes = select(nodes).where(nodes.c.seen_at > bindparam("since")).order_by(nodes.c.address)
+_update_node = update(nodes).where(nodes.c.address == bindparam("at"))
+
+
+def database_clock(tx: Tx) -> int:
+    return int(_clock.fetch(tx)[0][0])
+
+
+def report_node(tx: Tx, node: NodeRow) -> None:
+    if not tx.execute(_update_node, at=node.address, **node._asdict()).rowcount:
+        tx.execute(delete(nodes).where(nodes.c.seen_at < node.seen_at - 100 * NODE_GONE_AFTER))
+        tx.execute(insert(nodes), **node._asdict())
+
+
+def remove_node(tx: Tx, address: str) -> None:
+    tx.execute(delete(nodes).where(nodes.c.address == address))
+
+
+def live_nodes(tx: Tx, database_now: int) -> list[NodeRow]:
+    return [NodeRow(*row) for row in tx.execute(_live_nodes, since=database_now - NODE_GONE_AFTER)]
+
+
+def live_executors(tx: Tx) -> list[ExecutorRow]:
+    """Those that are connected, and those that may yet come back."""
+    rows = tx.execute(select(executors).order_by(executors.c.app, executors.c.name))
+    return [ExecutorRow(*row) for row in rows]
+
+
+def live_generations(tx: Tx) -> set[int]:
+    return set(tx.execute(select(executors.c.generation).distinct()).scalars())
+
+
+def register_executor(tx: Tx, new: ExecutorRow) -> ExecutorRow:
+    """Gives its row. It shares the generation of live executors that declare the same."""
+    in_app = select(executors).where(executors.c.app == new.app)
+    if known := tx.execute(in_app.where(executors.c.name == new.name)).first():
+        new = new._replace(id=known.id, joined_at=known.joined_at)
+    if alike := tx.execute(in_app.where(executors.c.digest == new.digest).limit(1)).first():
+        new = new._replace(generation=alike.generation)
+    remove_executor(tx, new.id)
+    tx.execute(insert(executors), **new._asdict())
+    return new
+
+
+def flag_executor(tx: Tx, executor: ExecutorRow) -> None:
+    one = update(executors).where(executors.c.id == executor.id)
+    tx.execute(one, connected=executor.connected, draining=executor.draining)
+
+
+def disconnect_executors(tx: Tx) -> None:
+    tx.execute(update(executors), connected=0)
+
+
+def remove_executor(tx: Tx, executor_id: int) -> None:
+    tx.execute(delete(executors).where(executors.c.id == executor_id))
+
+
+def executor_loads(tx: Tx) -> dict[int, int]:
+    """How many attempts each executor holds, by its id."""
+    counts = select(runs.c.lane, func.count()).where(runs.c.lane < 0).group_by(runs.c.lane)
+    return {executor_lane(lane): count for lane, count in tx.execute(counts)}

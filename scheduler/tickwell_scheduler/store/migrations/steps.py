@@ -1,0 +1,42 @@
+"""What migrations are made of.
+
+MySQL commits each change of schema by itself, so a migration may be cut off halfway and run again.
+Each step here therefore does nothing if it has been done.
+"""
+
+import sqlalchemy as sa
+from alembic import context, op
+from sqlalchemy.schema import SchemaItem
+
+
+def create_table(name: str, *items: SchemaItem, autoincrement: bool = False) -> None:
+    op.create_table(
+        name,
+        *items,
+        if_not_exists=True,
+        sqlite_autoincrement=autoincrement,
+        mysql_engine="InnoDB",
+        mysql_charset="utf8mb4",
+    )
+
+
+def create_index(
+    name: str, table: str, columns: list[str], *, unique: bool = False, where: str | None = None
+) -> None:
+    if context.is_offline_mode() or not sa.inspect(op.get_bind()).has_index(table, name):
+        only = sa.text(where) if where else None
+        op.create_index(
+            name, table, columns, unique=unique, postgresql_where=only, sqlite_where=only
+        )
+
+
+def create_counter(name: str) -> None:
+    counters = sa.table("tickwell_counters", sa.column("name", sa.String))
+    op.execute(sa.insert(counters).prefix_with("IGNORE", dialect="mysql").values(name=name))
+
+
+def require_release(oldest: str) -> None:
+    """Records the oldest release that can still use the schema. Older nodes refuse to start."""
+    schema = sa.table("tickwell_schema", sa.column("oldest_release", sa.String))
+    op.execute(sa.delete(schema))
+    op.execute(sa.insert(schema).values(oldest_release=oldest))

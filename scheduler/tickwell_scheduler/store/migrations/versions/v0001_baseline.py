@@ -1,0 +1,237 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+
+from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
+from tickwell_scheduler.store.migrations import steps
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    steps.create_table(
+        "tickwell_schema",
+        sa.Column("oldest_release", sa.String(40), primary_key=True),
+    )
+
+    steps.create_table(
+        "tickwell_cluster",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("name", exact_text(100), nullable=False),
+        sa.Column("secret", exact_text(100), nullable=False),
+        sa.Column("epoch", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("holder", exact_text(100)),
+        sa.Column("address", exact_text(300)),
+        sa.Column("heartbeat_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("gave_way", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("jobs_version", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_counters",
+        sa.Column("name", exact_text(40), primary_key=True),
+        sa.Column("value", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_nodes",
+        sa.Column("address", exact_text(300), primary_key=True),
+        sa.Column("version", exact_text(40), nullable=False),
+        sa.Column("started_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("seen_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("clock_offset", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("problems", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_executors",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("app", exact_text(100), nullable=False),
+        sa.Column("name", exact_text(200), nullable=False),
+        sa.Column("version", exact_text(40), nullable=False),
+        sa.Column("digest", exact_text(64), nullable=False),
+        sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("slots", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("threads", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("connected", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("draining", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("joined_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index(
+        "tickwell_executors_by_name", "tickwell_executors", ["app", "name"], unique=True
+    )
+
+    steps.create_table(
+        "tickwell_jobs",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("app", exact_text(100), nullable=False),
+        sa.Column("name", exact_text(100), nullable=False),
+        sa.Column("definition", LONG_TEXT, nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("paused", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("scheduled_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ticked_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ticking", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("last_tick_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("next_tick_at", sa.BigInteger),
+        sa.Column("problem", LONG_TEXT),
+        autoincrement=True,
+    )
+    steps.create_index("tickwell_jobs_by_name", "tickwell_jobs", ["app", "name"], unique=True)
+    steps.create_index("tickwell_jobs_by_next_tick", "tickwell_jobs", ["ticking", "next_tick_at"])
+    steps.create_index("tickwell_jobs_by_version", "tickwell_jobs", ["version", "id"])
+
+    steps.create_table(
+        "tickwell_runs",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("job_id", sa.BigInteger, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("due_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("tick_at", sa.BigInteger),
+        sa.Column("expires_at", sa.BigInteger),
+        sa.Column("retry_of", sa.BigInteger),
+        sa.Column("attempt_id", sa.BigInteger),
+        sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("priority", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("origin", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("key", exact_text(200)),
+        sa.Column("executor", exact_text(200)),
+        sa.Column("error", LONG_TEXT),
+        sa.Column("arguments", LONG_TEXT, nullable=False),
+        sa.Column("lane", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ready_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("claimed_at", sa.BigInteger),
+        sa.Column("expires_after", sa.BigInteger),
+        sa.Column("unique_for", sa.BigInteger),
+        sa.Column("successor_id", sa.BigInteger),
+        sa.Column("size", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("is_successor", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("cancel_requested", sa.SmallInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index(
+        "tickwell_runs_by_expiry", "tickwell_runs", ["expires_at"], where="expires_at IS NOT NULL"
+    )
+    steps.create_index(
+        "tickwell_runs_by_key",
+        "tickwell_runs",
+        ["key", "job_id", "is_successor"],
+        unique=True,
+        where="key IS NOT NULL",
+    )
+    steps.create_index("tickwell_runs_by_lane", "tickwell_runs", ["lane", "ready_at", "id"])
+    steps.create_index(
+        "tickwell_runs_by_tick",
+        "tickwell_runs",
+        ["tick_at", "job_id"],
+        unique=True,
+        where="tick_at IS NOT NULL",
+    )
+
+    steps.create_table(
+        "tickwell_history",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("job_id", sa.BigInteger, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("due_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("tick_at", sa.BigInteger),
+        sa.Column("expires_at", sa.BigInteger),
+        sa.Column("retry_of", sa.BigInteger),
+        sa.Column("attempt_id", sa.BigInteger),
+        sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("priority", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("origin", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("key", exact_text(200)),
+        sa.Column("executor", exact_text(200)),
+        sa.Column("error", LONG_TEXT),
+        sa.Column("arguments", LONG_TEXT, nullable=False),
+        sa.Column("started_at", sa.BigInteger),
+        sa.Column("ended_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("key_held_until", sa.BigInteger),
+        sa.Column("retried_as", sa.BigInteger),
+        sa.Column("skipped_through", sa.BigInteger),
+        sa.Column("state", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("result", LONG_TEXT),
+    )
+    steps.create_index("tickwell_history_by_age", "tickwell_history", ["state", "ended_at"])
+    steps.create_index(
+        "tickwell_history_by_held_key",
+        "tickwell_history",
+        ["key", "key_held_until"],
+        where="key_held_until IS NOT NULL",
+    )
+    steps.create_index("tickwell_history_by_job", "tickwell_history", ["job_id", "id"])
+    steps.create_index(
+        "tickwell_history_by_key", "tickwell_history", ["key", "id"], where="key IS NOT NULL"
+    )
+    steps.create_index(
+        "tickwell_history_by_state", "tickwell_history", ["state", "id"], where="state <> 3"
+    )
+    steps.create_index(
+        "tickwell_history_by_tick",
+        "tickwell_history",
+        ["tick_at", "job_id"],
+        where="tick_at IS NOT NULL",
+    )
+
+    steps.create_table(
+        "tickwell_attempts",
+        sa.Column("run_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("started_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ended_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("number", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("outcome", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("executor", exact_text(200), nullable=False),
+        sa.Column("error", LONG_TEXT),
+        sa.Column("traceback", LONG_TEXT),
+    )
+
+    steps.create_table(
+        "tickwell_logs",
+        sa.Column("run_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("attempt_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("position", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("text", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_lanes",
+        sa.Column("lane", ROW_ID, primary_key=True, autoincrement=False),
+    )
+
+    steps.create_table(
+        "tickwell_arrivals",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("lane", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ready_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_receipts",
+        sa.Column("id", exact_text(32), primary_key=True),
+        sa.Column("fingerprint", exact_text(16), nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("answer", LONG_TEXT, nullable=False),
+    )
+    steps.create_index("tickwell_receipts_by_age", "tickwell_receipts", ["created_at"])
+
+    steps.create_table(
+        "tickwell_tokens",
+        sa.Column("digest", exact_text(64), primary_key=True),
+        sa.Column("name", exact_text(100), nullable=False),
+        sa.Column("live_name", exact_text(100)),
+        sa.Column("grants", LONG_TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("revoked_at", sa.BigInteger),
+    )
+    steps.create_index("tickwell_tokens_by_name", "tickwell_tokens", ["live_name"], unique=True)
+
+    steps.create_counter("next_id")
+    steps.create_counter("epoch")
+    steps.require_release("0.1.0")

@@ -1,0 +1,170 @@
+"""Statements that take a whole batch at once, written once for every database.
+
+A batch travels as arrays on PostgreSQL and as one JSON text elsewhere, so its cost in Python
+hardly depends on its size, and each statement is compiled and prepared once.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    FromClause,
+    Insert,
+    Integer,
+    Row,
+    Table,
+    Text,
+    any_,
+    bindparam,
+    cast,
+    column,
+    func,
+    insert,
+    literal_column,
+    select,
+    text,
+)
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.types import TypeDecorator, UserDefinedType
+
+from tickwell.values.limits import MIB
+from tickwell_scheduler.store.tx import Tx
+
+_PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
+
+
+class _Array(UserDefinedType[Any]):
+    """Unlike SQLAlchemy's ARRAY, it hands a list to the driver without visiting each item."""
+
+    cache_ok = True
+
+    def __init__(self, item: str) -> None:
+        self.item = item
+
+    def get_col_spec(self, **_: object) -> str:
+        return f"{self.item}[]"
+
+
+class _Json(TypeDecorator[Any]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: object, dialect: object) -> str:
+        return msgspec.json.encode(value).decode()
+
+
+def _array(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
+    return cast(bindparam(name), _Array("bigint" if isinstance(like.type, Integer) else "text"))
+
+
+class Sql:
+    """The pieces of a statement that differ between databases."""
+
+    def __init__(self, dialect: str) -> None:
+        self.dialect = dialect
+        self.width = 0
+
+    def among(self, target: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+        """`target IN` the list passed as `name`."""
+        if self.dialect == "postgresql":
+            return target == any_(_array(name, target))
+        if self.dialect == "sqlite":
+            items = func.json_each(bindparam(name, type_=_Json)).table_valued("value")
+            return target.in_(select(items.c.value))
+        return target.in_(bindparam(name, expanding=True))
+
+    def rows(self, *likes: ColumnElement[Any]) -> FromClause:
+        """A table of the tuples passed as `rows`, with columns named and typed like these."""
+        self.width = len(likes)
+        columns = [column(str(like.key), like.type) for like in likes]
+        if self.dialect == "postgresql":
+            arrays = [_array(f"rows_{n}", like) for n, like in enumerate(likes)]
+            return func.unnest(*arrays).table_valued(*columns).render_derived("batch")
+        if self.dialect == "sqlite":
+            item = func.json_each(bindparam("rows")).table_valued("value").c.value
+            fields = [
+                func.json_extract(item, literal_column(f"'$[{n}]'"), type_=each.type).label(
+                    each.key
+                )
+                for n, each in enumerate(columns)
+            ]
+            return select(*fields).subquery("batch")
+        paths = ", ".join(
+            f"`{each.key}` "
+            f"{'BIGINT' if isinstance(each.type, Integer) else 'LONGTEXT CHARACTER SET utf8mb4'} "
+            f"PATH '$[{n}]'"
+            for n, each in enumerate(columns)
+        )
+        table = func.json_table(bindparam("rows"), text(f"'$[*]' COLUMNS ({paths})"))
+        return table.table_valued(*columns, name="batch")
+
+    def joins(self, key: ColumnElement[Any], given: ColumnElement[Any]) -> ColumnElement[bool]:
+        """Matches a table's indexed `key` with a column of `rows`."""
+        if self.dialect == "postgresql":
+            # With `=`, a planner that believes the table empty scans all of it for each row.
+            return key.between(given, given)
+        return key == given
+
+    def insert(self, table: Table, *names: str, skip_existing: bool = False) -> Insert:
+        """Inserts `rows`, whose fields are the named columns."""
+        source = select(self.rows(*(table.c[name] for name in names)))
+        if not skip_existing:
+            return insert(table).from_select(names, source)
+        if self.dialect == "postgresql":
+            return postgresql.insert(table).from_select(names, source).on_conflict_do_nothing()
+        ignore = "OR IGNORE" if self.dialect == "sqlite" else "IGNORE"
+        return insert(table).prefix_with(ignore).from_select(names, source)
+
+    def now(self) -> ColumnElement[int]:
+        """The database's clock, in microseconds."""
+        return literal_column(
+            {
+                "postgresql": "(extract(epoch from clock_timestamp()) * 1000000)::bigint",
+                "sqlite": "cast((julianday('now') - 2440587.5) * 86400000000 as integer)",
+                "mysql": "cast(unix_timestamp(now(6)) * 1000000 as signed)",
+            }[self.dialect]
+        )
+
+
+class Statement:
+    """Decorates a function that builds a statement. It is built once for each database."""
+
+    def __init__(self, build: Callable[[Sql], Executable]) -> None:
+        self._build = build
+        self._built: dict[str, tuple[Executable, int]] = {}
+
+    def fetch(self, tx: Tx, **parameters: Any) -> list[Row[*tuple[Any, ...]]]:
+        statement, parts = self._prepare(tx, parameters)
+        return [row for part in parts for row in tx.execute(statement, **part).all()]
+
+    def run(self, tx: Tx, **parameters: Any) -> int:
+        """Gives the number of rows changed."""
+        statement, parts = self._prepare(tx, parameters)
+        return sum(tx.execute(statement, **part).rowcount for part in parts)
+
+    def _prepare(self, tx: Tx, given: dict[str, Any]) -> tuple[Executable, list[dict[str, Any]]]:
+        if tx.dialect not in self._built:
+            sql = Sql(tx.dialect)
+            self._built[tx.dialect] = (self._build(sql), sql.width)
+        statement, width = self._built[tx.dialect]
+        if any(isinstance(value, list) and not value for value in given.values()):
+            return statement, []  # An empty batch matches nothing.
+        if not width:
+            return statement, [given]
+        rows = given.pop("rows")
+        if tx.dialect == "postgresql":
+            arrays = {f"rows_{n}": values for n, values in enumerate(zip(*rows, strict=True))}
+            return statement, [given | arrays]
+        return statement, [given | {"rows": packet} for packet in _packets(rows)]
+
+
+def _packets(rows: Sequence[object]) -> list[str]:
+    data = msgspec.json.encode(rows)
+    if len(data) <= _PACKET or len(rows) == 1:
+        return [data.decode()]
+    del data
+    middle = len(rows) // 2
+    return _packets(rows[:middle]) + _packets(rows[middle:])

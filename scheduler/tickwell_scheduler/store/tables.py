@@ -1,0 +1,227 @@
+"""The schema. Times are microseconds since 1970, UTC; enums hold the proto's numbers."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Index,
+    Integer,
+    MetaData,
+    SmallInteger,
+    String,
+    Table,
+    text,
+)
+from sqlalchemy.schema import SchemaItem
+
+from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
+from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
+
+metadata = MetaData()
+
+UNSUCCESSFUL = f"state <> {RUN_STATE_SUCCEEDED}"
+
+
+def _table(name: str, *items: SchemaItem, **options: Any) -> Table:
+    mysql: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4"}
+    return Table(f"tickwell_{name}", metadata, *items, **mysql, **options)
+
+
+def _index(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
+    """MySQL has no partial indexes, so `where` may only leave out rows that no query needs."""
+    only = text(where) if where else None
+    return Index(
+        f"tickwell_{name}", *columns, unique=unique, postgresql_where=only, sqlite_where=only
+    )
+
+
+def _given_id(name: str = "id") -> Column[int]:
+    return Column(name, ROW_ID, primary_key=True, autoincrement=False)
+
+
+def _number(name: str, kind: type[Integer] = BigInteger) -> Column[int]:
+    return Column(name, kind, nullable=False, server_default="0")
+
+
+# One row. Every release reads it before anything else, so its shape never changes.
+schema = _table("schema", Column("oldest_release", String(40), primary_key=True))
+
+# One row: who leads. The leader's loop and every change to a job lock it.
+cluster = _table(
+    "cluster",
+    _given_id(),
+    Column("name", exact_text(100), nullable=False),
+    Column("secret", exact_text(100), nullable=False),
+    _number("epoch"),
+    Column("holder", exact_text(100)),
+    Column("address", exact_text(300)),
+    _number("heartbeat_at"),  # By the database's clock.
+    _number("gave_way", SmallInteger),
+    _number("jobs_version"),
+)
+
+counters = _table("counters", Column("name", exact_text(40), primary_key=True), _number("value"))
+
+nodes = _table(
+    "nodes",
+    Column("address", exact_text(300), primary_key=True),
+    Column("version", exact_text(40), nullable=False),
+    _number("started_at"),
+    _number("seen_at"),  # By the database's clock.
+    _number("clock_offset"),
+    Column("problems", LONG_TEXT, nullable=False),
+)
+
+executors = _table(
+    "executors",
+    _given_id(),
+    Column("app", exact_text(100), nullable=False),
+    Column("name", exact_text(200), nullable=False),
+    Column("version", exact_text(40), nullable=False),
+    Column("digest", exact_text(64), nullable=False),  # Of its declarations.
+    _number("generation"),  # Shared by live executors with one digest; newer is higher.
+    _number("slots", Integer),
+    _number("threads", Integer),
+    _number("connected", SmallInteger),
+    _number("draining", SmallInteger),
+    _number("joined_at"),
+    _index("executors_by_name", "app", "name", unique=True),
+)
+
+jobs = _table(
+    "jobs",
+    Column("id", ROW_ID, primary_key=True),
+    Column("app", exact_text(100), nullable=False),
+    Column("name", exact_text(100), nullable=False),
+    Column("definition", LONG_TEXT, nullable=False),  # A JobDefinition, in base64.
+    _number("version"),  # The cluster's jobs_version at its last change.
+    _number("generation"),  # Of the executors whose declaration it follows.
+    _number("paused", SmallInteger),
+    _number("created_at"),
+    _number("scheduled_at"),  # When its schedule was set.
+    _number("ticked_at"),  # When next_tick_at was worked out.
+    _number("ticking", SmallInteger),  # Neither paused nor flagged with a problem.
+    _number("last_tick_at"),  # The furthest tick that has had a run.
+    Column("next_tick_at", BigInteger),
+    Column("problem", LONG_TEXT),
+    _index("jobs_by_name", "app", "name", unique=True),
+    _index("jobs_by_version", "version", "id"),
+    _index("jobs_by_next_tick", "ticking", "next_tick_at"),
+    sqlite_autoincrement=True,
+)
+
+
+def _run_columns() -> list[Column[Any]]:
+    """What a run keeps when it moves from `runs` to `history`."""
+    return [
+        _given_id(),
+        Column("job_id", BigInteger, nullable=False),
+        _number("created_at"),
+        _number("due_at"),
+        Column("tick_at", BigInteger),
+        Column("expires_at", BigInteger),
+        Column("retry_of", BigInteger),
+        Column("attempt_id", BigInteger),  # Its latest attempt.
+        _number("tries", Integer),
+        _number("snoozes", Integer),
+        _number("priority", SmallInteger),
+        _number("origin", SmallInteger),
+        Column("key", exact_text(200)),
+        Column("executor", exact_text(200)),  # Of the attempt that is running, or that succeeded.
+        Column("error", LONG_TEXT),
+        Column("arguments", LONG_TEXT, nullable=False),
+    ]
+
+
+# Unfinished runs. `lanes.py` says what a lane is.
+runs = _table(
+    "runs",
+    *_run_columns(),
+    _number("lane"),
+    _number("ready_at"),  # When its next attempt may start.
+    Column("claimed_at", BigInteger),
+    Column("expires_after", BigInteger),  # Set if its expiry moves with its due time.
+    Column("unique_for", BigInteger),
+    Column("successor_id", BigInteger),  # It may have been cancelled since.
+    _number("size", Integer),  # Of its arguments, in characters.
+    _number("is_successor", SmallInteger),
+    _number("cancel_requested", SmallInteger),
+    _index("runs_by_lane", "lane", "ready_at", "id"),
+    _index("runs_by_key", "key", "job_id", "is_successor", unique=True, where="key IS NOT NULL"),
+    _index("runs_by_tick", "tick_at", "job_id", unique=True, where="tick_at IS NOT NULL"),
+    _index("runs_by_expiry", "expires_at", where="expires_at IS NOT NULL"),
+)
+
+# Ended runs. A successful attempt is kept in its run's row, so most runs write nothing else.
+history = _table(
+    "history",
+    *_run_columns(),
+    Column("started_at", BigInteger),
+    _number("ended_at"),
+    Column("key_held_until", BigInteger),
+    Column("retried_as", BigInteger),
+    Column("skipped_through", BigInteger),
+    _number("state", SmallInteger),
+    Column("result", LONG_TEXT),
+    _index("history_by_job", "job_id", "id"),
+    _index("history_by_age", "state", "ended_at"),
+    _index("history_by_state", "state", "id", where=UNSUCCESSFUL),
+    _index("history_by_key", "key", "id", where="key IS NOT NULL"),
+    _index("history_by_held_key", "key", "key_held_until", where="key_held_until IS NOT NULL"),
+    _index("history_by_tick", "tick_at", "job_id", where="tick_at IS NOT NULL"),
+)
+
+# Attempts that ended without settling their run as succeeded.
+attempts = _table(
+    "attempts",
+    Column("run_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    _number("started_at"),
+    _number("ended_at"),
+    _number("number", Integer),
+    _number("outcome", SmallInteger),
+    Column("executor", exact_text(200), nullable=False),
+    Column("error", LONG_TEXT),
+    Column("traceback", LONG_TEXT),
+)
+
+logs = _table(
+    "logs",
+    Column("run_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("attempt_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("position", BigInteger, primary_key=True, autoincrement=False),
+    Column("text", LONG_TEXT, nullable=False),
+)
+
+# The lanes that have been used, apart from each job's lane for priority 0.
+lanes = _table("lanes", _given_id("lane"))
+
+# Word for the leader that runs began to wait. It deletes each row that it has read.
+arrivals = _table(
+    "arrivals",
+    Column("id", ROW_ID, primary_key=True),
+    _number("lane"),
+    _number("ready_at"),
+    _number("run_id"),
+)
+
+receipts = _table(
+    "receipts",
+    Column("id", exact_text(32), primary_key=True),
+    Column("fingerprint", exact_text(16), nullable=False),
+    _number("created_at"),
+    Column("answer", LONG_TEXT, nullable=False),  # A protobuf message, in base64.
+    _index("receipts_by_age", "created_at"),
+)
+
+tokens = _table(
+    "tokens",
+    Column("digest", exact_text(64), primary_key=True),
+    Column("name", exact_text(100), nullable=False),
+    Column("live_name", exact_text(100)),  # Null once revoked, which frees the name.
+    Column("grants", LONG_TEXT, nullable=False),  # One to a line.
+    _number("created_at"),
+    Column("revoked_at", BigInteger),
+    _index("tokens_by_name", "live_name", unique=True),
+)
