@@ -1,0 +1,110 @@
+"""Tickwell's SDK: declare jobs with `App`, and submit runs through them or with `Client`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tickwell.values.version import VERSION
+
+__version__ = VERSION
+__all__ = [
+    "App",
+    "AsyncClient",
+    "Attempt",
+    "Client",
+    "CurrentRun",
+    "Duration",
+    "Effect",
+    "ExecutorInfo",
+    "GiveUp",
+    "IfExists",
+    "InvalidInput",
+    "Job",
+    "JobInfo",
+    "KeyExists",
+    "LogChunk",
+    "NewToken",
+    "NodeInfo",
+    "NotFound",
+    "Origin",
+    "Outcome",
+    "PermissionDenied",
+    "Preview",
+    "Retry",
+    "RetryInfo",
+    "Run",
+    "RunFilter",
+    "RunPage",
+    "RunState",
+    "Snooze",
+    "Status",
+    "Submission",
+    "SubmitOptions",
+    "SubmittedRun",
+    "Submitter",
+    "TickwellError",
+    "Tls",
+    "TokenInfo",
+    "Unauthenticated",
+    "Unavailable",
+    "WaitTimeout",
+    "WrongState",
+    "current_run",
+]
+
+if TYPE_CHECKING:
+    from tickwell.app import App
+    from tickwell.client import (
+        AsyncClient,
+        Attempt,
+        Client,
+        Effect,
+        ExecutorInfo,
+        IfExists,
+        JobInfo,
+        LogChunk,
+        NewToken,
+        NodeInfo,
+        Origin,
+        Outcome,
+        Preview,
+        RetryInfo,
+        Run,
+        RunFilter,
+        RunPage,
+        RunState,
+        Status,
+        Submission,
+        SubmitOptions,
+        SubmittedRun,
+        TokenInfo,
+    )
+    from tickwell.connection.tls import Tls
+    from tickwell.context import CurrentRun, GiveUp, Snooze, current_run
+    from tickwell.errors import (
+        InvalidInput,
+        KeyExists,
+        NotFound,
+        PermissionDenied,
+        TickwellError,
+        Unauthenticated,
+        Unavailable,
+        WaitTimeout,
+        WrongState,
+    )
+    from tickwell.job import Job, Submitter
+    from tickwell.retry import Retry
+    from tickwell.values.durations import Duration
+else:
+    # Names load when first used, since gRPC takes over 0.1 s to import. The lightest come first.
+    _MODULES = "errors values.durations context retry connection.tls client job app"
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for each in _MODULES.split():
+                if value := getattr(import_module(f"tickwell.{each}"), name, None):
+                    globals()[name] = value
+                    return value
+        raise AttributeError(f"module 'tickwell' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

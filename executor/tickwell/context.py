@@ -13,38 +13,38 @@ class CurrentRun:
     """The run that a handler is working on."""
 
     # A view of the leader's message, so that a handler pays only for what it reads.
-    __slots__ = ("_start",)
+    __slots__ = ("start",)
 
     def __init__(self, start: Start) -> None:
-        self._start = start
+        self.start = start
 
     @property
     def id(self) -> int:
         """The same on every attempt, which makes it a good idempotency key."""
-        return self._start.run_id
+        return self.start.run_id
 
     @property
     def job(self) -> str:
-        return self._start.job
+        return self.start.job
 
     @property
     def key(self) -> str | None:
-        return self._start.key or None
+        return self.start.key or None
 
     @property
     def due_at(self) -> datetime:
         """The planned time, in UTC. It is the same on every attempt."""
-        return from_us(self._start.due_at_us)
+        return from_us(self.start.due_at_us)
 
     @property
     def attempt(self) -> int:
         """Which try this is, from 1. A snooze does not raise it."""
-        return self._start.number
+        return self.start.number
 
     @property
     def snoozes(self) -> int:
         """How often the run has been snoozed so far."""
-        return self._start.snoozes
+        return self.start.snoozes
 
     def __repr__(self) -> str:
         return f"<run {self.id} of {self.job}, attempt {self.attempt}>"

@@ -1,0 +1,186 @@
+"""An app: one service's jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
+from zoneinfo import ZoneInfo
+
+from tickwell.around import HandlerKind, Wrapper
+from tickwell.checks import checked_name
+from tickwell.client import AsyncClient, Client
+from tickwell.connection.settings import Settings, Tls
+from tickwell.context import CurrentRun
+from tickwell.errors import InvalidInput
+from tickwell.handler import Handler
+from tickwell.job import Job, about_job
+from tickwell.job_options import JobOptions, define, zone_name
+from tickwell.values.durations import Duration
+from tickwell.values.text import quoted
+
+if TYPE_CHECKING:
+    from tickwell.executor.embedded import EmbeddedExecutor
+
+P = ParamSpec("P")
+R = TypeVar("R")
+W = TypeVar("W", bound=Callable[[CurrentRun], object])
+
+
+class App:
+    """Declares jobs, submits runs of them, and executes them. It connects when first it must.
+
+    Args:
+        name: The app's name in the cluster.
+        url: The nodes, as `host:port` with commas between. By default, TICKWELL_URL.
+        token: By default, TICKWELL_TOKEN.
+        tls: True, or a `Tls` with certificates. By default, the TICKWELL_TLS* variables.
+        zone: The zone of each cron that names none.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        url: str | Sequence[str] | None = None,
+        token: str | None = None,
+        tls: Tls | bool | None = None,
+        zone: str | ZoneInfo | None = None,
+    ) -> None:
+        self.name = checked_name("app", name)
+        self.jobs: dict[str, Job[..., Any]] = {}
+        self.wrappers: list[Wrapper] = []
+        self._zone = zone_name(zone)
+        self._url, self._token, self._tls = url, token, tls
+        self._client: Client | None = None
+        self._async_client: AsyncClient | None = None
+
+    @overload
+    def job(self, function: Callable[P, R], /, **options: Unpack[JobOptions]) -> Job[P, R]: ...
+
+    @overload
+    def job(self, /, **options: Unpack[JobOptions]) -> Callable[[Callable[P, R]], Job[P, R]]: ...
+
+    def job(
+        self, function: Callable[..., Any] | None = None, /, **options: Unpack[JobOptions]
+    ) -> object:
+        """Declares a job. An `async def` runs as a task, and a `def` in a thread.
+
+        Args:
+            name: By default, the function's.
+            cron: Five fields (Unix), or six or seven (Quartz).
+            every: A fixed rate, in place of a cron.
+            zone: The cron's zone, such as "Asia/Shanghai". By default, the app's.
+            retry: By default 3 attempts, after about 30 s and then 5 min.
+            timeout: The longest that one attempt may take.
+        """
+        if function is None:
+            return lambda function: self._declare(function, options)
+        return self._declare(function, options)
+
+    @overload
+    def around(self, wrapper: W, /, *, only: HandlerKind | None = None) -> W: ...
+
+    @overload
+    def around(self, /, *, only: HandlerKind | None = None) -> Callable[[W], W]: ...
+
+    def around(self, wrapper: W | None = None, /, *, only: HandlerKind | None = None) -> object:
+        """Wraps every handler, in the handler's own thread or task. The first is outermost.
+
+        The wrapper takes the current run. It is a generator that yields once, where the handler
+        runs, or it returns a context manager. An async one needs `only="async"` if the app also
+        has `def` handlers.
+        """
+        if wrapper is None:
+            return lambda wrapper: self.around(wrapper, only=only)
+        made = Wrapper(wrapper, only)
+        for job in self.jobs.values():
+            made.check_fits(job.name, job.handler)
+        self.wrappers.append(made)
+        return wrapper
+
+    def executor(
+        self, *, slots: int | None = None, threads: int | None = None, drain: Duration | None = None
+    ) -> EmbeddedExecutor:
+        """An executor inside this process: `async with` on this loop, or `with` on a thread.
+
+        Args:
+            slots: The most attempts at once. 100 by default.
+            threads: How many of those may be `def` handlers. 10 by default.
+            drain: How long running handlers get to finish when it stops. 25 s by default.
+        """
+        # A service that only submits never loads the executor.
+        from tickwell.executor.capacity import Capacity
+        from tickwell.executor.embedded import EmbeddedExecutor
+
+        return EmbeddedExecutor(self, Capacity.resolve(slots, threads, drain))
+
+    def configure(
+        self,
+        *,
+        url: str | Sequence[str] | None = None,
+        token: str | None = None,
+        tls: Tls | bool | None = None,
+    ) -> None:
+        """Replaces the settings that are given, for later calls and for executors started later."""
+        self._url = url or self._url
+        self._token = token or self._token
+        self._tls = self._tls if tls is None else tls
+        self._client = self._async_client = None
+
+    def settings(self) -> Settings:
+        return Settings.resolve(self._url, self._token, self._tls)
+
+    @property
+    def client(self) -> Client:
+        """The client that this app's jobs submit through. Use it for the rest of the API."""
+        if self._client is None:
+            self._client = Client(self.name, url=self._url, token=self._token, tls=self._tls)
+        return self._client
+
+    @property
+    def async_client(self) -> AsyncClient:
+        if self._async_client is None:
+            self._async_client = AsyncClient(
+                self.name, url=self._url, token=self._token, tls=self._tls
+            )
+        return self._async_client
+
+    def __repr__(self) -> str:
+        return f"<App {self.name}>"
+
+    def _declare(self, function: Callable[..., Any], options: JobOptions) -> Job[..., Any]:
+        name = self._name_for(function, options.get("name"))
+        try:
+            handler = Handler(function.handler.function if isinstance(function, Job) else function)
+            definition = define(options, description=handler.description, app_zone=self._zone)
+            if definition.HasField("schedule") and handler.required:
+                raise InvalidInput(
+                    f"a tick has no arguments, but the handler needs "
+                    f"{quoted(min(handler.required))}. Give it a default, or drop the schedule.",
+                    field="handler",
+                )
+        except InvalidInput as error:
+            raise about_job(name, error) from None
+        for wrapper in self.wrappers:
+            wrapper.check_fits(name, handler)
+        self.jobs[name] = Job(self, name, handler, definition)
+        return self.jobs[name]
+
+    def _name_for(self, function: object, name: str | None) -> str:
+        if not callable(function) or isinstance(function, type):
+            raise InvalidInput(
+                f"@app.job was given {quoted(function)}, which is not a function. "
+                "Options go by name, as in @app.job(name='close_order').",
+                field="handler",
+            )
+        if name is None:
+            name = getattr(function, "__name__", "")
+            if not name.isidentifier():
+                raise InvalidInput(f"{quoted(function)} has no name. Give name=.", field="name")
+        if checked_name("name", name) in self.jobs:
+            raise InvalidInput(
+                f"The app already has a job named {quoted(name)}, from "
+                f"{self.jobs[name].__module__}. Rename one, or give it name=.",
+                field="name",
+            )
+        return name

@@ -1,0 +1,84 @@
+"""One attempt, while an executor holds it."""
+
+from __future__ import annotations
+
+from asyncio import TimerHandle
+from collections.abc import Callable
+from time import monotonic_ns
+from typing import TYPE_CHECKING
+
+from tickwell.context import CurrentRun
+from tickwell.v1.executor_pb2 import Dispatch, Start
+from tickwell.values.instants import SECOND
+
+if TYPE_CHECKING:
+    from tickwell.executor.attempt_log import AttemptLog
+    from tickwell.executor.endings import Ending
+    from tickwell.executor.logs import Logs
+
+STALE_AFTER_US = 5 * SECOND
+
+
+def monotonic_us() -> int:
+    return monotonic_ns() // 1000
+
+
+class Arrival:
+    """What the starts of one dispatch have in common. Its times are monotonic."""
+
+    __slots__ = ("logs", "read_at_us", "stale_at_us", "to_leader_clock_us")
+
+    def __init__(self, dispatch: Dispatch, logs: Logs) -> None:
+        self.read_at_us = monotonic_us()
+        self.stale_at_us = dispatch.stamp_us + STALE_AFTER_US
+        self.to_leader_clock_us = dispatch.sent_at_us - self.read_at_us
+        self.logs = logs
+
+
+class Attempt(CurrentRun):
+    """Also what `current_run()` gives, so `id` is the run's. Its times are monotonic."""
+
+    __slots__ = (
+        "arrival",
+        "ended",
+        "halt",
+        "log",
+        "order",
+        "start_at_us",
+        "started_at_us",
+        "stopped_as",
+        "timeout",
+    )
+
+    def __init__(self, start: Start, arrival: Arrival) -> None:
+        self.start = start
+        self.arrival = arrival
+        self.start_at_us = arrival.read_at_us + start.start_in_us
+        self.order = self.start_at_us + arrival.to_leader_clock_us
+        self.started_at_us = 0
+        self.ended = False
+        self.log: AttemptLog | None = None
+        self.timeout: TimerHandle | None = None
+        # Cancels its task, or interrupts its thread.
+        self.halt: Callable[[], object] | None = None
+        # How it is to be reported, once the executor has decided to stop it.
+        self.stopped_as: Ending | None = None
+
+    def begin(self) -> bool:
+        """Marks it as started, unless it must be handed back.
+
+        Call it last thing before the handler: the process may have been frozen, or the loop
+        blocked, for long enough that the leader has given the run to another executor.
+        """
+        now = monotonic_ns() // 1000
+        if now > self.arrival.stale_at_us or self.stopped_as is not None:
+            return False
+        self.started_at_us = now
+        return True
+
+    def stop(self, ending: Ending) -> None:
+        """Asks the handler to stop. The attempt keeps its slot until the handler has."""
+        if self.stopped_as is None:
+            self.stopped_as = ending
+        if self.halt is not None and self.started_at_us:
+            self.halt()

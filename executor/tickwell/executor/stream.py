@@ -1,0 +1,116 @@
+"""One stream to one node, from the hello to its end."""
+
+import asyncio
+import itertools
+from contextlib import suppress
+
+import grpc
+
+from tickwell.errors import Unavailable
+from tickwell.executor.attempt import monotonic_us
+from tickwell.executor.outbox import Outbox
+from tickwell.executor.runner import Runner
+from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
+
+HEARTBEAT_SECONDS = 0.9
+# A proxy answers pings for a frozen node, so the leader's own messages are watched too.
+SILENCE_SECONDS = 30
+# A new leader may have many executors to adopt, and their jobs to store.
+WELCOME_SECONDS = 30
+
+
+class Stream:
+    """Its methods raise `grpc.RpcError` or `Unavailable` when the stream breaks."""
+
+    def __init__(
+        self,
+        call: "grpc.aio.StreamStreamCall[WorkRequest, WorkResponse]",
+        runner: Runner,
+        outbox: Outbox,
+    ) -> None:
+        self._call = call
+        self._runner = runner
+        self._outbox = outbox
+        self._starts_read = 0
+        self._silent_beats = 0
+        self._closed = False
+
+    async def greet(self, introduction: Hello) -> Welcome:
+        """Says what the executor holds, and stops whatever the leader has superseded."""
+        request = WorkRequest(hello=introduction)
+        for attempt in itertools.chain(self._runner.attempts, self._outbox.attempts()):
+            request.hello.held.add(run_id=attempt.id, attempt_id=attempt.start.attempt_id)
+        request.hello.stamp_us = monotonic_us()
+        request.hello.draining = self._runner.draining
+        try:
+            async with asyncio.timeout(WELCOME_SECONDS):
+                await self._write(request)
+                response = await self._call.read()
+        except TimeoutError:
+            raise Unavailable(f"no welcome in {WELCOME_SECONDS} s") from None
+        if not isinstance(response, WorkResponse):
+            raise Unavailable("it closed the stream")
+        self._runner.logs.limit = response.welcome.log_limit
+        self._runner.supersede(set(response.welcome.stop_attempt_ids))
+        return response.welcome
+
+    async def work(self) -> None:
+        """Returns when the executor has drained and the leader has closed its side too."""
+        self._outbox.rewind()
+        reading = asyncio.create_task(self._read_dispatches(), name="tickwell-read")
+        duties = [
+            reading,
+            asyncio.create_task(self._send_reports(), name="tickwell-report"),
+            asyncio.create_task(self._beat(), name="tickwell-heartbeat"),
+        ]
+        try:
+            done, _ = await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
+            (reading if reading in done else done.pop()).result()
+        finally:
+            # Nothing may be read from this stream once the next one has listed what is held.
+            for duty in duties:
+                duty.cancel()
+            await asyncio.gather(*duties, return_exceptions=True)
+
+    async def _read_dispatches(self) -> None:
+        while isinstance(response := await self._call.read(), WorkResponse):
+            dispatch = response.dispatch
+            self._silent_beats = 0
+            if dispatch.starts and not self._closed:  # After that, the leader hands them back.
+                self._starts_read += len(dispatch.starts)
+                self._runner.accept(dispatch)
+                self._outbox.wake.set()
+            self._outbox.forget_committed(dispatch.committed)
+            if self._runner.settled:
+                self._outbox.wake.set()
+        if not self._closed:
+            raise Unavailable("it closed the stream")
+
+    async def _send_reports(self) -> None:
+        # Reports batch by themselves: each takes all that became ready during the last write.
+        for sequence in itertools.count(1):
+            await self._outbox.wake.wait()
+            request = self._outbox.next_report(sequence)
+            request.report.stamp_us = monotonic_us()
+            request.report.starts_read = self._starts_read
+            request.report.draining = self._runner.draining
+            self._closed = self._runner.settled
+            if not await self._write(request) or self._closed:
+                break
+        await self._call.done_writing()
+        await asyncio.Future()  # How the stream ended is for the reader to tell.
+
+    async def _write(self, request: WorkRequest) -> bool:
+        """False if the stream has ended. Only a read gives the true reason."""
+        with suppress(grpc.RpcError, asyncio.InvalidStateError):
+            await self._call.write(request)
+            return True
+        return False
+
+    async def _beat(self) -> None:
+        # Beats are counted, not seconds, so that time with the loop blocked is not silence.
+        while self._silent_beats * HEARTBEAT_SECONDS < SILENCE_SECONDS:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            self._silent_beats += 1
+            self._outbox.wake.set()
+        raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")
