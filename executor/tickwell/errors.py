@@ -18,7 +18,7 @@ class TickwellError(Exception):
         outcome_unknown: The call may have taken effect. Otherwise it did not, apart from `stored`.
         request_id: With an unknown outcome: repeat the call with this, and it takes effect once.
         stored: From `submit_many`: the runs of the first submissions, which were stored.
-        run_id: From `KeyExists`: the run that holds the key.
+        run_id: The run that holds the key (`KeyExists`), or was waited for (`WaitTimeout`).
     """
 
     # Everything but the message lives in `__dict__`, which is what makes these picklable.

@@ -1,18 +1,21 @@
 """Flags that several commands share, and the rule that each flag is also a variable."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 from click.core import ParameterSource
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Decorator: TypeAlias = Callable[[Function], Function]
 
 _SHARED = "tickwell.shared_flags"
 
 
-def flag(name: str, *aliases: str, **settings: Any) -> Decorator[Function]:
+class Decorator(Protocol):
+    def __call__(self, function: Function, /) -> Function: ...
+
+
+def flag(name: str, *aliases: str, **settings: Any) -> Decorator:
     """A click option that can also be set by a variable: --log-level by TICKWELL_LOG_LEVEL."""
     return click.option(name, *aliases, envvar=variable_for(name), **settings)
 
@@ -21,7 +24,7 @@ def variable_for(name: str) -> str:
     return "TICKWELL_" + name.removeprefix("--").replace("-", "_").upper()
 
 
-def together(*decorators: Decorator[Any]) -> Decorator[Function]:
+def together(*decorators: Decorator) -> Decorator:
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -36,7 +39,7 @@ def shared_values() -> dict[str, Any]:
     return values
 
 
-def _shared(name: str, *aliases: str, **settings: Any) -> Decorator[Function]:
+def _shared(name: str, *aliases: str, **settings: Any) -> Decorator:
     """A flag that may come before or after a subcommand's name."""
 
     def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
@@ -48,28 +51,22 @@ def _shared(name: str, *aliases: str, **settings: Any) -> Decorator[Function]:
     return flag(name, *aliases, expose_value=False, callback=keep, **settings)
 
 
-def connection_flags(function: Function) -> Function:
-    decorate: Decorator[Function] = together(
-        _shared("--url", metavar="H:P,...", help="The nodes.  [default: 127.0.0.1:7470]"),
-        _shared("--token", metavar="TOKEN", help="The credential; safer in TICKWELL_TOKEN."),
-        _shared("--tls", is_flag=True, help="Connect with TLS."),
-        _shared("--tls-ca", metavar="FILE", help="The CA that signs the nodes' certificates."),
-        _shared("--tls-cert", metavar="FILE", help="This client's certificate, for mutual TLS."),
-        _shared("--tls-key", metavar="FILE", help="Its private key."),
-    )
-    return decorate(function)
+connection_flags = together(
+    _shared("--url", metavar="H:P,...", help="The nodes.  [default: 127.0.0.1:7470]"),
+    _shared("--token", metavar="TOKEN", help="The credential; safer in TICKWELL_TOKEN."),
+    _shared("--tls", is_flag=True, help="Connect with TLS."),
+    _shared("--tls-ca", metavar="FILE", help="The CA that signs the nodes' certificates."),
+    _shared("--tls-cert", metavar="FILE", help="This client's certificate, for mutual TLS."),
+    _shared("--tls-key", metavar="FILE", help="Its private key."),
+)
 
+client_flags = together(
+    _shared("--json", is_flag=True, help="Print JSON, for scripts."),
+    connection_flags,
+    _shared("--deadline", metavar="TIME", help="The longest that a call may take.  [default: 10s]"),
+)
 
-def client_flags(function: Function) -> Function:
-    """The flags of every command that calls a node."""
-    decorate: Decorator[Function] = together(
-        _shared("--json", is_flag=True, help="Print JSON, for scripts."),
-        connection_flags,
-        _shared("--deadline", metavar="TIME", default="10s", help="For each call.  [default: 10s]"),
-    )
-    return decorate(function)
-
-
-def app_flag(function: Function) -> Function:
-    decorate: Decorator[Function] = _shared("--app", "-a", metavar="APP", help="The app.")
-    return decorate(function)
+app_flags = together(
+    _shared("--app", "-a", metavar="APP", help="Look only in this app."),
+    client_flags,
+)

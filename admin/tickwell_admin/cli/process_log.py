@@ -5,19 +5,16 @@ from datetime import datetime
 
 import click
 
-from tickwell_admin.cli.flags import Decorator, Function, flag
+from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.terminal import inert
 
-
-def log_level_flag(function: Function) -> Function:
-    decorate: Decorator[Function] = flag(
-        "--log-level",
-        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-        default="info",
-        show_default=True,
-        help="The least that Tickwell logs.",
-    )
-    return decorate(function)
+log_level_flag = flag(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="info",
+    show_default=True,
+    help="The least that Tickwell logs.",
+)
 
 
 def start_logging(level: str) -> None:

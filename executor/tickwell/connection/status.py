@@ -1,6 +1,7 @@
 """Turns gRPC's failures into Tickwell's errors."""
 
 import re
+from typing import Any
 
 import grpc
 
@@ -18,6 +19,8 @@ _ERRORS: dict[grpc.StatusCode, type[errors.TickwellError]] = {
     grpc.StatusCode.UNAVAILABLE: errors.Unavailable,
     grpc.StatusCode.DEADLINE_EXCEEDED: errors.Unavailable,
 }
+# When they come from gRPC or a proxy and not from a node, these mean that the connection broke.
+_BROKEN_STREAM = {grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN}
 
 # gRPC's own accounts of a connection that could not be made are long. These say the same.
 _PLAIN_WORDS = (
@@ -36,7 +39,8 @@ _PLAIN_WORDS = (
 
 def error_detail(rpc_error: grpc.RpcError) -> ErrorDetail | None:
     """What a node attached to its refusal. None if the failure did not come from a node."""
-    for key, value in rpc_error.trailing_metadata() or ():
+    trailers: Any = rpc_error.trailing_metadata() or ()  # The type stubs do not know it as pairs.
+    for key, value in trailers:
         if key == ERROR_DETAIL_KEY:
             return ErrorDetail.FromString(value)
     return None
@@ -48,6 +52,9 @@ def to_error(rpc_error: grpc.RpcError) -> errors.TickwellError:
     kind = _ERRORS.get(code, errors.TickwellError)
     detail = error_detail(rpc_error)
     if detail is None:
+        if code is grpc.StatusCode.UNIMPLEMENTED:
+            return kind("That address is not a Tickwell node, or is one too old for this call.")
+        kind = errors.Unavailable if code in _BROKEN_STREAM else kind
         return kind(_in_plain_words(code, message), outcome_unknown=not never_sent(rpc_error))
     return kind(
         message,

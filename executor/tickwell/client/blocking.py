@@ -1,0 +1,99 @@
+"""The client for code that blocks."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from tickwell.client import cluster_calls, job_calls, run_changes, run_reads, submit_calls
+from tickwell.client.base import BaseClient
+from tickwell.client.channels import Channels
+from tickwell.client.plan import Emit, Pause, Plan, Stream, Try
+from tickwell.errors import TickwellError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _advance(plan: Generator[Any, Any, Any], channels: Channels) -> Any:
+    """Runs a plan until it returns or emits something, and returns that."""
+    resume: Callable[[Any], Any] = plan.send
+    outcome: object = None
+    while True:
+        try:
+            step = resume(outcome)
+        except StopIteration as end:
+            return end.value
+        resume, outcome = plan.send, None
+        if isinstance(step, Try):
+            try:
+                outcome = channels.send(step)
+            except TickwellError as error:
+                resume, outcome = plan.throw, error.with_traceback(None)
+        elif isinstance(step, Pause):
+            time.sleep(max(step.seconds, 0))
+        else:
+            return step
+
+
+def _blocking(
+    plan: Callable[Concatenate[BaseClient, P], Plan[T]],
+) -> Callable[Concatenate["Client", P], T]:
+    @wraps(plan)
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        result: T = _advance(plan(self, *args, **kwargs), self._channels)
+        return result
+
+    return method
+
+
+def _iterated(
+    plan: Callable[Concatenate[BaseClient, P], Stream[T]],
+) -> Callable[Concatenate["Client", P], Iterator[T]]:
+    @wraps(plan)
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        stream = plan(self, *args, **kwargs)
+        while isinstance(step := _advance(stream, self._channels), Emit):
+            yield step.item
+
+    return method
+
+
+class Client(BaseClient):
+    """Submits and manages runs. Make one and keep it: it is safe across threads and forks."""
+
+    submit = _blocking(submit_calls.submit)
+    submit_many = _blocking(submit_calls.submit_many)
+
+    cancel = _blocking(run_changes.cancel)
+    reschedule = _blocking(run_changes.reschedule)
+    retry = _blocking(run_changes.retry)
+    retry_all = _blocking(run_changes.retry_all)
+
+    get = _blocking(run_reads.get)
+    wait = _blocking(run_reads.wait)
+    runs = _iterated(run_reads.runs)
+    runs_page = _blocking(run_reads.runs_page)
+    logs = _iterated(run_reads.logs)
+
+    jobs = _blocking(job_calls.jobs)
+    job = _blocking(job_calls.job)
+    pause = _blocking(job_calls.pause)
+    resume = _blocking(job_calls.resume)
+    trigger = _blocking(job_calls.trigger)
+    preview = _blocking(job_calls.preview)
+
+    status = _blocking(cluster_calls.status)
+    tokens = _blocking(cluster_calls.tokens)
+    create_token = _blocking(cluster_calls.create_token)
+    revoke_token = _blocking(cluster_calls.revoke_token)
+
+    def close(self) -> None:
+        """Closes the connections. A later call would make new ones."""
+        self._channels.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,68 @@
+"""Request ids, and what a failed change says about its outcome."""
+
+import hashlib
+import os
+
+from tickwell.errors import InvalidInput, TickwellError
+from tickwell.values import limits
+from tickwell.values.text import quoted, storable
+
+NOTHING_STORED = "Nothing was stored."
+
+
+class Change:
+    """Surrounds a call that changes something. Gives its request id, and completes its errors."""
+
+    __slots__ = ("request_id",)
+
+    def __init__(self, request_id: str | None) -> None:
+        try:
+            self.request_id = (
+                os.urandom(12).hex() if request_id is None else checked_request_id(request_id)
+            )
+        except InvalidInput as error:
+            reword(error, f"{error} {NOTHING_STORED}")
+            raise
+
+    def __enter__(self) -> str:
+        return self.request_id
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, TickwellError):
+            error.item = None
+            self.complete(error)
+
+    def complete(self, error: TickwellError, done_so_far: str = "") -> None:
+        """Adds the outcome to an error. `done_so_far` is for a call made of several requests."""
+        if error.outcome_unknown:
+            error.request_id = self.request_id
+            lead = f"{done_so_far}, and for the rest the" if done_so_far else "The"
+            outcome = (
+                f"{lead} outcome is unknown: repeat the call with "
+                f"request_id={self.request_id!r}, and it takes effect only once."
+            )
+        else:
+            outcome = f"{done_so_far}, and no others." if done_so_far else NOTHING_STORED
+        reword(error, f"{error} {outcome}")
+
+    def part(self, number: int) -> str:
+        """The request id for one of several requests. It is the same when the call is repeated."""
+        return hashlib.blake2b(f"{number}/{self.request_id}".encode(), digest_size=16).hexdigest()
+
+
+def checked_request_id(request_id: object) -> str:
+    if (
+        isinstance(request_id, str)
+        and 0 < len(request_id) <= limits.REQUEST_ID_LENGTH
+        and (request_id.isascii() or storable(request_id) == request_id)
+    ):
+        return request_id
+    raise InvalidInput(
+        f"request_id is {quoted(request_id)}. "
+        f"Give text of 1 to {limits.REQUEST_ID_LENGTH} characters.",
+        field="request_id",
+    )
+
+
+def reword(error: TickwellError, message: str) -> None:
+    error.args = (message,)

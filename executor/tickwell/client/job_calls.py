@@ -1,0 +1,111 @@
+"""Read, pause, resume and trigger jobs, and preview schedules."""
+
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from tickwell.checks import checked_count, checked_duration, checked_name
+from tickwell.client.arguments import Arguments, encode_arguments
+from tickwell.client.base import BaseClient
+from tickwell.client.change import Change
+from tickwell.client.checks import checked_instant, checked_text
+from tickwell.client.cluster_results import JobInfo, Preview, read_job
+from tickwell.client.plan import Plan
+from tickwell.client.results import SubmittedRun, read_submitted
+from tickwell.errors import InvalidInput
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values import limits
+from tickwell.values.durations import Duration
+from tickwell.values.instants import from_us
+
+
+def jobs(client: BaseClient) -> Plan[list[JobInfo]]:
+    """The app's jobs, by name. A client with no app gets all that its token reaches."""
+    request = api.ListJobsRequest(app=client.app or "", limit=limits.PAGE)
+    found: list[JobInfo] = []
+    while True:
+        response = yield from client.nodes.call(request, api.ListJobsResponse)
+        found += map(read_job, response.jobs)
+        request.cursor = response.next_cursor
+        if not request.cursor:
+            return found
+
+
+def job(client: BaseClient, job: str) -> Plan[JobInfo]:
+    """One job's schedule, policies and state."""
+    request = api.GetJobRequest(app=client.required_app(), job=checked_name("job", job))
+    response = yield from client.nodes.call(request, api.GetJobResponse)
+    return read_job(response.job)
+
+
+def pause(client: BaseClient, job: str, *, request_id: str | None = None) -> Plan[JobInfo]:
+    """Stops a job's ticks and the start of its attempts. Its runs wait."""
+    with Change(request_id) as request_id:
+        request = api.PauseJobRequest(
+            request_id=request_id, app=client.required_app(), job=checked_name("job", job)
+        )
+        response = yield from client.nodes.call(request, api.PauseJobResponse)
+    return read_job(response.job)
+
+
+def resume(client: BaseClient, job: str, *, request_id: str | None = None) -> Plan[JobInfo]:
+    """Lets a paused job go on. Ticks from the time that it was paused are not made up."""
+    with Change(request_id) as request_id:
+        request = api.ResumeJobRequest(
+            request_id=request_id, app=client.required_app(), job=checked_name("job", job)
+        )
+        response = yield from client.nodes.call(request, api.ResumeJobResponse)
+    return read_job(response.job)
+
+
+def trigger(
+    client: BaseClient,
+    job: str,
+    arguments: Arguments | None = None,
+    *,
+    request_id: str | None = None,
+) -> Plan[SubmittedRun]:
+    """Makes one run of a job, due now, beside its schedule."""
+    with Change(request_id) as request_id:
+        request = api.TriggerJobRequest(
+            request_id=request_id,
+            app=client.required_app(),
+            job=checked_name("job", job),
+            arguments_json=encode_arguments(arguments),
+        )
+        response = yield from client.nodes.call(request, api.TriggerJobResponse)
+    return read_submitted(response.run, job, None)
+
+
+def preview(
+    client: BaseClient,
+    cron: str | None = None,
+    *,
+    every: Duration | None = None,
+    zone: str | tzinfo | None = None,
+    after: datetime | None = None,
+    count: int = 5,
+) -> Plan[Preview]:
+    """The next ticks of a cron, or of a fixed rate, strictly after `after` or now."""
+    request = api.PreviewScheduleRequest(count=checked_count("count", count, 1, limits.PAGE))
+    if (cron is None) == (every is None):
+        raise InvalidInput("The schedule is needed once. Give cron or every.", field="cron")
+    if every is None:
+        request.schedule.cron = checked_text("cron", cron)
+    else:
+        request.schedule.every_us = checked_duration("every", every)
+    if zone is not None:
+        name = str(zone) if isinstance(zone, tzinfo) else zone
+        request.schedule.zone = checked_text("zone", name)
+    if after is not None:
+        request.after_at_us = checked_instant("after", after)
+    response = yield from client.nodes.call(request, api.PreviewScheduleResponse)
+    shown_in = zone_or_utc(response.zone)
+    ticks = [from_us(tick).astimezone(shown_in) for tick in response.ticks_at_us]
+    return Preview(ticks, response.words, response.zone or None)
+
+
+def zone_or_utc(name: str | None) -> tzinfo:
+    try:
+        return ZoneInfo(name) if name else UTC
+    except ZoneInfoNotFoundError:  # The node has a zone database; a slim container may not.
+        return UTC

@@ -1,0 +1,43 @@
+"""What a client's method may wait for. Whoever runs the plan does the waiting."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Try:
+    """One sending of a request. The plan gets the response, or has a `TickwellError` thrown in."""
+
+    address: str
+    request: Message
+    timeout: float
+    # The node may sit on the request, as it does for `wait`.
+    held: bool = False
+    # The request is a lone submission with its own request id, so it may share a call with others.
+    mergeable: bool = False
+    # Set once it has been started without waiting for its answer.
+    future: grpc.Future[Any] | None = None
+
+
+@dataclass(slots=True)
+class Pause:
+    seconds: float
+
+
+@dataclass(slots=True)
+class Emit(Generic[T]):
+    """The next item for the caller's loop."""
+
+    item: T
+
+
+Plan: TypeAlias = Generator[Try | Pause, Any, T]
+Stream: TypeAlias = Generator[Try | Pause | Emit[T], Any, None]

@@ -1,0 +1,68 @@
+"""How callers name a run, or a set of runs."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, TypeAlias, TypedDict
+
+from tickwell.checks import checked_name, refuse_unknown
+from tickwell.client.base import BaseClient
+from tickwell.client.checks import checked_choice, checked_instant, checked_key, checked_text
+from tickwell.client.results import STATES, Run, RunState, SubmittedRun
+from tickwell.errors import InvalidInput
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.text import quoted
+
+RunOrJob: TypeAlias = int | str | SubmittedRun | Run
+"""A run or its id; or, beside a `key`, the name of its job."""
+
+_LARGEST_ID = 2**63 - 1
+_STATE_NUMBERS: dict[str, Any] = {word: number for number, word in STATES.items()}
+
+
+class RunFilter(TypedDict, total=False):
+    """Every part that is given must match. `due_from` is inclusive, and `due_before` is not."""
+
+    job: str | None
+    state: RunState | Iterable[RunState] | None
+    key: str | None
+    due_from: datetime | None
+    due_before: datetime | None
+    error_contains: str | None
+
+
+def select_run(client: BaseClient, run: RunOrJob, key: str | None) -> api.RunSelector:
+    if key is not None:
+        job = checked_name("job", run)
+        return api.RunSelector(app=client.required_app(), job=job, key=checked_key(key))
+    run_id = run.id if isinstance(run, SubmittedRun | Run) else run
+    if isinstance(run_id, str) and run_id.strip().isdecimal() and len(run_id) < 30:
+        run_id = int(run_id)  # As it comes from a URL or a form.
+    if isinstance(run_id, bool) or not isinstance(run_id, int) or not 0 < run_id <= _LARGEST_ID:
+        raise InvalidInput(
+            f"run {quoted(run)} is not a run's id. Give an id, or a job's name and a key.",
+            field="run",
+        )
+    return api.RunSelector(id=run_id, app=client.app or "")
+
+
+def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
+    refuse_unknown(given, RunFilter.__annotations__, of="a filter of runs")
+    message = api.RunFilter(app=client.app or "")
+    if (job := given.get("job")) is not None:
+        message.app, message.job = client.required_app(), checked_name("job", job)
+    if (state := given.get("state")) is not None:
+        several = isinstance(state, Iterable) and not isinstance(state, str)
+        words = list(state) if several else [state]
+        if not words:
+            raise InvalidInput("state is empty. Name a state, or leave it out.", field="state")
+        message.states.extend([checked_choice("state", word, _STATE_NUMBERS) for word in words])
+    if (key := given.get("key")) is not None:
+        message.key = checked_key(key)
+    # On the wire zero means "no limit", and no run is due before 1970.
+    if (due_from := given.get("due_from")) is not None:
+        message.due_from_at_us = max(checked_instant("due_from", due_from), 1)
+    if (due_before := given.get("due_before")) is not None:
+        message.due_before_at_us = max(checked_instant("due_before", due_before), 1)
+    if (text := given.get("error_contains")) is not None:
+        message.error_contains = checked_text("error_contains", text)
+    return message

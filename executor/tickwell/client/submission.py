@@ -1,0 +1,123 @@
+"""A request for one run, and its form on the wire."""
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal, TypeAlias, TypedDict
+
+import msgspec
+
+from tickwell.checks import checked_count, checked_duration, checked_name
+from tickwell.client.arguments import Arguments, encode_arguments
+from tickwell.client.change import checked_request_id
+from tickwell.client.checks import checked_choice, checked_instant, checked_key
+from tickwell.errors import InvalidInput
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values import limits
+from tickwell.values.durations import Duration
+from tickwell.values.text import quoted
+
+IfExists: TypeAlias = Literal["keep", "replace", "error"]
+
+_IF_EXISTS = {
+    "keep": api.IF_EXISTS_KEEP,
+    "replace": api.IF_EXISTS_REPLACE,
+    "error": api.IF_EXISTS_ERROR,
+}
+
+
+class SubmitOptions(TypedDict, total=False):
+    """The options of a `Submission`, as keywords."""
+
+    delay: Duration | None
+    at: datetime | None
+    key: str | None
+    if_exists: IfExists
+    unique_for: Duration | None
+    priority: int
+    expires: Duration | datetime | None
+    request_id: str | None
+
+
+class _Work(msgspec.Struct, frozen=True, repr_omit_defaults=True):
+    job: str
+    arguments: Arguments | None = None
+
+
+class Submission(_Work, frozen=True, kw_only=True):
+    """A request for one run of `job`. It is checked when it is submitted.
+
+    Attributes:
+        delay: The run is due this long from now. With neither this nor `at`, it is due now.
+        at: The run is due at this aware time.
+        key: The caller's own name for the run. It names one unfinished run of the job.
+        if_exists: When another run holds the key: "keep" that run, "replace" it, or "error".
+        unique_for: The run still holds its key this long after it has ended.
+        priority: From -1,000 to 1,000. Among a job's due runs, higher goes first.
+        expires: No attempt starts after this: a time counted from the due time, or an instant.
+        request_id: Submitted again within 24 hours with the same id, it has no second effect.
+    """
+
+    delay: Duration | None = None
+    at: datetime | None = None
+    key: str | None = None
+    if_exists: IfExists = "keep"
+    unique_for: Duration | None = None
+    priority: int = 0
+    expires: Duration | datetime | None = None
+    request_id: str | None = None
+
+
+def fill(message: api.Submission, submission: Submission) -> int:
+    """Checks a submission and writes it into `message`. Returns its arguments' size in bytes."""
+    # This runs once per item of a bulk submission, so an option that is not used costs one test.
+    job = submission.job
+    message.job = _checked_job(job) if isinstance(job, str) else checked_name("job", job)
+    message.arguments_json = arguments = encode_arguments(submission.arguments)
+    if submission.delay is not None:
+        if submission.at is not None:
+            raise InvalidInput("delay and at are both set. Give one of them.", field="at")
+        message.delay_us = checked_duration("delay", submission.delay)
+    elif submission.at is not None:
+        message.at_us = checked_instant("at", submission.at)
+    if submission.key is not None:
+        message.key = checked_key(submission.key)
+    if submission.if_exists != "keep":
+        message.if_exists = checked_choice("if_exists", submission.if_exists, _IF_EXISTS)
+        if submission.key is None and message.if_exists != api.IF_EXISTS_KEEP:
+            raise _needs_key("if_exists", submission.if_exists)
+    if submission.unique_for is not None:
+        message.unique_for_us = checked_duration("unique_for", submission.unique_for)
+        if submission.key is None:
+            raise _needs_key("unique_for", submission.unique_for)
+    if submission.priority != 0:
+        most = limits.PRIORITY
+        message.priority = checked_count("priority", submission.priority, -most, most)
+    if submission.expires is not None:
+        _fill_expiry(message, submission.expires)
+    if submission.request_id is not None:
+        message.request_id = checked_request_id(submission.request_id)
+    return len(arguments) if arguments.isascii() else len(arguments.encode())
+
+
+@lru_cache(maxsize=1024)
+def _checked_job(job: str) -> str:
+    return checked_name("job", job)
+
+
+def _fill_expiry(message: api.Submission, expires: Duration | datetime) -> None:
+    if isinstance(expires, datetime):
+        message.expires_at_us = checked_instant("expires", expires)
+        too_soon = message.expires_at_us <= message.at_us
+    else:
+        message.expires_after_us = checked_duration("expires", expires)
+        too_soon = message.expires_after_us == 0
+    if too_soon:
+        raise InvalidInput(
+            f"expires {expires} is not after the due time, so the run could never start. "
+            "Make it later.",
+            field="expires",
+        )
+
+
+def _needs_key(field: str, value: object) -> InvalidInput:
+    return InvalidInput(f"{field} is {quoted(value)}, which needs a key. Give one.", field=field)
