@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
 
 from tickwell.checks import refuse_unknown
-from tickwell.client import Effect, SubmitOptions, SubmittedRun
+from tickwell.client import CancelEffect, RescheduleEffect, SubmitOptions, SubmittedRun
 from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.v1.types_pb2 import JobDefinition
@@ -79,22 +79,22 @@ class Job(Submitter[P], Generic[P, R]):
         refuse_unknown(options, SubmitOptions.__annotations__, of="a submission")
         return Submitter(self, options)
 
-    def cancel(self, *, key: str) -> Effect:
+    def cancel(self, *, key: str) -> CancelEffect:
         """Makes sure that no further attempt of the run starts, and says how it found the run."""
         return self.app.client.cancel(self.name, key=key)
 
-    async def acancel(self, *, key: str) -> Effect:
+    async def acancel(self, *, key: str) -> CancelEffect:
         return await self.app.async_client.cancel(self.name, key=key)
 
     def reschedule(
         self, *, key: str, delay: Duration | None = None, at: datetime | None = None
-    ) -> Effect:
+    ) -> RescheduleEffect:
         """Moves a waiting run to `delay` from now, or to `at`."""
         return self.app.client.reschedule(self.name, key=key, delay=delay, at=at)
 
     async def areschedule(
         self, *, key: str, delay: Duration | None = None, at: datetime | None = None
-    ) -> Effect:
+    ) -> RescheduleEffect:
         return await self.app.async_client.reschedule(self.name, key=key, delay=delay, at=at)
 
     def __repr__(self) -> str:
