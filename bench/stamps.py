@@ -1,0 +1,84 @@
+"""When each handler started, as told by the handler itself.
+
+A worker stamps into a memory-mapped file. That takes no system call, lock or thread, the
+benchmark can follow it without disturbing the worker, and it outlives a `kill -9`.
+"""
+
+import bisect
+import itertools
+import mmap
+import os
+import struct
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import time_ns
+from typing import NamedTuple
+
+from bench.work import InvalidTrial, Run
+
+FILE_VARIABLE = "BENCH_STAMPS"
+CAPACITY = 1 << 24  # The file is sparse, so only the stamps that are made take room.
+
+_RECORD = struct.Struct("qq")
+
+
+class Stamp(NamedTuple):
+    number: int
+    started: int
+
+
+def open_stamper() -> Callable[[int], None]:
+    """For a worker: a function that notes that a run is starting. Threads may share it."""
+    with open(os.environ[FILE_VARIABLE], "r+b") as file:
+        memory = mmap.mmap(file.fileno(), 0)
+    offsets = itertools.count(0, _RECORD.size)
+    write = _RECORD.pack_into
+
+    def stamp(number: int) -> None:
+        write(memory, next(offsets), number, time_ns() // 1000)
+
+    return stamp
+
+
+class StampFile:
+    """For the benchmark: the stamps of one worker, which must be started with `variables`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.variables = {FILE_VARIABLE: str(path)}
+        with path.open("xb") as file:
+            file.truncate(CAPACITY * _RECORD.size)
+
+    def count(self) -> int:
+        with self._path.open("rb", buffering=0) as file:
+
+            def is_blank(position: int) -> bool:
+                return not any(os.pread(file.fileno(), _RECORD.size, position * _RECORD.size))
+
+            return bisect.bisect_left(range(CAPACITY), True, key=is_blank)
+
+    def read(self) -> list[Stamp]:
+        with self._path.open("rb") as file:
+            records = file.read(self.count() * _RECORD.size)
+        return [Stamp(*record) for record in _RECORD.iter_unpack(records)]
+
+
+def checked_lateness(runs: Sequence[Run], stamps: Sequence[Stamp]) -> list[int]:
+    """How late each run started. Raises unless each started exactly once, and none early."""
+    due = dict(runs)
+    starts = Counter(stamp.number for stamp in stamps)
+    wrong = {
+        "never started": due.keys() - starts.keys(),
+        "started more than once": {number for number, count in starts.items() if count > 1},
+        "started without being submitted": starts.keys() - due.keys(),
+        "started early": {number for number, started in stamps if started < due.get(number, 0)},
+    }
+    complaints = [
+        f"{len(numbers):,} {how}, such as number {min(numbers)}"
+        for how, numbers in wrong.items()
+        if numbers
+    ]
+    if complaints:
+        raise InvalidTrial(f"Of {len(runs):,} runs, {'; '.join(complaints)}.")
+    return [started - due[number] for number, started in stamps]
