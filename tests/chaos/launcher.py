@@ -1,0 +1,85 @@
+"""Runs a node that a test can trip up from inside, so that the product needs no hooks.
+
+    python -m tests.chaos.launcher DIRECTORY server --db ...
+
+Files in the directory say what to do:
+
+    clock       The seconds by which its wall clock is ahead.
+    freeze-at-* It deletes the file and stops itself, on next reaching that one of `POINTS`.
+    stall       While this exists, its event loop is blocked and its other threads go on.
+    no-fence    If this exists at the start, nothing that it writes checks the epoch.
+"""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+POINTS = {
+    "fence": "holding the epoch's row",
+    "claim": "with a claim written and not committed",
+    "results": "inside the transaction that records results",
+    "dispatch": "with a claim committed and not sent",
+}
+
+
+def set_traps(directory):
+    from tickwell_scheduler.leader.claimer import Claimed
+    from tickwell_scheduler.store import claims, cluster
+
+    def reach(point):
+        with suppress(FileNotFoundError):
+            (directory / f"freeze-at-{point}").unlink()
+            signal.raise_signal(signal.SIGSTOP)
+
+    def trap(module, name, point, when=lambda *_: True):
+        original = getattr(module, name)
+
+        def trapped(*arguments):
+            result = original(*arguments)
+            if when(*arguments):
+                reach(point)
+            return result
+
+        setattr(module, name, trapped)
+
+    def send(claimed, original=Claimed.send):
+        while os.path.exists(directory / "stall"):
+            time.sleep(0.01)
+        if claimed.attempts:
+            reach("dispatch")
+        original(claimed)
+
+    trap(cluster, "fence", "fence")
+    trap(cluster, "fence_results", "results")
+    trap(claims, "claim", "claim", when=lambda _tx, attempts, _now: attempts)
+    Claimed.send = send
+
+
+def take_out_fence():
+    from tickwell_scheduler.store import cluster
+
+    def beat(tx, epoch, original=cluster.beat):
+        with suppress(cluster.Fenced):
+            original(tx, epoch)
+
+    cluster.beat = beat
+    cluster.fence = lambda tx, _epoch: cluster.lock_jobs(tx)
+    cluster.fence_results = lambda _tx, _epoch: None
+
+
+def launch(directory, arguments):
+    from tests.clock_launcher import follow_offset
+    from tickwell_admin.cli import main
+
+    follow_offset(directory / "clock")
+    if (directory / "no-fence").exists():
+        take_out_fence()
+    set_traps(directory)
+    main(arguments)
+
+
+if __name__ == "__main__":
+    launch(Path(sys.argv[1]), sys.argv[2:])
