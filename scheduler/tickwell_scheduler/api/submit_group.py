@@ -91,7 +91,7 @@ class _Group:
         self._receipts[receipt_id] = self._new_receipts[receipt_id] = receipt
 
     def _resent(self, order: Order) -> set[int]:
-        """The submissions whose own request id has had its answer, or gets it earlier in the call."""
+        """The submissions whose own request id is answered already, or earlier in the call."""
         resent = set()
         seen: dict[str, Receipt] = {}
         for index, (own_id, fingerprint) in order.own_ids.items():

@@ -1,4 +1,4 @@
-"""A follower's connection to the leader. It carries nudges, and shows at once if the leader dies."""
+"""A follower's connection to the leader. It carries nudges, and shows at once when it dies."""
 
 import asyncio
 import socket

@@ -155,7 +155,7 @@ class Session:
         return tidings
 
     def left_cleanly(self) -> bool:
-        """Whether it has drained: anything still in its name, it never read and never will start."""
+        """Whether it has drained: what is still in its name, it never read and will not start."""
         unread = self._given - self._read
         return self.draining and len(self._held) <= unread and self._committed >= self._reported
 

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -46,4 +47,4 @@ def parse_url(text: str) -> URL:
 def describe(url: URL) -> str:
     """The URL without its driver, password or options: safe to show."""
     bare = URL.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database)
-    return bare.render_as_string()
+    return unquote(bare.render_as_string())

@@ -1,0 +1,161 @@
+"""Every call needs a token, and a token reaches only what it was granted."""
+
+import base64
+import random
+
+import grpc
+import pytest
+from google.protobuf.descriptor import FieldDescriptor
+from sqlalchemy import select
+
+from tests.harness import Api
+from tests.node.puppet import Puppet
+from tests.node.shop import HOUR, in_sql, refused
+from tests.waiting import wait_until
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell_scheduler.store.tables import metadata
+
+METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
+ANYONE = {"PreviewSchedule", "GetStatus"}
+VIEW = ANYONE | {"GetRun", "WaitRun", "ListRuns", "ReadLog", "GetJob", "ListJobs"}
+SUBMIT = VIEW | {"Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns", "TriggerJob"}
+OPERATE = SUBMIT | {"PauseJob", "ResumeJob"}
+
+
+def requests(shop, run):
+    """A request for each method that would succeed for an administrator."""
+    job, selector = {"app": shop.app, "job": "job"}, {"run": {"id": run.run_id}}
+    by_fields = {
+        "Submit": {"app": shop.app, "submissions": [{"job": "job", "delay_us": HOUR}]},
+        "RescheduleRun": {**selector, "delay_us": HOUR},
+        "ListRuns": {"filter": job},
+        "RetryRuns": {"filter": job},
+        "ListJobs": {"app": shop.app},
+        "PreviewSchedule": {"schedule": {"every_us": HOUR}},
+        "CreateToken": {"name": shop.app, "grants": ["admin"]},
+        "RevokeToken": {"name": shop.app},
+    }
+    for name, method in METHODS.items():
+        fields = method.input_type.fields_by_name
+        yield (
+            name,
+            by_fields.get(name, selector if "run" in fields else job if "job" in fields else {}),
+        )
+
+
+@pytest.mark.parametrize(
+    ("grant", "allowed"),
+    [
+        ("{app}:view", VIEW),
+        ("{app}:submit", SUBMIT),
+        ("{app}:submit:job", SUBMIT),
+        ("{app}:submit:other", ANYONE | {"ListJobs"}),
+        ("{app}:execute", SUBMIT),
+        ("{app}:operate", OPERATE),
+        ("elsewhere:operate", ANYONE),
+        ("admin", set(METHODS)),
+    ],
+)
+def test_a_grant_allows_exactly_its_methods(lite, grant, allowed):
+    run = lite.submit()
+    lite.cancel(run)
+    caller = Api(lite.node.address, lite.node.token_for(grant.format(app=lite.app)))
+    worked = set()
+    for method, fields in requests(lite, run):
+        try:
+            if getattr(getattr(caller, method)(**fields), "effect", 0) != api.EFFECT_NOT_FOUND:
+                worked.add(method)
+        except grpc.RpcError as error:
+            assert error.code().name in ("PERMISSION_DENIED", "NOT_FOUND"), method
+    assert worked == allowed
+
+
+@pytest.mark.parametrize("token", ["", "wrong"])
+def test_no_method_works_without_a_known_token(lite, token):
+    caller = Api(lite.node.address, token)
+    for method in METHODS:
+        with refused("UNAUTHENTICATED", "token"):
+            getattr(caller, method)()
+    with refused("UNAUTHENTICATED"):
+        Puppet(lite.app, {"job": {}}).connect_once(lite.node.address, token)
+
+
+def test_lists_and_status_show_only_what_is_in_reach(shop):
+    shop.executor({"job": {}, "secret": {}})
+    mine, _ = shop.submit(), shop.submit("secret")
+    caller = Api(shop.node.address, shop.node.token_for(f"{shop.app}:submit:job", "far:view"))
+    assert [run.id for run in caller.ListRuns().runs] == [mine.run_id]
+    assert [job.name for job in caller.ListJobs().jobs] == ["job"]
+    assert not caller.GetStatus().executors
+
+
+def test_an_executor_needs_its_apps_grant_and_is_dropped_when_that_is_revoked(lite):
+    puppet = Puppet(lite.app, {"job": {}})
+    for grant in (f"{lite.app}:operate", "elsewhere:execute"):
+        with refused("PERMISSION_DENIED", f"{lite.app}:execute"):
+            puppet.connect(lite.node, lite.node.token_for(grant))
+    secret = lite.api.CreateToken(name=lite.app, grants=[f"{lite.app}:execute"]).secret
+    puppet.connect(lite.node, secret)
+    lite.api.RevokeToken(name=lite.app)
+    assert wait_until(lambda: puppet.error).code() == grpc.StatusCode.UNAUTHENTICATED
+    with refused("UNAUTHENTICATED", "revoked"):
+        Api(lite.node.address, secret).GetStatus()
+
+
+def test_a_secret_is_nowhere_in_sql_and_yet_a_resend_gets_it_again(shop):
+    asked = {"name": shop.app, "grants": ["a:view"], "request_id": shop.app}
+    secret = shop.api.CreateToken(**asked).secret
+    assert shop.api.CreateToken(**asked).secret == secret
+    with refused("ALREADY_EXISTS", shop.app):
+        shop.api.CreateToken(name=shop.app, grants=["a:view"])
+
+    def dump(tx):
+        small = (metadata.tables[f"tickwell_{name}"] for name in ("tokens", "receipts"))
+        return [tx.execute(select(table)).all() for table in small]
+
+    tokens, receipts = in_sql(shop.node.db, dump)
+    stored = repr(tokens).encode() + b"".join(base64.b64decode(row.answer) for row in receipts)
+    assert shop.app.encode() in stored
+    assert secret.encode() not in stored and shop.node.token.encode() not in stored
+
+
+@pytest.mark.parametrize(
+    ("grant", "words"),
+    [("shop:sumbit", "'shop:submit'"), ("shop", "not a grant"), ("a:execute:job", "not a grant")]
+    + [(":submit", "is empty"), ("shop:submit:", "is empty"), ("a b:view", "'a b'")],
+)
+def test_a_bad_grant_is_refused(lite, grant, words):
+    with refused("INVALID_ARGUMENT", words):
+        lite.api.CreateToken(name=lite.app, grants=[grant])
+
+
+def test_any_request_gets_an_answer_or_a_clear_refusal(shop):
+    chance = random.Random(11)
+    texts = ["", shop.app, shop.app, "job", "job", "\0", "é" * 300, "%", "{}", "1", "* * * * *"]
+    run = shop.submit(delay_us=HOUR)
+
+    def value(field):
+        if field.type == FieldDescriptor.TYPE_MESSAGE:
+            return fields_of(field.message_type)
+        if field.type == FieldDescriptor.TYPE_STRING:
+            likely = {"app": shop.app, "job": "job"}.get(field.name)
+            return likely if likely and chance.random() < 0.8 else chance.choice(texts)
+        if field.type == FieldDescriptor.TYPE_INT64:
+            return chance.choice([1, -1, run.run_id, 2**63 - 1, -(2**63), HOUR])
+        if field.type == FieldDescriptor.TYPE_BOOL:
+            return chance.random() < 0.5
+        return chance.choice([0, 1, 2, 3, -1, 2**31 - 1])
+
+    def fields_of(message):
+        chosen = [f for f in message.fields if f.name in ("app", "job") or chance.random() < 0.4]
+        return {f.name: [value(f), value(f)] if f.is_repeated else value(f) for f in chosen}
+
+    for name in sorted(set(METHODS) - {"WaitRun"}) * 15:
+        fields = fields_of(METHODS[name].input_type)
+        if name == "RetryRuns":
+            fields["filter"] = {**fields.get("filter", {}), "app": shop.app}
+        try:
+            getattr(shop.api, name)(**fields)
+        except grpc.RpcError as error:
+            refusals = ("INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION")
+            assert error.code().name in refusals, (name, fields, error.details())

@@ -1,0 +1,87 @@
+"""The leader's pure decisions."""
+
+import random
+
+import pytest
+
+from tickwell.v1.types_pb2 import RetryPolicy
+from tickwell.values.instants import HOUR, MINUTE, SECOND
+from tickwell.values.limits import FURTHEST_US
+from tickwell_scheduler.cluster.etcd import Candidate, ElectionView, Winner
+from tickwell_scheduler.cluster.succession import should_evict, should_take
+from tickwell_scheduler.jobs.definition import DEFAULT_RETRY
+from tickwell_scheduler.leader.absence import Absence, suspects_itself
+from tickwell_scheduler.leader.verdict import back_off
+from tickwell_scheduler.store.cluster import Seat
+
+ME, OTHER = Candidate("me", "a:1"), Candidate("other", "b:1")
+NO_ETCD = ElectionView(False, None)
+
+
+def seat(holder=OTHER, age=0):
+    return Seat(7, holder and holder.node_id, holder and holder.address, age * SECOND, 0)
+
+
+def won_by(candidate):
+    return ElectionView(True, candidate and Winner(candidate, 1))
+
+
+def test_back_off_follows_the_list_and_then_grows_to_its_cap():
+    assert [back_off(DEFAULT_RETRY, tries, 0) for tries in (1, 2)] == [30 * SECOND, 5 * MINUTE]
+    doubling = RetryPolicy(delays_us=[SECOND], factor=2, max_delay_us=5 * SECOND)
+    assert [back_off(doubling, tries, 0) / SECOND for tries in range(1, 6)] == [1, 2, 4, 5, 5]
+    assert back_off(RetryPolicy(delays_us=[SECOND], factor=1e300), 10_000, 0) == HOUR
+    assert back_off(RetryPolicy(delays_us=[2 * HOUR], factor=2), 3, 0) == 2 * HOUR
+
+
+def test_back_off_never_shrinks_overflows_or_leaves_its_jitter():
+    chance = random.Random(5)
+    for _ in range(500):
+        retry = RetryPolicy(
+            delays_us=[chance.choice([0, 1, SECOND, FURTHEST_US])],
+            factor=chance.choice([0, 1, 1.0001, 2, float("inf")]),
+            max_delay_us=chance.choice([0, MINUTE, FURTHEST_US]),
+            jitter=chance.random(),
+        )
+        tries = chance.choice([1, 2, 50, 9999])
+        plain = back_off(retry, tries, 0)
+        assert 0 <= plain <= back_off(retry, tries + 1, 0) <= FURTHEST_US
+        assert (
+            abs(back_off(retry, tries, chance.uniform(-1, 1)) - plain) <= plain * retry.jitter + 2
+        )
+
+
+@pytest.mark.parametrize(
+    ("seen", "view", "has_led", "takes"),
+    [
+        (seat(), won_by(ME), False, True),
+        (seat(None), won_by(OTHER), False, False),
+        (seat(age=60), won_by(None), False, False),
+        (seat(age=9), NO_ETCD, False, False),
+        (seat(age=11), NO_ETCD, False, True),
+        (seat(age=-11), None, False, True),
+        (seat(None), None, True, True),
+        (seat(ME), NO_ETCD, True, True),
+        (seat(Candidate("killed", "a:1")), None, False, True),
+        (seat(Candidate("namesake", "a:1")), None, True, False),
+    ],
+)
+def test_who_takes_the_lead(seen, view, has_led, takes):
+    assert should_take(seen, view, ME, has_led=has_led) == takes
+
+
+def test_a_winner_is_evicted_only_when_it_has_had_time_to_lead_and_does_not():
+    assert should_evict(seat(age=4), OTHER, ME, watched_for=4)
+    assert not should_evict(seat(age=60), OTHER, ME, watched_for=1)
+    assert not should_evict(seat(age=1), OTHER, ME, watched_for=60)
+    assert should_evict(seat(), Candidate("killed", "a:1"), ME, watched_for=0)
+
+
+def test_a_leader_suspects_itself_only_when_all_its_executors_are_gone():
+    killed, silent, never_came = Absence(0, 0.5), Absence(0, 3.0), Absence(0)
+    assert suspects_itself([killed, killed], now=2)
+    assert suspects_itself([silent], now=2)
+    assert not suspects_itself([killed], now=9)
+    assert not suspects_itself([silent, silent, None], now=9)
+    assert not suspects_itself([killed, Absence(0, 0, left_cleanly=True)], now=9)
+    assert [suspects_itself([never_came] * 2, now) for now in (5, 7)] == [False, True]

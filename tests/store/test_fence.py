@@ -1,0 +1,48 @@
+"""Once a node has taken over, nothing that the last leader writes is accepted."""
+
+import asyncio
+from functools import partial
+
+import pytest
+from sqlalchemy import update
+
+from tickwell_scheduler.store import cluster
+from tickwell_scheduler.store.database import Database
+from tickwell_scheduler.store.ids import Ids
+from tickwell_scheduler.store.migration import prepare_schema
+from tickwell_scheduler.store.tables import counters
+from tickwell_scheduler.store.url import parse_url
+
+
+@pytest.fixture
+async def database(database_url):
+    await prepare_schema(parse_url(database_url), migrate=True)
+    database = Database(parse_url(database_url))
+    await database.write(lambda tx: cluster.identity(tx, "test"))
+    yield database
+    await database.close()
+
+
+async def test_of_nodes_that_saw_one_seat_one_takes_it_and_fences_the_last(database):
+    async def take(seat, name):
+        return await database.write(partial(cluster.take, seen=seat, holder=name, address=name))
+
+    old = await take(await database.read(cluster.seat), "old")
+    seat = await database.read(cluster.seat)
+    results = await asyncio.gather(*(take(seat, name) for name in "abc"), return_exceptions=True)
+    assert sorted(type(each).__name__ for each in results) == ["Fenced", "Fenced", "int"]
+    for check in (cluster.fence, cluster.fence_results, cluster.beat):
+        await database.write(partial(check, epoch=old + 1))
+        with pytest.raises(cluster.Fenced):
+            await database.write(partial(check, epoch=old))
+
+
+async def test_ids_are_never_given_twice_even_after_a_restore(database):
+    nodes = [Ids(database, fresh_for=0) for _ in range(3)]
+    blocks = await asyncio.gather(*(ids.reserve(1000) for ids in nodes))
+    given = [each for block in blocks for each in block]
+    assert len(set(given)) == 3000
+
+    await asyncio.sleep(0.2)  # No restore is quicker than the blocks that were reserved ahead.
+    await database.write(lambda tx: tx.execute(update(counters).values(value=0)))
+    assert (await nodes[0].reserve(1))[0] > max(given)

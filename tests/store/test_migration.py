@@ -1,0 +1,82 @@
+"""The schema is made safely, matches the code, and says which releases may use it."""
+
+import asyncio
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import text
+
+from tests.harness import TICKWELL, environment
+from tests.node.shop import in_sql
+from tickwell_scheduler.settings import StartupError
+from tickwell_scheduler.store import migration
+from tickwell_scheduler.store.migration import migrate_database, migration_sql, prepare_schema
+from tickwell_scheduler.store.tables import metadata
+from tickwell_scheduler.store.url import parse_url
+
+
+def execute(url, *statements):
+    in_sql(url, lambda tx: [tx.execute(text(each)).close() for each in statements])
+
+
+def differences(url):
+    def compare(tx):
+        options = {"version_table": migration.VERSION_TABLE, "compare_type": False}
+        return compare_metadata(MigrationContext.configure(tx._connection, opts=options), metadata)
+
+    return in_sql(url, compare)
+
+
+def start(url, *, migrate):
+    return asyncio.run(prepare_schema(parse_url(url), migrate=migrate))
+
+
+def test_the_listed_revisions_are_alembics():
+    scripts = ScriptDirectory(str(Path(migration.__file__).with_name("migrations")))
+    assert [each.revision for each in scripts.walk_revisions()][::-1] == list(migration.REVISIONS)
+
+
+def test_processes_that_start_together_make_the_schema_that_the_code_describes(database_url):
+    command = [*TICKWELL, "migrate", "--db", database_url]
+    running = [subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) for _ in range(3)]
+    assert [each.communicate() and each.returncode for each in running] == [0, 0, 0]
+    assert differences(database_url) == []
+    assert "up to date" in migrate_database(database_url)
+
+
+def test_the_printed_sql_serves_a_site_whose_nodes_may_not_migrate(database_url):
+    with pytest.raises(StartupError, match="no Tickwell tables.*tickwell migrate"):
+        start(database_url, migrate=False)
+    script = re.sub(r"^--.*$", "", migration_sql(database_url), flags=re.MULTILINE)
+    statements = [each.strip() for each in script.split(";")]
+    execute(database_url, *(each for each in statements if each not in ("", "BEGIN", "COMMIT")))
+    assert start(database_url, migrate=False) == migration.REVISIONS[-1]
+    assert differences(database_url) == []
+    assert migration_sql(database_url).startswith("-- Up to date")
+
+
+def test_a_newer_schema_is_used_until_it_asks_for_a_newer_release(database_url):
+    migrate_database(database_url)
+    execute(database_url, "UPDATE tickwell_migrations SET version_num = '9999'")
+    assert start(database_url, migrate=True) == "9999"
+    execute(database_url, "UPDATE tickwell_schema SET oldest_release = '0.10.0'")
+    with pytest.raises(StartupError, match=r"needs Tickwell 0\.10\.0 or newer"):
+        start(database_url, migrate=True)
+
+
+@pytest.mark.parametrize("database_server", ["mariadb", "mysql"], indirect=True)
+def test_a_migration_that_was_cut_off_is_finished(server_database_url):
+    migrate_database(server_database_url)
+    execute(
+        server_database_url,
+        "DELETE FROM tickwell_migrations",
+        "DROP TABLE tickwell_tokens",
+        "DROP INDEX tickwell_receipts_by_age ON tickwell_receipts",
+    )
+    migrate_database(server_database_url)
+    assert differences(server_database_url) == []
