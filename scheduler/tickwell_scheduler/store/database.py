@@ -107,26 +107,24 @@ class Database:
 
 async def _within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.timeout`, but does not wait for a dead connection to be cleaned up."""
-    task = asyncio.ensure_future(work)
+    _in_flight.add(task := asyncio.ensure_future(work))
+    task.add_done_callback(_forget)
     try:
         done, _ = await asyncio.wait([task], timeout=seconds)
     finally:
-        if not task.done():
-            task.cancel()
-            _abandoned.add(task)
-            task.add_done_callback(_forget)
+        task.cancel()
     if not done:
         raise TimeoutError(f"no answer in {seconds:g} s")
     return task.result()
 
 
-_abandoned: set[asyncio.Task[Any]] = set()
+_in_flight: set[asyncio.Task[Any]] = set()
 
 
 def _forget(task: asyncio.Task[Any]) -> None:
-    _abandoned.discard(task)
+    _in_flight.discard(task)
     if not task.cancelled():
-        task.exception()
+        task.exception()  # Nobody may be left to ask for it.
 
 
 @contextmanager
