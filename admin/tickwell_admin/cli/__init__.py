@@ -88,7 +88,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
         if not isinstance(error, TickwellError):
             raise
-        _fail(str(error), 2 if isinstance(error, InvalidInput) else 1)
+        message = str(error).replace("the call with request_id=", "the command with --request-id=")
+        _fail(message, 2 if isinstance(error, InvalidInput) else 1)
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:

@@ -70,3 +70,7 @@ app_flags = together(
     _shared("--app", "-a", metavar="APP", help="Look only in this app."),
     client_flags,
 )
+
+request_id_flag = flag(
+    "--request-id", metavar="ID", help="Repeated with the same id, it has no second effect."
+)

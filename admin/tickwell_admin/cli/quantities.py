@@ -26,3 +26,9 @@ def size_in_bytes(_context: click.Context, _flag: click.Parameter, text: str) ->
     if not size:
         raise click.BadParameter(f"{quoted(text)} is not a size. Write 65536, 512KiB or 4MiB.")
     return round(float(size[1]) * int(KIB ** " kmg".index((size[2] or " ").lower())))
+
+
+def duration(context: click.Context, flag: click.Parameter, text: str | None) -> str | None:
+    """A click callback that checks a duration before anything is done, and leaves it as text."""
+    microseconds(context, flag, text)
+    return text

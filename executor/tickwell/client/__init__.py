@@ -19,6 +19,7 @@ from tickwell.client.cluster_results import (
 from tickwell.client.results import (
     Attempt,
     CancelEffect,
+    Effect,
     LogChunk,
     Origin,
     Outcome,
@@ -36,6 +37,7 @@ __all__ = [
     "Attempt",
     "CancelEffect",
     "Client",
+    "Effect",
     "ExecutorInfo",
     "IfExists",
     "JobInfo",

@@ -19,6 +19,7 @@ CancelEffect: TypeAlias = Literal["cancelled", "already_started", "already_ended
 RescheduleEffect: TypeAlias = Literal[
     "rescheduled", "already_started", "already_ended", "not_found"
 ]
+Effect: TypeAlias = CancelEffect | RescheduleEffect
 Origin: TypeAlias = Literal["submission", "tick", "trigger", "retry"]
 Outcome: TypeAlias = Literal[
     "succeeded", "failed", "gave_up", "snoozed", "timed_out", "interrupted", "lost"

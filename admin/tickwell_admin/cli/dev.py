@@ -1,0 +1,158 @@
+"""`tickwell dev`: a node and an executor on this machine, with no set-up."""
+
+import fcntl
+import os
+import secrets
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from tickwell.connection.dev_token import DEV_DIRECTORY, DevToken, read_dev_token, write_dev_token
+from tickwell.errors import TickwellError
+from tickwell.values.addresses import join_address, split_address
+from tickwell.values.wire import DEFAULT_ADDRESS
+from tickwell_admin.cli.flags import flag
+from tickwell_admin.cli.server import listening_address
+from tickwell_admin.cli.tethered import Tethered
+from tickwell_admin.cli.welcome import DEMO, welcome
+
+_INTERVAL = 0.02
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@click.command()
+@click.argument("target", metavar="[MODULE:APP]", required=False)
+@flag("--no-executor", is_flag=True, help="Run only the node, and print the variables to export.")
+@flag(
+    "--listen",
+    metavar="H:P",
+    default=DEFAULT_ADDRESS,
+    show_default=True,
+    callback=listening_address,
+    help="Where to serve. Port 0 picks a free one.",
+)
+@flag("--plaintext", is_flag=True, help="Allow listening beyond loopback.")
+def dev(target: str | None, no_executor: bool, listen: str, plaintext: bool) -> None:
+    """Run a node and an executor, until Ctrl-C. With no argument, run a demo app.
+
+    The database and a private token are kept in .tickwell/. The SDK and the other commands find
+    that token from this directory and those below it, and use it for this address only.
+    """
+    if target and no_executor:
+        raise click.UsageError(f"--no-executor leaves nothing to run {target!r}. Drop one.")
+    with _own_directory() as directory:
+        host, port = _free_address(listen)
+        earlier = read_dev_token(directory)
+        access = DevToken(
+            join_address(_LOOPBACK_FOR.get(host, host), port),
+            earlier.token if earlier else secrets.token_urlsafe(32),
+        )
+        write_dev_token(directory, access)
+        flags = ["--listen", join_address(host, port), *(["--plaintext"] if plaintext else [])]
+        target = None if no_executor else target or DEMO
+        _supervise(access, flags, target)
+
+
+def _supervise(access: DevToken, flags: list[str], target: str | None) -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+
+    # Variables meant for a real cluster, such as TICKWELL_ETCD or TICKWELL_TLS, must not apply.
+    node_env = {k: v for k, v in os.environ.items() if not k.startswith("TICKWELL_")} | {
+        "TICKWELL_DB": f"sqlite:///{DEV_DIRECTORY}/tickwell.db",
+        "TICKWELL_ADMIN_TOKEN": access.token,
+        "TICKWELL_LOG_LEVEL": os.environ.get("TICKWELL_LOG_LEVEL", "warning"),
+    }
+    executor_env = {k: v for k, v in os.environ.items() if not k.startswith("TICKWELL_TLS")} | {
+        "TICKWELL_URL": access.address,
+        "TICKWELL_TOKEN": access.token,
+    }
+    node = Tethered(["server", *flags], node_env)
+    node.begin()
+    executor = Tethered(["executor", "--", target], executor_env, node) if target else None
+    children = [executor, node] if executor else [node]
+
+    def holds_while_all_run(condition: Callable[[], bool]) -> bool:
+        while not signals and all(child.running for child in children):
+            if condition():
+                return True
+            time.sleep(_INTERVAL)
+        return False
+
+    try:
+        ready = holds_while_all_run(lambda: _is_serving(access, executors=0))
+        if ready and executor and executor.running:
+            executor.begin()
+            ready = holds_while_all_run(lambda: _is_serving(access, executors=1))
+        if ready:
+            click.echo(welcome(access, target))
+            holds_while_all_run(lambda: False)
+        ended = [child.process.returncode for child in children if not child.running]
+    finally:
+        for child in children:
+            _stop(child, signals)
+    if ended and ended[0] < 0:
+        raise click.ClickException(f"A child process was killed by signal {-ended[0]}.")
+    click.get_current_context().exit(ended[0] if ended else 0)  # The child has said why.
+
+
+def _is_serving(access: DevToken, executors: int) -> bool:
+    from tickwell.client import Client  # Loaded only now, while the children load too.
+
+    try:
+        with Client(
+            url=access.address, token=access.token, tls=False, deadline=1, connect_deadline="1ms"
+        ) as client:
+            status = client.status()
+    except TickwellError:
+        return False
+    return bool(status.leader) and sum(each.connected for each in status.executors) >= executors
+
+
+def _stop(child: Tethered, signals: list[int]) -> None:
+    """Each further Ctrl-C is passed on, which cuts an executor's drain short."""
+    passed_on = -1
+    while child.running:
+        if passed_on < len(signals):
+            passed_on = len(signals)
+            child.process.terminate()
+        time.sleep(_INTERVAL)
+
+
+@contextmanager
+def _own_directory() -> Iterator[Path]:
+    directory = Path.cwd() / DEV_DIRECTORY
+    try:
+        directory.mkdir(mode=0o700, exist_ok=True)
+        (directory / ".gitignore").write_text("*\n")
+        lock = (directory / "lock").open("w")
+    except OSError as error:
+        raise click.ClickException(f"Cannot write in {directory}: {error.strerror}.") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise click.ClickException(
+                "`tickwell dev` is already running in this directory. Stop it, or use another."
+            ) from None
+        yield directory
+
+
+def _free_address(listen: str) -> tuple[str, int]:
+    """Makes sure that the token is never sent to some other program that has the port."""
+    host, port = split_address(listen)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return host, probe.getsockname()[1]
+    except OSError as error:
+        why = (error.strerror or str(error)).partition(" (while")[0].lower()
+        raise click.ClickException(
+            f"Cannot listen on {listen}: {why}. Choose another address with --listen."
+        ) from None

@@ -1,0 +1,169 @@
+"""`tickwell runs`."""
+
+from datetime import datetime
+from typing import Any
+
+import click
+
+from tickwell.client import Client, Effect, Run, RunFilter
+from tickwell.values.limits import PAGE
+from tickwell_admin.cli.flags import app_flags, flag, request_id_flag, together
+from tickwell_admin.cli.listing_group import ListingGroup
+from tickwell_admin.cli.output import note, print_json, report, wants_json
+from tickwell_admin.cli.quantities import duration
+from tickwell_admin.cli.run_views import (
+    print_run,
+    print_runs,
+    report_new_run,
+    timeout_flag,
+    wait_and_print,
+    wait_flags,
+)
+from tickwell_admin.cli.session import connect, connect_for_job, connect_for_run, run_argument
+from tickwell_admin.cli.times import instant
+
+_filter_flags = together(
+    flag("--job", metavar="[APP/]JOB", help="Only this job's."),
+    flag("--state", metavar="STATE,...", multiple=True, help="Only those in these states."),
+    flag("--key", metavar="KEY", help="Only those with this key."),
+    flag("--due-from", metavar="WHEN", callback=instant, help="Due at or after this: '2h ago'."),
+    flag("--due-before", metavar="WHEN", callback=instant, help="Due before this."),
+    flag("--error-contains", metavar="TEXT", help="Only those whose error has this text."),
+)
+
+
+@click.group(cls=ListingGroup)
+def runs() -> None:
+    """List, show and change runs. With no command, list them.
+
+    RUN is a run's id, or its job together with --key.
+    """
+
+
+@runs.command("list")
+@_filter_flags
+@flag("--limit", "-n", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
+@flag("--cursor", metavar="CURSOR", help="Go on from where an earlier list stopped.")
+@app_flags
+def list_runs(limit: int, cursor: str | None, **flags: Any) -> None:
+    """List runs, the most recently made first."""
+    client, filters = _connect_for_filter(flags)
+    found: list[Run] = []
+    while len(found) < limit:
+        page = client.runs_page(limit=min(limit - len(found), PAGE), cursor=cursor, **filters)
+        found += page.runs
+        if not (cursor := page.next_cursor):
+            break
+    if wants_json():
+        return print_json({"runs": found, "next_cursor": cursor})
+    if not found:
+        return note("No runs match." if any(flags.values()) else "No runs.")
+    print_runs(found)
+    if cursor:
+        note(f"There are more: add --cursor {cursor}")
+
+
+@runs.command()
+@run_argument
+@app_flags
+def show(run: str, key: str | None) -> None:
+    """Show a run and its attempts."""
+    client, run = connect_for_run(run, key)
+    print_run(client.get(run, key=key))
+
+
+@runs.command()
+@run_argument
+@timeout_flag
+@app_flags
+def wait(run: str, key: str | None, timeout: str | None) -> None:
+    """Wait for a run to end. Exit with 1 unless it succeeds."""
+    client, run = connect_for_run(run, key)
+    wait_and_print(client, run, key, timeout)
+
+
+@runs.command()
+@run_argument
+@request_id_flag
+@app_flags
+def cancel(run: str, key: str | None, request_id: str | None) -> None:
+    """Start no further attempt of a run. Exit with 1 unless it was waiting."""
+    client, run = connect_for_run(run, key)
+    effect = client.cancel(run, key=key, request_id=request_id)
+    _report_effect(effect, run, key, "That attempt is left to finish, and no other will start.")
+
+
+@runs.command()
+@run_argument
+@flag("--delay", metavar="TIME", callback=duration, help="Due this long from now.")
+@flag("--at", metavar="WHEN", callback=instant, help="Due at this time, which needs a zone.")
+@request_id_flag
+@app_flags
+def reschedule(
+    run: str, key: str | None, delay: str | None, at: datetime | None, request_id: str | None
+) -> None:
+    """Move a waiting run. Exit with 1 unless it was waiting."""
+    if (delay is None) == (at is None):
+        raise click.UsageError("Give the new time with either --delay or --at.")
+    client, run = connect_for_run(run, key)
+    effect = client.reschedule(run, key=key, delay=delay, at=at, request_id=request_id)
+    _report_effect(effect, run, key, "It was not moved.")
+
+
+@runs.command()
+@click.argument("run", metavar="[RUN]", required=False)
+@flag("--all", "every", is_flag=True, help="Retry all that match; by default, the failed ones.")
+@_filter_flags
+@request_id_flag
+@wait_flags
+@app_flags
+def retry(
+    run: str | None,
+    every: bool,
+    request_id: str | None,
+    wait: bool,
+    timeout: str | None,
+    **flags: Any,
+) -> None:
+    """Make a new run from an ended one, or from all that match.
+
+    \b
+    Examples:
+      tickwell runs retry 42
+      tickwell runs retry --all --job charge_card --due-from '2h ago'
+    """
+    if run is None:
+        if not every or wait or timeout:
+            raise click.UsageError("Name one RUN; or give --all, which cannot --wait.")
+        client, filters = _connect_for_filter(flags)
+        retried = client.retry_all(request_id=request_id, **filters)
+        return report({"retried": retried}, f"Retried {retried:,} run{'s' * (retried != 1)}.")
+    key = flags.pop("key")
+    if every or any(flags.values()):
+        raise click.UsageError("Give either a RUN, or --all and its filters.")
+    client, run = connect_for_run(run, key)
+    report_new_run(client, client.retry(run, key=key, request_id=request_id), wait, timeout)
+
+
+def _connect_for_filter(flags: dict[str, Any]) -> tuple[Client, RunFilter]:
+    client, job = (connect(), None) if flags["job"] is None else connect_for_job(flags["job"])
+    return client, RunFilter(
+        job=job,
+        state=[word for text in flags["state"] for word in text.split(",")] or None,
+        key=flags["key"],
+        due_from=flags["due_from"],
+        due_before=flags["due_before"],
+        error_contains=flags["error_contains"],
+    )
+
+
+def _report_effect(effect: Effect, run: str, key: str | None, if_started: str) -> None:
+    name = f"run {run}" if key is None else f"run of {run} with the key {key!r}"
+    subject = f"R{name[1:]}" if key is None else f"The {name}"
+    sentence = {
+        "already_started": f"{subject} has already started. {if_started}",
+        "already_ended": f"{subject} has already ended.",
+        "not_found": f"There is no {name}.",
+    }.get(effect)
+    report({"effect": effect}, sentence or f"{subject} is {effect}.")
+    click.get_current_context().exit(1 if sentence else 0)
