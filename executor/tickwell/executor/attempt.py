@@ -70,11 +70,9 @@ class Attempt(CurrentRun):
         Call it last thing before the handler: the process may have been frozen, or the loop
         blocked, for long enough that the leader has given the run to another executor.
         """
-        now = monotonic_ns() // 1000
-        if now > self.arrival.stale_at_us or self.stopped_as is not None:
-            return False
-        self.started_at_us = now
-        return True
+        # This writes and then reads, and so does `stop`. On two threads, one sees the other.
+        self.started_at_us = monotonic_ns() // 1000
+        return self.stopped_as is None and self.started_at_us <= self.arrival.stale_at_us
 
     def stop(self, ending: Ending) -> None:
         """Asks the handler to stop. The attempt keeps its slot until the handler has."""

@@ -6,6 +6,7 @@ that share a thread or a logger never mix.
 """
 
 import logging
+import os
 import sys
 import threading
 import time
@@ -30,8 +31,11 @@ _formatter.converter = time.gmtime
 _lock = threading.Lock()
 _users = 0
 _hooks = ExitStack()
-# Kept alive: before Python 3.13.3, `print` crashes if `sys.stdout` is freed under it.
-_tees: dict[str, "_Tee"] = {}
+# Kept after use: `print` on another thread holds no reference of its own to `sys.stdout`.
+_tees: list["_Tee"] = []
+
+if hasattr(os, "register_at_fork"):  # A handler's child has no way to the leader.
+    os.register_at_fork(after_in_child=lambda: _copied.set(True))
 
 
 @contextmanager
@@ -41,11 +45,12 @@ def capturing() -> Iterator[None]:
     with _lock:
         _users += 1
         if _users == 1:
+            _tees.clear()
             _hooks.enter_context(_hooked(logging.Logger, "callHandlers", _watch_records()))
-            for name in ("stdout", "stderr"):
-                if (stream := getattr(sys, name)) is not None:
-                    _tees[name] = _Tee(stream)
-                    _hooks.enter_context(_hooked(sys, name, _tees[name]))
+        for name in ("stdout", "stderr"):  # Each time, since the host may have replaced them.
+            if not isinstance(stream := getattr(sys, name), _Tee | None):
+                _tees.append(_Tee(stream))
+                _hooks.enter_context(_hooked(sys, name, _tees[-1]))
     try:
         yield
     finally:
@@ -101,6 +106,9 @@ class _Tee:
     def writelines(self, lines: Iterable[Any]) -> None:
         for line in lines:
             self.write(line)
+
+    def flush(self) -> None:
+        _pass_on(self._stream.flush)
 
     @property
     def buffer(self) -> "_Tee":

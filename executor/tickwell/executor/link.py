@@ -85,7 +85,7 @@ class Link:
             raise Unavailable("no answer in time") from None
         stream = Stream(call, self._runner, self._outbox)
         welcome = await stream.greet(self._hello)
-        self._search.learn_nodes(welcome.nodes)
+        self._search.welcomed(address, welcome.nodes)
         self._failures.clear()
         self._outage_is_logged = False
         self.connected = True

@@ -17,12 +17,14 @@ LONG_OUTAGE_SECONDS = 10.0
 class Search:
     def __init__(self, configured: Sequence[str]) -> None:
         self._configured = configured
-        self._advertised: Sequence[str] = ()
+        self._known = list(configured)
         self._named_leader = ""
         self._shunned_until: dict[str, float] = {}
 
-    def learn_nodes(self, advertised: Iterable[str]) -> None:
-        self._advertised = tuple(advertised)
+    def welcomed(self, address: str, advertised: Iterable[str]) -> None:
+        """The next search will be for this node's successor, so it is tried last."""
+        known = dict.fromkeys((*self._configured, *advertised))
+        self._known = sorted(known, key=lambda each: each == address)
 
     def learn_leader(self, address: str) -> None:
         self._named_leader = address
@@ -33,8 +35,7 @@ class Search:
     def round(self, now: float) -> Iterator[str]:
         """Each address once. A leader that is named on the way comes next."""
         self._shunned_until = {each: end for each, end in self._shunned_until.items() if end > now}
-        known = list(dict.fromkeys((*self._configured, *self._advertised)))
-        ahead = [each for each in known if each not in self._shunned_until] or known
+        ahead = [each for each in self._known if each not in self._shunned_until] or self._known
         passed = set(self._shunned_until)
         while True:
             address, self._named_leader = self._named_leader, ""

@@ -1,0 +1,100 @@
+"""A broken connection neither drops an attempt nor repeats one."""
+
+import socket
+import time
+
+from tests.executor.helpers import ended, log_of, outcomes, stored
+from tests.node.puppet import Puppet
+from tests.waiting import wait_until
+from tickwell import App, Client, Submission, current_run
+from tickwell.executor import stream
+
+
+def test_attempts_and_their_logs_outlive_the_node(own_node, shop):
+    executor = shop.executor(own_node)
+    ends_in_outage = shop.start(own_node, "in_task")
+    runs_through_it = shop.start(own_node, "unstoppable")
+    own_node.kill()
+    shop.release()
+    wait_until(lambda: "finished" in shop.journal(ends_in_outage))
+    own_node.start()
+    assert outcomes(ended(own_node, ends_in_outage)) == ["succeeded"]
+    before, after = log_of(own_node, ends_in_outage).splitlines()
+    assert before == "before" and after.endswith("INFO shop: after")
+    assert outcomes(ended(own_node, shop.submit(own_node, "quick"))) == ["succeeded"]
+    assert outcomes(stored(own_node, runs_through_it)) == ["unspecified"]
+    assert shop.journal(ends_in_outage) == ["started", "finished"]
+    assert shop.journal(runs_through_it) == ["started"]
+    assert executor.output.count("WARNING") == 1
+
+
+def test_streams_dropped_for_silence_under_load_repeat_nothing(node, app, monkeypatch, caplog):
+    """With so short a limit, streams are dropped with starts, results and commits under way."""
+    monkeypatch.setattr(stream, "HEARTBEAT_SECONDS", 0.002)
+    monkeypatch.setattr(stream, "SILENCE_SECONDS", 0.002)
+    ran = []
+
+    @app.job
+    async def work(number: int):
+        print(number)
+        ran.append(current_run().id)
+
+    with app.executor(slots=20) as executor:
+        wait_until(lambda: "was silent" in caplog.text)
+        runs = app.client.submit_many(
+            [Submission("work", {"number": n}, delay=n / 300) for n in range(200)]
+        )
+        wait_until(lambda: caplog.text.count("was silent") > 12)
+        monkeypatch.undo()
+        executor.wait_connected()
+        for number, run in enumerate(runs):
+            assert outcomes(ended(node, run)) == ["succeeded"]
+            assert log_of(node, run) == f"{number}\n"
+    assert sorted(ran) == sorted(run.id for run in runs)
+
+
+def test_an_address_that_accepts_and_never_answers_does_not_hold_it_up(node, app):
+    app.job(lambda: None, name="work")
+    with socket.create_server(("127.0.0.1", 0)) as frozen:
+        app.configure(url=f"127.0.0.1:{frozen.getsockname()[1]},{node.address}")
+        began = time.monotonic()
+        with app.executor() as executor:
+            executor.wait_connected(20)
+            assert time.monotonic() - began < 5
+
+
+def test_the_address_of_any_one_node_is_enough(processes, postgres_url):
+    leader = processes.node(postgres_url)
+    probe = Puppet("probe", {})
+    probe.connect(leader)
+    follower = processes.node(postgres_url)
+    wait_until(lambda: follower.address in probe.connect(leader).nodes, interval=0.1)
+    probe.disconnect()
+    told_follower = App("first", url=follower.address, token=follower.token)
+    told_leader = App("second", url=leader.address, token=leader.token)
+    for app in (told_follower, told_leader):
+        app.job(lambda: None, name="work")
+    with told_follower.executor() as first, told_leader.executor() as second:
+        first.wait_connected(20)
+        second.wait_connected(20)
+        leader.stop()
+        with Client("second", url=follower.address, token=follower.token) as client:
+            assert outcomes(ended(follower, client.submit("work"))) == ["succeeded"]
+
+
+def test_a_thawed_executor_starts_nothing_stale_and_stops_what_was_superseded(node, shop):
+    frozen = shop.executor(node)
+    running = shop.start(node, "in_task")
+    frozen.freeze()
+    buffered = shop.submit(node, "quick")
+    wait_until(lambda: stored(node, buffered).attempts)
+    shop.executor(node)
+    assert outcomes(ended(node, buffered))[-1] == "succeeded"
+    wait_until(lambda: shop.journal(running) == ["started", "started"])
+    frozen.thaw()
+    wait_until(lambda: "stopped" in shop.journal(running))
+    shop.release()
+    assert outcomes(ended(node, running))[-1] == "succeeded"
+    assert frozen.stop() == 0
+    assert shop.journal(running) == ["started", "started", "stopped", "finished"]
+    assert shop.journal(buffered) == ["ran"]
