@@ -15,12 +15,12 @@ def instant(text):
     return round(datetime.fromisoformat(text).timestamp() * SECOND)
 
 
-def cron(text, zone="UTC"):
-    return parse_schedule(cron=text, every=0, zone=zone, anchor=0)
+def cron(text, zone="UTC", **options):
+    return parse_schedule(cron=text, every=0, zone=zone, anchor=0, **options)
 
 
-def fixed_rate(every, anchor=0, zone=""):
-    return parse_schedule(cron="", every=every, zone=zone, anchor=anchor)
+def fixed_rate(every, anchor=0, zone="", **options):
+    return parse_schedule(cron="", every=every, zone=zone, anchor=anchor, **options)
 
 
 def ticks_between(schedule, after, through):

@@ -15,7 +15,7 @@ from tests.schedule.instants import (
     instant,
     ticks_between,
 )
-from tickwell_scheduler.schedule import TickPlan, plan_ticks
+from tickwell_scheduler.schedule import Misfire, ScheduleError, TickPlan, plan_ticks
 
 START = instant("2027-03-01T00:00Z")
 HOURLY = cron("@hourly")
@@ -41,12 +41,12 @@ def test_a_tick_misfires_only_when_it_is_more_than_the_grace_late():
 
 
 def test_a_single_misfire_runs_and_nothing_is_missed():
-    assert plan_at(HOURLY, START + 30 * MINUTE) == TickPlan([START], None, START + HOUR)
+    assert plan_at(HOURLY, START + 30 * MINUTE) == TickPlan([START], None, START + HOUR, 1)
 
 
 def test_only_the_latest_of_several_misfires_runs():
     plan = plan_at(HOURLY, START + 5 * HOUR + 30 * MINUTE)
-    assert plan == TickPlan([START + 5 * HOUR], (START, START + 4 * HOUR), START + 6 * HOUR)
+    assert plan == TickPlan([START + 5 * HOUR], (START, START + 4 * HOUR), START + 6 * HOUR, 1)
 
 
 def test_no_misfire_runs_when_a_tick_within_grace_is_due():
@@ -55,7 +55,9 @@ def test_no_misfire_runs_when_a_tick_within_grace_is_due():
 
 
 def test_a_missed_single_instant_runs_once_and_finishes():
-    assert plan_at(cron("0 0 0 1 3 ? 2027"), START + YEAR) == TickPlan([START], None, None)
+    assert plan_at(cron("0 0 0 1 3 ? 2027"), START + YEAR) == TickPlan(
+        [START], None, None, made_up=1
+    )
 
 
 @pytest.mark.parametrize("schedule", [cron("* * * * * ?"), cron("* * 0 * * ?"), fixed_rate(SECOND)])
@@ -84,7 +86,7 @@ def test_every_tick_is_run_or_missed_or_still_to_come():
         now -= now % rng.choice([1, SECOND, MINUTE])  # Often exactly on a boundary.
         until, grace = now + rng.choice([0, 20_000, MINUTE]), rng.choice([0, SECOND, MINUTE])
 
-        plan = plan_ticks(schedule, first, now=now, until=until, grace=grace)
+        plan = plan_ticks(schedule, first, now=now, until=until, misfire=Misfire(grace=grace))
 
         ticks = ticks_between(schedule, first - 1, until)
         misfired = [tick for tick in ticks if now - tick > grace]
@@ -93,3 +95,36 @@ def test_every_tick_is_run_or_missed_or_still_to_come():
         assert plan.missed == ((missed[0], missed[-1]) if missed else None)
         assert plan.ticks == ticks[len(missed) :]
         assert plan.next_tick == (schedule.next_after(until) if ticks else first)
+
+
+def test_skip_makes_nothing_up():
+    now = START + 2 * HOUR + 30 * MINUTE
+    plan = plan_ticks(HOURLY, START, now=now, until=now, misfire=Misfire("skip"))
+    assert plan == TickPlan([], (START, START + 2 * HOUR), START + 3 * HOUR)
+
+
+def test_all_makes_up_the_latest_ticks_up_to_its_cap():
+    now = START + 5 * HOUR
+    plan = plan_ticks(HOURLY, START, now=now, until=now, misfire=Misfire("all", cap=2))
+    ticks = [START + 3 * HOUR, START + 4 * HOUR, now]
+    assert plan == TickPlan(ticks, (START, START + 2 * HOUR), now + HOUR, made_up=2)
+
+
+def test_a_full_plan_leaves_the_rest_to_the_next():
+    now = START + HOUR
+    plan = plan_ticks(fixed_rate(100_000), START, now=now, until=now, misfire=Misfire(grace=DAY))
+    assert (len(plan.ticks), plan.missed, plan.next_tick) == (1000, None, START + 100 * SECOND)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"policy": "onse"}, "'onse' is unknown; did you mean once?"),
+        ({"cap": 1001}, "cap is 1,001; use 1 to 1,000"),
+        ({"cap": 0}, "cap is 0"),
+        ({"grace": -SECOND}, "grace is minus 1 second; use 0 or more"),
+    ],
+)
+def test_a_bad_policy_is_refused(options, message):
+    with pytest.raises(ScheduleError, match=message):
+        Misfire(**options)
