@@ -15,7 +15,7 @@ from bench.stamps import open_stamper
 ENTRYPOINT = "on_loop"
 READY = "The worker is ready."
 
-BATCH_SIZE = 500
+BATCH_SIZE = 250
 CONNECTIONS = 4  # One listens. With the others, results are written while a batch is fetched.
 # A plan cached while the queue was empty halves the rate of a burst.
 SESSION_SETTINGS = {"plan_cache_mode": "force_custom_plan", "jit": "off"}
