@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 KEEP_IN_TOUCH = 2.0  # Seconds.
 HELLO_TIMEOUT = 30.0
+FOLLOWERS_PATIENCE = 0.3
 # A proxy answers pings for an executor that has frozen. Anything much shorter than this would
 # lose one whose handler merely blocks its loop.
 SILENCE_LIMIT = 600.0
@@ -40,7 +41,12 @@ class ExecutorStream(ExecutorServiceServicer):
 
     async def _serve(self, context: Context) -> None:
         node, secret = self._node, bearer_secret(context)
-        access = await node.authenticator.identify(secret)
+        try:
+            # A node that is cut off from SQL must not keep executors from the new leader.
+            async with asyncio.timeout(None if node.candidacy.term else FOLLOWERS_PATIENCE):
+                access = await node.authenticator.identify(secret)
+        except TimeoutError:
+            raise unavailable("This node does not lead, and its database is slow.") from None
         if (term := node.candidacy.term) is None:
             raise self._not_the_leader()
         first = await _read(context, HELLO_TIMEOUT)

@@ -132,7 +132,10 @@ def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
     """Turns whatever a driver raises into `DatabaseDown`, in one line that holds no secret."""
     try:
         yield
-    except _FAILURES as error:
+    except (*_FAILURES, RuntimeError) as error:
+        # asyncmy and uvloop raise a bare RuntimeError on a connection that has just been reset.
+        if isinstance(error, RuntimeError) and "transport" not in str(error).lower():
+            raise
         cause = getattr(error, "orig", None) or error
         code = getattr(cause, "sqlstate", None) or next(iter(cause.args), None)
         passing = (
