@@ -36,7 +36,8 @@ class Case:
         return self.evidence.drains.get(executor, moment + 1) <= moment
 
     def clock_error(self, since, until):
-        """How far a node's clock may rightly have been from the true time, in that stretch."""
+        """How far a node's clock may rightly have been from the true time, about then."""
+        since, until = since - CLOCK_TOLERANCE, until + CLOCK_TOLERANCE
         steps = self.evidence.clock_steps
         offsets = [
             abs(step.offset) for step in steps if step.since <= until and since <= step.until

@@ -17,6 +17,7 @@ from tickwell.values.instants import now_us
 
 PATIENCE = 60
 POLL = 0.1
+ZONES = ("UTC", "Asia/Kathmandu", "America/Los_Angeles")  # One for each node. None may matter.
 
 
 class Cluster:
@@ -33,9 +34,9 @@ class Cluster:
     def __enter__(self):
         with ExitStack() as self._stack:
             endpoints = self.etcd.endpoints if self.etcd else ()
-            for number in range(1, self._size[0] + 1):
+            for number, zone in enumerate(ZONES[: self._size[0]], 1):
                 directory = self.directory / f"node-{number}"
-                node = RiggedNode(directory, self._url, endpoints, fenced=self._fenced)
+                node = RiggedNode(directory, self._url, endpoints, zone=zone, fenced=self._fenced)
                 self._stack.callback(node.close)
                 self.nodes.append(node.launch())
             for node in self.nodes:

@@ -71,6 +71,16 @@ def freeze_node(cluster, chance, *, role):
         node.thaw()
 
 
+def stall_leader(cluster, chance):
+    with _victim(cluster, chance, "leader") as node:
+        node.stall()
+        yield node
+        _until_replaced(cluster, chance, node, LONG_ENOUGH_TO_LOSE)
+        if cluster.leader_now() not in (None, node):
+            cluster.wait_until_working()  # Its executors must find out by themselves.
+        node.end_stall()
+
+
 def freeze_in_transaction(cluster, chance):
     point, fatal = chance.choice(sorted(POINTS)), chance.random() < 0.25
     with _victim(cluster, chance, "leader") as node:
@@ -111,7 +121,8 @@ def step_clock(cluster, chance):
         cluster.clock_steps.append(step := ClockStep(round(seconds * SECOND), now_us()))
         node.set_clock(seconds)
         yield f"{node}, by {seconds:+} s"
-        time.sleep(chance.uniform(1, 6))
+        # One that is far off stands aside, so it may stay wrong through the faults that follow.
+        time.sleep(chance.uniform(1, 20 if abs(seconds) > 2 else 5))
         node.set_clock(0)
         step.until = now_us() + SECOND  # Time for the node to read its file.
 
@@ -195,6 +206,7 @@ FAULTS = {
     "stop-leader": Fault(partial(end_node, role="leader", gently=True), "node"),
     "freeze-leader": Fault(partial(freeze_node, role="leader"), "node"),
     "freeze-leader-in-transaction": Fault(freeze_in_transaction, "node"),
+    "stall-leader": Fault(stall_leader, "node"),
     "cut-leader-from-etcd": Fault(partial(cut_leader, off_from="etcd"), "node"),
     "cut-leader-from-sql": Fault(partial(cut_leader, off_from="sql"), "node"),
     "cut-leader-from-executors": Fault(partial(cut_leader, off_from="executors"), "node"),

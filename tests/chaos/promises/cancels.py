@@ -36,7 +36,7 @@ def violations(case):
 
 def _was_claimed(case, start, moment):
     """Whether the attempt can have been on its way to its executor by then."""
-    if start.due_at > moment + CLAIM_AHEAD + case.clock_error(moment - 2_000_000, moment):
+    if start.due_at > moment + CLAIM_AHEAD + case.clock_error(moment, moment):
         return False
     return all(
         earlier.ended_at <= moment

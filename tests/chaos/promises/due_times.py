@@ -18,6 +18,5 @@ def violations(case):
         if start.due_at != run.due_at:
             yield f"run {run.id} is due at {run.due_at}, but its handler was told {start.due_at}"
         early = run.due_at - start.started_at
-        # It was claimed before it started, and a clock was as much as that ahead at the time.
-        if early > 0 and early > case.clock_error(start.started_at - 2_000_000, start.started_at):
+        if early > 0 and early > case.clock_error(start.started_at, start.started_at):
             yield f"run {run.id} of {run.job} started {early} µs early"

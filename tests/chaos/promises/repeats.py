@@ -6,7 +6,12 @@ with it, or a fault has to have hit that very executor at that time.
 
 from itertools import pairwise
 
+from tests.chaos.case import SECOND
+from tests.chaos.evidence import FOR_EVER
+
 _HANDLERS_OWN = ("failed", "snoozed", "gave_up")
+# The times that an executor reports leave out how long the start lay in its socket.
+_LONGEST_UNREAD = 5 * SECOND
 
 
 def violations(case):
@@ -36,12 +41,15 @@ def _is_true(case, record):
     start = next((s for s in case.starts_of[record.run_id] if s.attempt_id == record.id), None)
     if record.outcome in _HANDLERS_OWN:
         return start is not None and start.outcome == record.outcome
-    error = case.clock_error(record.started_at - 2_000_000, record.ended_at + 2_000_000)
-    ended_by = record.ended_at + error
-    if record.outcome == "interrupted" and case.was_draining(record.executor, ended_by):
-        return True
-    # Any other was given up for lost. A late result replaces its outcome and its times.
-    given_up_by = case.evidence.until if record.outcome == "succeeded" else ended_by
+    error = case.clock_error(record.started_at, record.ended_at)
+    if record.outcome == "lost":
+        given_up_by = record.ended_at + error
+    elif record.outcome == "interrupted":
+        given_up_by = record.ended_at + error + _LONGEST_UNREAD
+        if case.was_draining(record.executor, given_up_by):
+            return True
+    else:
+        given_up_by = FOR_EVER  # A late result has replaced the outcome "lost", and its time.
     return case.was_away(record.executor, record.started_at - error, given_up_by)
 
 

@@ -1,0 +1,54 @@
+"""The fault test itself, briefly: it passes as the product is, and fails without the fence."""
+
+from tests.chaos.checker import check
+from tests.chaos.cluster import Cluster
+from tests.chaos.faults import FAULTS
+from tests.chaos.trial import ETCD_MEMBERS, EXECUTORS, NODES, plan, run_trial
+from tests.cluster.scenes import hold
+from tests.servers import Etcd
+
+SEED = 1
+# Losing an executor's attempts takes longest, so the other faults pass that time.
+SHORT_PLAN = [
+    "kill-executor",
+    "kill-leader",
+    "lose-etcd-member",
+    "drop-connections",
+    "stop-executor",
+    "stop-leader",
+]
+
+
+def test_a_short_run_breaks_no_promise(tmp_path, postgresql_server, postgres_url):
+    with (
+        Etcd(ETCD_MEMBERS, durable=False) as etcd,
+        Cluster(
+            tmp_path, postgresql_server, postgres_url, etcd, nodes=NODES, executors=EXECUTORS
+        ) as cluster,
+    ):
+        evidence = run_trial(cluster, SEED, SHORT_PLAN)
+    assert [*map(str, check(evidence)), *cluster.crashes()] == []
+    assert {run.state for run in evidence.runs} >= {"succeeded", "failed", "cancelled"}
+
+
+def test_without_the_fence_the_checker_fails(tmp_path, postgresql_server, postgres_url, etcd):
+    """A replaced leader keeps its executor, so the next gives up attempts that are going well."""
+    with Cluster(
+        tmp_path, postgresql_server, postgres_url, etcd, nodes=2, executors=1, fenced=False
+    ) as cluster:
+        held = hold(cluster, "task_once", tmp_path / "never")
+        for proxy in cluster.leader().to_etcd:
+            proxy.cut()
+
+        cluster.wait_until(
+            lambda: any(each.run_id == held.run_id for each in cluster.stored.attempts()),
+            "the attempt to be given up",
+        )
+        found = check(cluster.evidence(until=0))
+    lost = f"attempt {held.attempt_id} of run {held.run_id} is recorded as lost"
+    assert [each.promise for each in found if lost in each.what] == [4]
+
+
+def test_a_seed_fixes_the_plan_and_each_round_has_every_fault():
+    assert plan(7, 300) == plan(7, 300) != plan(8, 300)
+    assert sorted(plan(7, len(FAULTS))) == sorted(FAULTS)
