@@ -1,0 +1,62 @@
+"""The lead moves when its holder stops, dies or freezes, and nothing is dropped or repeated."""
+
+from tests.cluster.scenes import (
+    etcd_winner,
+    leader_replaced,
+    promises_kept,
+    rejoins,
+    unseat_by_refusal,
+)
+from tests.waiting import wait_until
+
+
+def test_a_leader_whose_port_refuses_or_that_stops_or_dies_is_replaced(start_cluster):
+    cluster = start_cluster()
+    with promises_kept(cluster):
+        unseat_by_refusal(cluster.etcd, cluster.leader().front)
+        cluster.wait_until_working()
+
+        with leader_replaced(cluster) as leader:
+            assert leader.stop() == 0
+            # It has left nothing that must expire first.
+            ((holder,),) = cluster.stored.query("SELECT address FROM tickwell_cluster")
+            assert holder != leader.front.address
+            assert leader.front.address not in etcd_winner(cluster.etcd)[0]
+        rejoins(cluster, leader.start())
+
+        # A tick's schedule has advanced and its run is claimed, but no executor has heard of it.
+        with leader_replaced(cluster) as leader:
+            leader.freeze_at("dispatch")
+            wait_until(lambda: leader.frozen)
+            leader.kill()
+
+
+def test_a_leader_frozen_in_a_transaction_blocks_nobody_and_harms_nothing_when_thawed(
+    start_cluster, database_server
+):
+    cluster = start_cluster(database_server)
+    with promises_kept(cluster):
+        for point in ("claim", "results"):  # Each holds a different row.
+            with leader_replaced(cluster) as leader:
+                leader.freeze_at(point)
+                wait_until(lambda: leader.frozen)
+            leader.thaw()
+            rejoins(cluster, leader)
+
+
+def test_without_etcd_one_node_leads_and_the_other_says_why_and_takes_over(start_cluster):
+    cluster = start_cluster(with_etcd=False)
+    with promises_kept(cluster):
+        leader = cluster.leader()
+        (follower,) = set(cluster.nodes) - {leader}
+        wait_until(lambda: f"follows: {leader.front.address} holds the lead" in follower.output)
+        assert "This node leads" not in follower.output
+
+        with leader_replaced(cluster):
+            leader.freeze_at("dispatch")
+            wait_until(lambda: leader.frozen)
+        leader.thaw()
+        rejoins(cluster, leader)
+
+        with leader_replaced(cluster) as leader:
+            assert leader.stop() == 0
