@@ -76,10 +76,10 @@ class Link:
     async def _work(self, address: str, channel: grpc.aio.Channel) -> None:
         call = ExecutorServiceStub(channel).Work(metadata=self._settings.metadata)
         try:
-            # A frozen node's kernel still accepts connections, but no HTTP/2 follows.
+            # A node that is frozen or stalled still accepts connections, but sends no headers.
             async with asyncio.timeout(time_to_connect(monotonic() - self._outage_began)):
                 with suppress(grpc.RpcError):  # The stream reports it.
-                    await call.wait_for_connection()
+                    await call.initial_metadata()
         except TimeoutError:
             self._search.shun(address, monotonic())
             raise Unavailable("no answer in time") from None

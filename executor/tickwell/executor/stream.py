@@ -13,8 +13,9 @@ from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
 
 HEARTBEAT_SECONDS = 0.9
-# A proxy answers pings for a frozen node, so the leader's own messages are watched too.
-SILENCE_SECONDS = 30
+# Pings are answered for a leader that has stalled, or is frozen behind a proxy, so its own messages
+# are watched too. Its successor waits only 10 s for this executor.
+SILENCE_SECONDS = 4
 # A new leader may have many executors to adopt, and their jobs to store.
 WELCOME_SECONDS = 30
 

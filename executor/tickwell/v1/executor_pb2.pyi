@@ -349,7 +349,7 @@ Global___Start: _TypeAlias = Start  # noqa: Y015
 
 @_typing.final
 class Dispatch(_message.Message):
-    """The leader sends one when it has starts or a commit to tell of, and otherwise every few seconds."""
+    """The leader sends one when it has starts or a commit to tell of, and otherwise every second."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -35,6 +35,9 @@ class ExecutorServiceStub(object):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
+
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
     """
@@ -61,6 +64,9 @@ class ExecutorServiceServicer(object):
     old stream before it lists what it holds. Attempts are lost 10 s after their executor's stream
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
+
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
@@ -97,6 +103,9 @@ class ExecutorService(object):
     old stream before it lists what it holds. Attempts are lost 10 s after their executor's stream
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
+
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.

@@ -36,6 +36,9 @@ class ExecutorServiceStub:
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
+
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
     """
@@ -57,6 +60,9 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
+
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
     """
@@ -73,6 +79,9 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
     old stream before it lists what it holds. Attempts are lost 10 s after their executor's stream
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
+
+    A node sends its headers at once, and the leader something every second. Leave a stream that has
+    been silent for about 4 s: its leader may have stalled and been replaced.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.

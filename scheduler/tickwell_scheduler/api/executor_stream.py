@@ -8,6 +8,7 @@ import grpc
 
 from tickwell.v1.executor_pb2 import Welcome, WorkRequest, WorkResponse
 from tickwell.v1.executor_pb2_grpc import ExecutorServiceServicer
+from tickwell_scheduler.api.authentication import REMEMBER_FOR
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.api.hello import check_hello
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
@@ -19,7 +20,7 @@ from tickwell_scheduler.store.database import DatabaseDown
 if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
-KEEP_IN_TOUCH = 2.0  # Seconds.
+KEEP_IN_TOUCH = 1.0  # Seconds.
 HELLO_TIMEOUT = 30.0
 FOLLOWERS_PATIENCE = 0.3
 # A proxy answers pings for an executor that has frozen. Anything much shorter than this would
@@ -41,6 +42,7 @@ class ExecutorStream(ExecutorServiceServicer):
 
     async def _serve(self, context: Context) -> None:
         node, secret = self._node, bearer_secret(context)
+        await context.send_initial_metadata(())  # Shows that this node's loop is turning.
         try:
             # A node that is cut off from SQL must not keep executors from the new leader.
             async with asyncio.timeout(None if node.candidacy.term else FOLLOWERS_PATIENCE):
@@ -78,7 +80,8 @@ class ExecutorStream(ExecutorServiceServicer):
         tasks = (
             reading,
             asyncio.create_task(_write_dispatches(context, session)),
-            asyncio.create_task(self._stand_guard(session, secret)),
+            asyncio.create_task(_keep_in_touch(session)),
+            asyncio.create_task(self._recheck_token(secret)),
         )
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -96,13 +99,11 @@ class ExecutorStream(ExecutorServiceServicer):
             if tidings := session.receive(request.report, self._node.clock.now()):
                 await term.recorder.add(tidings)
 
-    async def _stand_guard(self, session: Session, secret: str) -> NoReturn:
-        while session.silence() < SILENCE_LIMIT:
-            await asyncio.sleep(KEEP_IN_TOUCH)
-            session.keep_in_touch()
+    async def _recheck_token(self, secret: str) -> NoReturn:
+        while True:
+            await asyncio.sleep(REMEMBER_FOR)
             with suppress(DatabaseDown):
                 await self._node.authenticator.identify(secret)
-        raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
 
     def _not_the_leader(self) -> Refusal:
         if leader := self._node.candidacy.leader_address:
@@ -116,6 +117,13 @@ async def _read(context: Context, timeout: float | None) -> WorkRequest | None:
         if isinstance(request, WorkRequest):
             return request
     return None
+
+
+async def _keep_in_touch(session: Session) -> NoReturn:
+    while session.silence() < SILENCE_LIMIT:
+        await asyncio.sleep(KEEP_IN_TOUCH)
+        session.keep_in_touch()
+    raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
 
 
 async def _write_dispatches(context: Context, session: Session) -> None:

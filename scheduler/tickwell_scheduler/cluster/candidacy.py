@@ -12,7 +12,7 @@ from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.cluster.etcd import Candidate, Election, ElectionView, EtcdSettings, Winner
 from tickwell_scheduler.cluster.leader_link import LeaderLink
 from tickwell_scheduler.cluster.presence import Presence
-from tickwell_scheduler.cluster.succession import should_evict, should_take
+from tickwell_scheduler.cluster.succession import STALLED_AFTER, should_evict, should_take
 from tickwell_scheduler.leader.mandate import ClockWentBack, GiveWay, Mandate
 from tickwell_scheduler.leader.term import Term
 from tickwell_scheduler.settings import NodeSettings, StartupError
@@ -71,6 +71,7 @@ class Candidacy:
     async def run(self) -> None:
         try:
             if self._election is not None:
+                self._election.is_fit = lambda: self._presence.silence() < STALLED_AFTER
                 self._election.start()
                 await self._alarm.wait(ETCD_FIRST_ANSWER)
             while True:

@@ -31,7 +31,7 @@ RETRY_SECONDS = 0.25
 GRACE_SECONDS = 1.0
 CLOSE_SECONDS = 0.9
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("tickwell.etcd")
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class Election:
     ) -> None:
         self.view = ElectionView(False, None, "not connected yet")
         self.alive = True
+        # Asked each round, on the election's thread, so that a node that has stalled stands down.
+        self.is_fit: Callable[[], bool] = lambda: True
         self._client = EtcdClient(settings, f"/tickwell/{cluster}/leader".encode())
         self._campaign = Campaign(me)
         self._me = me
@@ -148,14 +150,15 @@ class Election:
                 rest(next_at - time.monotonic())
 
     def _round(self, etcd: "Member") -> Winner | None:
-        if self._resignation.is_set():
+        fit = self.is_fit()
+        if self._resignation.is_set() or not fit:
             self._campaign.resign(etcd)
             self._resignation.clear()
         now = time.monotonic()
         suspect, lapses_at = self._eviction
         winner = self._campaign.advance(
             etcd,
-            standing=self._standing,
+            standing=self._standing and fit,
             suspect=suspect if now < lapses_at else None,
             now=now,
         )

@@ -18,8 +18,9 @@ LEASE_SECONDS = 3
 # A node that wins again after its eviction is alive, and only looks dead from here. Without a
 # truce, nodes behind a rejecting firewall would evict each other without end.
 TRUCE_SECONDS = 60.0
+SIT_OUT_SECONDS = 0.5  # After losing the key, so that whoever evicted this node gets it.
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("tickwell.etcd")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Campaign:
         self.ttl = LEASE_SECONDS
         self._me = me
         self._lease = 0
+        self._sit_out_until = 0.0
         self._truces: dict[str, float] = {}
 
     @property
@@ -60,9 +62,10 @@ class Campaign:
             entry = etcd.delete(entry)
             self._truces[suspect.candidate.node_id] = now + TRUCE_SECONDS
             log.info("Evicted %s from the etcd election", suspect.candidate.address)
-        if entry is None or entry.lease != self._lease:
+        if self._lease and (entry is None or entry.lease != self._lease):
+            self._sit_out_until = now + SIT_OUT_SECONDS
             self.resign(etcd)
-        if entry is None and standing:
+        if entry is None and standing and now >= self._sit_out_until:
             self._lease, self.ttl = etcd.grant(LEASE_SECONDS)
             entry = etcd.create(msgspec.json.encode(self._me), self._lease)
         return _winner(entry) if entry else None

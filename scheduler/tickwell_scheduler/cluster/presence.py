@@ -29,10 +29,15 @@ class Presence:
         self._clock = clock
         self._started_at = now_us()
         self._reached_at = -PATIENCE
+        self._reached_since = 0.0
         self._troubles: set[str] = set()
 
+    def silence(self) -> float:
+        """Seconds since its last heartbeat was stored."""
+        return time.monotonic() - self._reached_at
+
     def reaches_database(self) -> bool:
-        return "database" not in self._troubles and time.monotonic() - self._reached_at < PATIENCE
+        return "database" not in self._troubles and self.silence() < PATIENCE
 
     async def run(self) -> None:
         while True:
@@ -62,7 +67,11 @@ class Presence:
         offset = self._clock.offset()
         me = NodeRow(self.address, VERSION, self._started_at, seen_at, offset, problems)
         members.report_node(tx, me)
-        return members.live_nodes(tx, seen_at)
+        # After an outage every heartbeat is old. The others get time to renew theirs.
+        if not self.reaches_database():
+            self._reached_since = time.monotonic()
+        settled = time.monotonic() - self._reached_since > members.NODE_GONE_AFTER / SECOND
+        return members.live_nodes(tx, seen_at if settled else 0)
 
     def _clock_problem(self) -> str:
         if not self._clock.is_off():

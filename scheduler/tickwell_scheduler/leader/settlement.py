@@ -95,7 +95,8 @@ def _record_late(tx: Tx, successes: list[Success], others: list[Result]) -> None
     ]
     lost = attempts.lost(tx, [result.run_id for result in results])
     for result in results:
-        if (attempt := lost.pop(result.attempt_id, None)) is None:
+        attempt = lost.pop(result.attempt_id, None)
+        if attempt is None or result.outcome == pb.OUTCOME_HANDED_BACK:
             continue
         success = by_attempt.get(attempt.id)
         if success is not None and history.succeed_late(tx, success, attempt.executor):
