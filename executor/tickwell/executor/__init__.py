@@ -1,7 +1,7 @@
 """Runs an app's handlers for the leader.
 
     link, stream   the connection: dispatches come in, reports go out
-    timetable      starts wait here until their time
+    timetable      starts wait here until their time, when the `alarm` rings
     runner         holds each attempt from its start to its result, on a task or one of `threads`
     outbox         results and logs wait here until the leader has committed them
     core           starts these and drains them, for `standalone` or `embedded`

@@ -50,6 +50,7 @@ class Executor:
                 "Import the modules that declare them before its executor starts.",
                 field="app",
             )
+        settings = app.settings()
         offers = {name: Offer(job, app.wrappers) for name, job in app.jobs.items()}
         self.name = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(4)}"
         self.longest_drain_seconds = capacity.drain_seconds + STOP_SECONDS + REPORT_SECONDS
@@ -66,7 +67,7 @@ class Executor:
         self._grace_seconds = capacity.drain_seconds
         self._outbox = Outbox()
         self._runner = Runner(loop, offers, self._outbox)
-        self._link = Link(app.settings(), hello, self._runner, self._outbox)
+        self._link = Link(settings, hello, self._runner, self._outbox)
         self._drain_asked = asyncio.Event()
         self._grace_is_over = asyncio.Event()
         self.task = loop.create_task(self._live(), name="tickwell-executor")

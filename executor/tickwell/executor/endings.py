@@ -72,7 +72,7 @@ def _traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OWN_MODULES):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))
+    return "".join(traceback.format_exception(type(error), error, frames)) if frames else ""
 
 
 def _shown(show: Callable[[Any], str], value: object) -> str:

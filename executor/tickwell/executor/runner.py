@@ -56,8 +56,10 @@ class Runner:
 
     def drain(self) -> None:
         """Takes no more, and hands back what has not started."""
+        if self.draining:
+            return
         self.draining = True
-        self._hand_back(self._timetable.clear())
+        self._hand_back(self._timetable.close())
         self._outbox.wake.set()
         if not self.attempts:
             self.drained.set()
@@ -69,7 +71,9 @@ class Runner:
     def close(self) -> None:
         """Reports the handlers that would not stop, and leaves them to end with the process."""
         for attempt in list(self.attempts):
-            log.warning("The handler of %r has not stopped, and is left behind.", attempt)
+            log.warning(
+                "Run %d of %s has not stopped, and is left behind.", attempt.id, attempt.job
+            )
             self._finish(attempt, attempt.stopped_as or endings.SHUT_DOWN, monotonic_us())
         self._threads.close()
 
@@ -126,8 +130,10 @@ class Runner:
         if self.draining and not self.attempts:
             self.drained.set()
         if ending.error:
-            details = f"\n{ending.traceback.rstrip()}" if ending.traceback else ""
-            log.warning("%r: %s%s", attempt, ending.error, details)
+            details = f"{ending.error}\n{ending.traceback}".rstrip()
+            log.warning(
+                "Run %d of %s, attempt %d: %s", attempt.id, attempt.job, attempt.attempt, details
+            )
 
 
 def _time_out(attempt: Attempt) -> None:

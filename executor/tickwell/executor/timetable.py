@@ -4,44 +4,45 @@ import asyncio
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
+from tickwell.executor.alarm import Alarm
 from tickwell.executor.attempt import Attempt, monotonic_us
-from tickwell.values.instants import MILLISECOND
+
+# Starts that are closer together than this share a wake-up, and so their results share a report.
+SHORTEST_GAP_US = 500
 
 _by_order = attrgetter("order")
 
 
 class Timetable:
     def __init__(self, loop: asyncio.AbstractEventLoop, launch: Callable[[Attempt], None]) -> None:
-        self._loop = loop
         self._launch = launch
         # Sorted, not a heap: starts come nearly in order and leave in long stretches.
         self._waiting: list[Attempt] = []
-        self._timer: asyncio.TimerHandle | None = None
+        self._launched_at_us = 0
+        self._alarm = Alarm(loop, self._launch_due)
 
     def add(self, attempts: Iterable[Attempt]) -> None:
         self._waiting += attempts
         self._waiting.sort(key=_by_order)
         self._launch_due()
 
-    def clear(self) -> list[Attempt]:
+    def close(self) -> list[Attempt]:
         """Gives back the attempts that were waiting."""
+        self._alarm.close()
         waiting, self._waiting = self._waiting, []
         return waiting
 
     def _launch_due(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
-        # The clock decides, not the timer, which may fire up to a millisecond early.
-        now = monotonic_us()
+        now = monotonic_us()  # The clock decides, not the alarm.
         due = 0
         for attempt in self._waiting:
             if attempt.start_at_us > now:
                 break
             self._launch(attempt)
             due += 1
-        del self._waiting[:due]
+        if due:
+            del self._waiting[:due]
+            self._launched_at_us = now
         if self._waiting:
-            # Loops count in milliseconds, and uvloop would round a shorter wait down to a spin.
-            wait_ms = -((monotonic_us() - self._waiting[0].start_at_us) // MILLISECOND)
-            self._timer = self._loop.call_later(wait_ms / 1000, self._launch_due)
+            next_at_us = self._waiting[0].start_at_us
+            self._alarm.set(max(next_at_us, self._launched_at_us + SHORTEST_GAP_US))
