@@ -2,16 +2,19 @@
 
 import difflib
 import importlib
+import os
 import sys
 from typing import NoReturn
 
 import click
+from click.core import ParameterSource
 from click.exceptions import NoArgsIsHelpError
 
-from tickwell_admin.cli.flags import connection_flags
+from tickwell_admin.cli.flags import client_flags, shared_values
 from tickwell_admin.cli.terminal import one_line
 
 INTERRUPTED = 130
+_NOT_CLIENTS = ("dev", "server", "migrate")
 
 # The summaries are here, not read from the commands, so that `--help` imports none of them.
 _SECTIONS = {
@@ -62,13 +65,18 @@ class _Commands(click.Group):
     epilog="Every flag is also a variable: --tls-ca is TICKWELL_TLS_CA.",
 )
 @click.version_option(package_name="tickwell", message="tickwell %(version)s")
-@connection_flags
-def tickwell() -> None:
+@client_flags
+@click.pass_context
+def tickwell(context: click.Context) -> None:
     """Cron jobs and delayed jobs, on plain SQL. To try it, run `tickwell dev`."""
+    sources = [context.get_parameter_source(name) for name in shared_values()]
+    if context.invoked_subcommand in _NOT_CLIENTS and ParameterSource.COMMANDLINE in sources:
+        context.fail(f"Put the flags for `{context.invoked_subcommand}` after its name.")
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Runs a command. Whatever goes wrong through no fault of the code is told in one line."""
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # Or it prints a line per failed handshake.
     try:
         sys.exit(tickwell.main(arguments, "tickwell", standalone_mode=False))
     except NoArgsIsHelpError as error:

@@ -2,6 +2,7 @@
 
 import click
 
+from tickwell.errors import InvalidInput
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import client_flags, flag
 from tickwell_admin.cli.output import print_json, say, wants_json
@@ -28,7 +29,14 @@ def cron(fields: tuple[str, ...], zone: str | None, count: int, after: str | Non
         start = None if after is None else times.parse_instant(after, zone)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="'--after'") from None
-    ticks = connect().preview(" ".join(fields), zone=zone, after=start, count=count)
+    try:
+        ticks = connect().preview(" ".join(fields), zone=zone, after=start, count=count)
+    except InvalidInput as error:
+        if error.field != "zone" or zone:
+            raise
+        raise InvalidInput(
+            "Its ticks depend on the zone. Add one, such as --zone Asia/Shanghai or --zone UTC."
+        ) from None
     if wants_json():
         return print_json({"words": ticks.words, "zone": ticks.zone, "ticks": ticks})
     say(ticks.words + "\n")

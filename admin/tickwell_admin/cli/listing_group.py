@@ -13,14 +13,17 @@ class ListingGroup(click.Group):
         return list(self.commands)
 
     def _with_command_first(self, ctx: click.Context, args: list[str]) -> list[str]:
-        takes_value = {
+        switches = {
             spelling
             for option in self.commands["list"].params
-            if isinstance(option, click.Option) and not option.is_flag
+            if isinstance(option, click.Option) and option.is_flag
             for spelling in option.opts
         }
+        switches.update(ctx.help_option_names)
         for index, word in enumerate(args):
-            if not word.startswith("-") and not (index and args[index - 1] in takes_value):
+            before = args[index - 1] if index else ""
+            is_value = before.startswith("-") and "=" not in before and before not in switches
+            if not word.startswith("-") and not is_value:
                 if word.isdecimal() and "show" in self.commands:
                     return ["show", *args]
                 return [word, *args[:index], *args[index + 1 :]]

@@ -81,7 +81,7 @@ def report_new_run(client: Client, run: SubmittedRun, wait: bool, timeout: str |
     if run.created:
         sentence = f"Made {name}, due {due}."
     else:
-        sentence = f"Kept {name} ({run.state}, due {due}), which has the key {run.key!r}."
+        sentence = f"Kept {name}, which has the key {run.key!r}: {run.state}, due {due}."
     if wait or timeout:
         note(sentence)
         wait_and_print(client, run.id, None, timeout)

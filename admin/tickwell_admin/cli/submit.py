@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tickwell.client.change import Change
 from tickwell_admin.cli.arguments import arguments_argument, read_arguments
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
 from tickwell_admin.cli.quantities import duration
@@ -60,5 +61,6 @@ def submit(
       tickwell submit shop/close_order '{"order_id": 42}' --at '2030-01-31 09:00 Asia/Shanghai'
     """
     arguments = read_arguments(words)
-    client, name = connect_for_job(job)
+    with Change(None):  # So that a failure here, too, says that nothing was stored.
+        client, name = connect_for_job(job)
     report_new_run(client, client.submit(name, arguments, **options), wait, timeout)

@@ -92,7 +92,6 @@ def _refuse_losses(name: str, value: object) -> None:
     while pending:
         part = pending.pop()
         if isinstance(part, dict):
-            pending += part
             pending += part.values()
         elif isinstance(part, list | tuple):
             pending += part

@@ -31,7 +31,7 @@ class BaseClient:
             token: By default, TICKWELL_TOKEN.
             tls: True, or a `Tls` with certificates. By default, the TICKWELL_TLS* variables.
             deadline: The longest that a call may take, resends included.
-            connect_deadline: Give up this soon instead, if no node has accepted a connection.
+            connect_deadline: Give up this soon instead, if every try so far has been turned away.
         """
         self.app = None if app is None else checked_name("app", app)
         self.settings = Settings.resolve(url, token, tls)

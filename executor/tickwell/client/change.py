@@ -43,7 +43,7 @@ class Change:
             )
         else:
             outcome = f"{done_so_far}, and no others." if done_so_far else NOTHING_STORED
-        reword(error, f"{error} {outcome}")
+        reword(error, f"{error}{'' if str(error).endswith(('.', '?')) else '.'} {outcome}")
 
     def part(self, number: int) -> str:
         """The request id for one of several requests. It is the same when the call is repeated."""

@@ -8,18 +8,17 @@ from __future__ import annotations
 
 import os
 import threading
-import time
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 from weakref import WeakSet
 
 import grpc
 
+from tickwell.client.node_connection import NodeConnection
 from tickwell.client.plan import Try
 from tickwell.connection.settings import Settings
 from tickwell.connection.status import to_error
-from tickwell.errors import TickwellError, Unavailable
-from tickwell.v1.scheduler_pb2_grpc import SchedulerServiceStub
+from tickwell.errors import Unavailable
 
 _FORK_GRACE = 0.25  # How long a fork waits for tries in flight. Any left are cut off, and resent.
 
@@ -27,12 +26,16 @@ _gate = threading.RLock()  # Held to begin a try, and all through a fork.
 _everyone: WeakSet[Channels] = WeakSet()
 
 
+class CutOff(Unavailable):
+    """A try was ended by a fork or by `close`, through no fault of the node."""
+
+
 class Channels:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._metadata = settings.metadata
-        self._current: dict[str, _Connection] = {}
-        self._retired: list[_Connection] = []
+        self._current: dict[str, NodeConnection] = {}
+        self._retired: list[NodeConnection] = []
         with _gate:
             _everyone.add(self)
 
@@ -82,7 +85,7 @@ class Channels:
                 connection.close(grace)
             self._current, self._retired = {}, []
 
-    def _connection(self, address: str) -> _Connection:
+    def _connection(self, address: str) -> NodeConnection:
         connection = self._current.get(address)
         if connection is None or connection.failed:
             # A new channel connects at once, not after gRPC's back-off, and a load balancer may
@@ -91,59 +94,22 @@ class Channels:
             for old in [each for each in self._retired if each.is_idle()]:
                 self._retired.remove(old)
                 old.close(0)
-            connection = self._current[address] = _Connection(self._settings.channel(address))
+            _keep_grpc_running(os.getpid())
+            connection = self._current[address] = NodeConnection(self._settings.channel(address))
         return connection
 
 
-class _Connection:
-    def __init__(self, channel: grpc.Channel) -> None:
-        self._channel = channel
-        self._stub = SchedulerServiceStub(channel)
-        self._futures: dict[grpc.Future[Any], bool] = {}  # In flight, and whether it is held.
-        self.blocking: set[int] = set()
-        self.failed = self.closed = False
-
-    def method(self, step: Try) -> Any:
-        return getattr(self._stub, type(step.request).__name__.removesuffix("Request"))
-
-    def failure(self, rpc_error: grpc.RpcError) -> TickwellError:
-        error = to_error(rpc_error)
-        self.failed |= isinstance(error, Unavailable)
-        return error
-
-    def watch(self, future: grpc.Future[Any], *, held: bool) -> None:
-        self._futures[future] = held
-        future.add_done_callback(self._forget)
-
-    def is_idle(self) -> bool:
-        return not self._futures and not self.blocking
-
-    def close(self, grace: float) -> None:
-        for future, held in self._futures.copy().items():
-            if held:
-                future.cancel()
-        _wait_until(self.is_idle, grace)
-        # gRPC can leave a future unanswered for ever if its channel is closed under it.
-        for future in self._futures.copy():
-            future.cancel()
-        _wait_until(lambda: not self._futures, 1)
-        self.closed = True
-        self._channel.close()
-
-    def _forget(self, future: grpc.Future[Any]) -> None:
-        if not future.cancelled() and isinstance(error := future.exception(), grpc.RpcError):
-            self.failure(error)
-        del self._futures[future]
+def _cut_off() -> CutOff:
+    return CutOff("the client closed its connection", outcome_unknown=True)
 
 
-def _cut_off() -> Unavailable:
-    return Unavailable("the client closed its connection", outcome_unknown=True)
+@cache
+def _keep_grpc_running(process_id: int) -> grpc.Channel:
+    """A channel that is never used, so never connects, and is never closed.
 
-
-def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
-    give_up_at = time.monotonic() + seconds
-    while not condition() and time.monotonic() < give_up_at:
-        time.sleep(0.0005)
+    With the last channel gRPC shuts down, on a thread of its own. A fork at that moment hangs.
+    """
+    return grpc.insecure_channel("unused.invalid")
 
 
 def _before_fork() -> None:

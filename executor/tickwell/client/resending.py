@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
-from tickwell.client.channels import Channels
+from tickwell.client.channels import Channels, CutOff
 from tickwell.client.plan import Pause, Plan, Try
 from tickwell.errors import PermissionDenied, TickwellError, Unauthenticated, Unavailable
 from tickwell.values.durations import format_duration
@@ -37,14 +37,14 @@ class Nodes:
     ) -> None:
         self._addresses = addresses
         self._deadline = deadline
-        self._connect_deadline = connect_deadline
+        self._connect_deadline = min(connect_deadline, deadline)
         self._channels = channels
         self._first_limit = min(_FIRST_TRY, deadline / len(addresses))
-        self._preferred = addresses[0]  # The one that last answered.
+        self.preferred = addresses[0]  # The one that last answered.
 
     def head_start(self, request: Message) -> Try:
         """Sends a request now. Pass the result to `call` when its answer is wanted."""
-        step = Try(self._preferred, request, self._first_limit)
+        step = Try(self.preferred, request, self._first_limit)
         self._channels.start(step)
         return step
 
@@ -63,7 +63,7 @@ class Nodes:
         not count against the deadline.
         """
         began = now = monotonic()
-        address = started.address if started else self._preferred
+        address = started.address if started else self.preferred
         limit, pause = self._first_limit, _FIRST_PAUSE
         timeout = limit
         maybe_applied = False
@@ -76,6 +76,9 @@ class Nodes:
                     started or Try(address, request, timeout + held, held > 0, mergeable)
                 )
             except Unavailable as error:
+                if held and isinstance(error, CutOff):  # A fork must not end a wait.
+                    began = now = monotonic()
+                    continue
                 troubles[address] = str(error).rstrip(".")
                 maybe_applied |= error.outcome_unknown
             except TickwellError as error:
@@ -86,7 +89,7 @@ class Nodes:
                 )
                 raise
             else:
-                self._preferred = address
+                self.preferred = address
                 return response
 
             started, tries, took = None, tries + 1, monotonic() - now

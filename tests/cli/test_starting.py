@@ -1,0 +1,117 @@
+import os
+import re
+import shlex
+import signal
+import socket
+import stat
+import subprocess
+
+import pytest
+
+from tests.harness import TICKWELL, environment
+from tests.servers import free_port
+from tests.waiting import wait_until
+from tickwell import Client
+from tickwell_admin.cli import server
+from tickwell_scheduler.settings import NodeSettings
+
+
+def start_dev(processes, directory, *arguments):
+    dev = processes.run([*TICKWELL, "dev", "--listen", "127.0.0.1:0", *arguments], cwd=directory)
+    wait_until(lambda: "Ctrl-C stops it" in dev.output or not dev.running, 60)
+    dev.address = dev.running and re.search(r"ready on (\S+),", dev.output)[1]
+    return dev
+
+
+def is_closed(address):
+    host, port = address.split(":")
+    with socket.socket() as probe:
+        return probe.connect_ex((host, int(port))) != 0
+
+
+def test_the_demo_does_what_it_suggests(processes, tmp_path, tickwell, monkeypatch):
+    dev = start_dev(processes, tmp_path)
+    monkeypatch.setenv("TICKWELL_URL", dev.address)
+    monkeypatch.delenv("TICKWELL_TOKEN")
+    suggested = re.findall(r"^  \S*tickwell (.*)", dev.output, re.MULTILINE)
+    assert len(suggested) >= 4
+    for line in suggested:
+        assert tickwell(line.replace(" --wait", "")).code == 0, line
+    assert tickwell("submit close_order order_id=1 --wait --json").json["result"] == {"closed": 1}
+    assert stat.S_IMODE((tmp_path / ".tickwell/token.json").stat().st_mode) == 0o600
+    assert (tmp_path / ".tickwell/.gitignore").read_text() == "*\n"
+    assert tickwell("dev --listen 127.0.0.1:0").failed_with("already running")
+    os.killpg(dev.pid, signal.SIGINT)  # As a terminal does.
+    assert dev.wait() == 0
+    assert is_closed(dev.address)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_the_executor_drains_before_the_node_stops(processes, tmp_path, ending):
+    dev = start_dev(processes, tmp_path, "tests.client.shop:app")
+    with Client("shop", url=dev.address) as client:
+        run = client.submit("talk", {"first": "hi", "gate": "gate"})
+        next(client.logs(run, follow=True))
+        dev.signal(ending)
+        wait_until(lambda: client.status().executors[0].draining)
+        (tmp_path / "gate").touch()
+    wait_until(lambda: is_closed(dev.address))
+    dev.wait()
+
+    again = start_dev(processes, tmp_path, "--no-executor")
+    exported = dict(
+        shlex.split(line)[1].split("=") for line in re.findall("export .*", again.output)
+    )
+    with Client(url=exported["TICKWELL_URL"], token=exported["TICKWELL_TOKEN"]) as client:
+        assert client.get(run).state == "succeeded"
+
+
+def test_dev_with_a_wrong_target_says_so_and_stops(processes, tmp_path):
+    dev = start_dev(processes, tmp_path, "missing:app")
+    assert dev.wait() == 2
+    assert re.fullmatch("Error: There is no module 'missing'.*\n", dev.output)
+
+
+def test_start_up_failures_are_told_in_one_line(tickwell, node, sqlite_url):
+    assert tickwell(f"dev --listen {node.address}").failed_with("already in use")
+    nowhere = f"postgresql://me:hunter2@127.0.0.1:{free_port()}/db"
+    for arguments, text in [
+        (["--db", sqlite_url, "--listen", node.address], node.address),
+        (["--db", nowhere, "--listen", f"127.0.0.1:{free_port()}"], "database"),
+    ]:
+        env = environment(TICKWELL_ADMIN_TOKEN=node.token)
+        done = subprocess.run([*TICKWELL, "server", *arguments], env=env, capture_output=True)
+        (line,) = done.stderr.decode().splitlines()
+        assert (done.returncode, text in line, "hunter2" in line) == (1, True, False), line
+
+
+def test_migrate(sqlite_url, tmp_path):
+    def migrate(*flags):
+        return subprocess.check_output(
+            [*TICKWELL, "migrate", "--db", sqlite_url, *flags], text=True
+        )
+
+    assert "CREATE TABLE" in migrate("--sql")
+    assert len(migrate().splitlines()) == 1
+    assert (tmp_path / "tickwell.db").stat().st_size > 0
+
+
+def test_server_flags_become_settings(tickwell, monkeypatch):
+    given = []
+    monkeypatch.setattr(server, "serve", given.append)
+    monkeypatch.setattr(server, "start_logging", lambda level: None)
+    monkeypatch.setenv("TICKWELL_ETCD", "a, http://b:1")
+    monkeypatch.setenv("TICKWELL_ADMIN_TOKEN", "secret\n")
+    tickwell("server --db x --advertise me --listen :9 --no-migrate --log-limit 2kb --retention 1s")
+    assert given == [
+        NodeSettings(
+            db="x",
+            listen="0.0.0.0:9",
+            advertise="me:9",
+            admin_token="secret",
+            migrate=False,
+            log_limit=2048,
+            retention_us=1_000_000,
+            etcd=("a:2379", "b:1"),
+        )
+    ]

@@ -1,0 +1,1 @@
+from tests.client.fixtures import client, no_settings, shop  # noqa: F401
