@@ -1,8 +1,12 @@
 """How any part of the node says no to a call."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from grpc import StatusCode
 
 from tickwell.v1.types_pb2 import ErrorDetail
+from tickwell.values.text import quoted
 
 
 class Refusal(Exception):
@@ -34,3 +38,13 @@ def unavailable(message: str, leader: str = "") -> Refusal:
 def refuse_if(field: str, problem: str | None) -> None:
     if problem is not None:
         raise invalid(field, problem)
+
+
+@contextmanager
+def about_job(name: str, item: int) -> Iterator[None]:
+    """Makes a refusal say which of several jobs it is about."""
+    try:
+        yield
+    except Refusal as refusal:
+        message = f"Job {quoted(name)}: {refusal}"
+        raise Refusal(refusal.code, message, refusal.detail).at(item) from None

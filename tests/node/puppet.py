@@ -19,16 +19,26 @@ from tickwell.values.wire import CHANNEL_OPTIONS
 class Puppet:
     """`jobs` maps each name to the fields of its JobDefinition. It acknowledges starts itself."""
 
-    def __init__(self, app, jobs, *, slots=100, threads=10, threaded=()):
-        self.name = f"puppet-{secrets.token_hex(4)}"
+    def __init__(
+        self, app, jobs, *, slots=100, threads=10, threaded=(), was=None, name="", **hello
+    ):
+        self.name = name or f"puppet-{secrets.token_hex(4)}"
+        self.stops = set()
+        self.programs = {}
         self.held = {}
         self.starts = deque()
         self.received_at = {}
+        self.planned = {}  # When each was told to start, by the leader's clock.
         self.answering = True
         self.error = None
-        self._hello = {"app": app, "name": self.name, "slots": slots, "threads": threads}
+        self._hello = {"app": app, "name": self.name, "slots": slots, "threads": threads, **hello}
         self._hello["declarations"] = [
-            {"job": job, "definition": definition, "threaded": job in threaded}
+            {
+                "job": job,
+                "definition": definition,
+                "threaded": job in threaded,
+                "was": (was or {}).get(job),
+            }
             for job, definition in jobs.items()
         ]
         self._channel = None
@@ -64,6 +74,10 @@ class Puppet:
         for thread in self._threads:
             thread.start()
         return self.welcome
+
+    @property
+    def connected(self):
+        return self._channel is not None and not self.draining
 
     def disconnect(self):
         if self._channel is not None:
@@ -116,6 +130,9 @@ class Puppet:
                 for start in dispatch.starts:
                     self.held[start.attempt_id] = start.run_id
                     self.received_at[start.attempt_id] = now_us()
+                    self.planned[start.attempt_id] = dispatch.sent_at_us + start.start_in_us
+                self.stops.update(dispatch.stop_attempt_ids)
+                self.programs.update(dispatch.programs)
                 self.starts.extend(dispatch.starts)
                 self._read += len(dispatch.starts)
                 if dispatch.starts and self.answering:

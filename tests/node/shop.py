@@ -55,6 +55,7 @@ class Shop:
     def __init__(self, node, app="shop"):
         self.node, self.api, self.app = node, node.api, app
         self._puppets = []
+        self._marker = None
 
     def __enter__(self):
         return self
@@ -62,11 +63,25 @@ class Shop:
     def __exit__(self, *_):
         for puppet in self._puppets:
             puppet.disconnect()
-        # Its schedules would go on ticking under later tests.
-        with suppress(grpc.RpcError):
-            for job in self.api.ListJobs(app=self.app, wait_for_ready=False, timeout=2).jobs:
-                if job.next_tick_at_us:
-                    self.pause(job.name)
+        with suppress(grpc.RpcError):  # Its schedules would go on ticking under later tests.
+            self.api.UpdateApp(app=self.app, paused=True, wait_for_ready=False, timeout=5)
+
+    def let_turns_pass(self):
+        """Waits until the leader has claimed whatever it was going to."""
+        app = f"{self.app}-marker"
+        if self._marker is None:
+            self._puppets.append(marker := Puppet(app, {"marker": {}}))
+            self._marker = marker
+            marker.connect(self.node)
+        self.submit_many([{"job": "marker", "delay_us": 60 * MS}], app=app)
+        self._marker.finish(self._marker.take())
+
+    def restart_node(self):
+        """`kill -9`. Executors that were connected come back, holding what they held."""
+        self.node.restart()
+        for puppet in self._puppets:
+            if puppet.connected:
+                puppet.connect(self.node)
 
     def wait_until_led(self):
         def led():
@@ -76,7 +91,9 @@ class Shop:
         wait_until(led, 60)
 
     def executor(self, jobs=None, **options):
-        self._puppets.append(puppet := Puppet(self.app, jobs or {"job": {}}, **options))
+        self._puppets.append(
+            puppet := Puppet(self.app, {"job": {}} if jobs is None else jobs, **options)
+        )
         puppet.connect(self.node)
         return puppet
 
@@ -122,6 +139,17 @@ class Shop:
 
     def job(self, job="job"):
         return self.api.GetJob(app=self.app, job=job).job
+
+    def edit(self, job="job", *, reset=(), **values):
+        """Overrides fields of a job's definition, making the job if need be."""
+        return self.apply({"job": job, "values": values, "reset_fields": reset})
+
+    def apply(self, *edits, api=None, **fields):
+        edits = [
+            edit if "set_fields" in edit else {**edit, "set_fields": list(edit.get("values", ()))}
+            for edit in edits
+        ]
+        return (api or self.api).ApplyJobs(app=self.app, edits=edits, **fields).changes
 
     def pause(self, job="job"):
         return self.api.PauseJob(app=self.app, job=job).job

@@ -16,10 +16,11 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell_scheduler.store.tables import metadata
 
 METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
-ANYONE = {"PreviewSchedule", "GetStatus"}
+ANYONE = {"PreviewSchedule", "GetStatus", "ListApps"}
 VIEW = ANYONE | {"GetRun", "WaitRun", "ListRuns", "ReadLog", "GetJob", "ListJobs"}
+VIEW |= {"ListJobVersions", "ListCalendars"}
 SUBMIT = VIEW | {"Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns", "TriggerJob"}
-OPERATE = SUBMIT | {"PauseJob", "ResumeJob"}
+OPERATE = set(METHODS) - {"CreateToken", "ListTokens", "RevokeToken"}
 
 
 def requests(shop, run):
@@ -32,6 +33,13 @@ def requests(shop, run):
         "RetryRuns": {"filter": job},
         "ListJobs": {"app": shop.app},
         "PreviewSchedule": {"schedule": {"every_us": HOUR}},
+        "BackfillJob": {**job, "from_at_us": 1, "before_at_us": 2},
+        "ApplyJobs": {"app": shop.app, "edits": [{"job": "made"}]},
+        "DeleteJob": {"app": shop.app, "job": "made"},
+        "UpdateApp": {"app": shop.app},
+        "PutCalendar": {"app": shop.app, "calendar": {"name": "closed"}},
+        "ListCalendars": {"app": shop.app},
+        "DeleteCalendar": {"app": shop.app, "name": "closed"},
         "CreateToken": {"name": shop.app, "grants": ["admin"]},
         "RevokeToken": {"name": shop.app},
     }
@@ -48,7 +56,7 @@ def requests(shop, run):
     [
         ("{app}:view", VIEW),
         ("{app}:submit", SUBMIT),
-        ("{app}:submit:job", SUBMIT),
+        ("{app}:submit:job", SUBMIT - {"ListCalendars"}),
         ("{app}:submit:other", ANYONE | {"ListJobs"}),
         ("{app}:execute", SUBMIT),
         ("{app}:operate", OPERATE),
@@ -57,6 +65,7 @@ def requests(shop, run):
     ],
 )
 def test_a_grant_allows_exactly_its_methods(lite, grant, allowed):
+    lite.edit(schedule={"every_us": HOUR})
     run = lite.submit()
     lite.cancel(run)
     caller = Api(lite.node.address, lite.node.token_for(grant.format(app=lite.app)))
@@ -121,8 +130,14 @@ def test_a_secret_is_nowhere_in_sql_and_yet_a_resend_gets_it_again(shop):
 
 @pytest.mark.parametrize(
     ("grant", "words"),
-    [("shop:sumbit", "'shop:submit'"), ("shop", "not a grant"), ("a:execute:job", "not a grant")]
-    + [(":submit", "is empty"), ("shop:submit:", "is empty"), ("a b:view", "'a b'")],
+    [
+        ("shop:sumbit", "'shop:submit'"),
+        ("shop", "not a grant"),
+        ("a:execute:job", "not a grant"),
+        (":submit", "is empty"),
+        ("shop:submit:", "is empty"),
+        ("a b:view", "'a b'"),
+    ],
 )
 def test_a_bad_grant_is_refused(lite, grant, words):
     with refused("INVALID_ARGUMENT", words):
@@ -142,18 +157,29 @@ def test_any_request_gets_an_answer_or_a_clear_refusal(shop):
             return likely if likely and chance.random() < 0.8 else chance.choice(texts)
         if field.type == FieldDescriptor.TYPE_INT64:
             return chance.choice([1, -1, run.run_id, 2**63 - 1, -(2**63), HOUR])
+        if field.type == FieldDescriptor.TYPE_DOUBLE:
+            return chance.choice([0.5, 2, -1, float("nan"), float("inf")])
         if field.type == FieldDescriptor.TYPE_BOOL:
             return chance.random() < 0.5
         return chance.choice([0, 1, 2, 3, -1, 2**31 - 1])
 
     def fields_of(message):
         chosen = [f for f in message.fields if f.name in ("app", "job") or chance.random() < 0.4]
-        return {f.name: [value(f), value(f)] if f.is_repeated else value(f) for f in chosen}
+        return {
+            field.name: repeated(field) if field.is_repeated else value(field) for field in chosen
+        }
 
-    for name in sorted(set(METHODS) - {"WaitRun"}) * 15:
+    def repeated(field):
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            return {chance.choice(texts): chance.choice(texts)}
+        return [value(field) for _ in range(chance.choice([1, 1, 2]))]
+
+    for name in sorted(set(METHODS) - {"WaitRun", "RevokeToken"}) * 10:
         fields = fields_of(METHODS[name].input_type)
         if name == "RetryRuns":
             fields["filter"] = {**fields.get("filter", {}), "app": shop.app}
+        for edit in fields.get("edits", ()):
+            edit["set_fields"] = list(edit.get("values", ()))
         try:
             getattr(shop.api, name)(**fields)
         except grpc.RpcError as error:

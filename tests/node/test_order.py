@@ -52,12 +52,13 @@ def test_priority_does_not_overtake_a_run_that_is_due_sooner(lite):
 
 def test_jobs_that_wait_for_one_slot_go_in_order_of_due_time(lite):
     names = [f"job{n}" for n in random.Random(3).sample(range(12), 12)]
-    lite.executor(dict.fromkeys(sorted(names), {})).leave()
+    lite.executor({name: {} for name in sorted(names)}).leave()
     for name in names:
         lite.submit(name)
-    executor = lite.executor(dict.fromkeys(names, {}), slots=1)
+    executor = lite.executor({name: {} for name in names}, slots=1)
     for name in names:
-        assert (start := executor.take()).job == name
+        start = executor.take()
+        assert start.job == name
         executor.finish(start)
 
 
@@ -73,7 +74,7 @@ def test_a_backlog_starves_no_other_job(shop):
 def test_many_backlogs_share_the_slots(lite):
     names = [f"job{n}" for n in range(30)]
     lite.submit_many([{"job": name} for name in names for _ in range(100)])
-    executor = lite.executor(dict.fromkeys(names, {}), slots=300)
+    executor = lite.executor({name: {} for name in names}, slots=300)
     shares = Counter(start.job for start in executor.take(300))
     assert set(shares) == set(names)
     assert max(shares.values()) <= 2 * 300 / len(names)
@@ -81,7 +82,7 @@ def test_many_backlogs_share_the_slots(lite):
 
 def test_thousands_of_jobs_due_together_each_run_once(shop):
     names = [f"job{n}" for n in range(2500)]
-    executor = shop.executor(dict.fromkeys(names, {}), slots=3000)
+    executor = shop.executor({name: {} for name in names}, slots=3000)
     shop.submit_many([{"job": name} for name in names])
     starts = executor.take(2500)
     assert sorted(start.job for start in starts) == sorted(names)

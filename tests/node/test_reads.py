@@ -53,7 +53,7 @@ def test_pages_miss_and_repeat_nothing_while_runs_end(shop):
 
 def test_jobs_are_listed_by_name_in_pages(shop):
     names = ["B", "a", "a.b", "a_b", "b", "备份"]
-    shop.executor(dict.fromkeys(names, {}))
+    shop.executor({name: {} for name in names})
     first = shop.api.ListJobs(app=shop.app, limit=4)
     rest = shop.api.ListJobs(app=shop.app, limit=4, cursor=first.next_cursor)
     assert ([job.name for job in (*first.jobs, *rest.jobs)], rest.next_cursor) == (names, "")

@@ -15,7 +15,9 @@ from tickwell_scheduler.store import cluster
 from tickwell_scheduler.store.tables import jobs
 
 STEP = 100 * MS
-FAST = {"schedule": {"every_us": STEP}}
+ALLOW = {"overlap": {"policy": pb.OVERLAP_POLICY_ALLOW}}
+FAST = {"schedule": {"every_us": STEP}, **ALLOW}
+EACH_SECOND = {"schedule": {"cron": "* * * * * ?"}, **ALLOW}
 NIGHTLY = {"schedule": {"cron": "0 2 * * *", "zone": "Asia/Shanghai"}}
 
 
@@ -42,7 +44,7 @@ def edit_job(shop, name, **values):
 
 def test_a_fixed_rate_and_a_cron_tick_on_time(shop):
     before = now_us()
-    executor = shop.executor({"job": FAST, "cron": {"schedule": {"cron": "* * * * * ?"}}})
+    executor = shop.executor({"job": FAST, "cron": EACH_SECOND})
     wait_until(lambda: sum(start.job == "cron" for start in list(executor.starts)) >= 2)
     starts = list(executor.starts)
     for job, step in (("job", STEP), ("cron", SECOND)):
@@ -86,12 +88,12 @@ def test_quick_pauses_and_redeploys_neither_drop_nor_repeat_a_tick(shop):
 
 
 def test_a_month_without_a_leader_gives_one_record_and_then_normal_ticks(shop):
-    executor = shop.executor({"job": {"schedule": {"cron": "* * * * * ?"}}, "nightly": NIGHTLY})
+    executor = shop.executor({"job": EACH_SECOND, "nightly": NIGHTLY})
     month_ago = (now_us() - 720 * HOUR) // SECOND * SECOND
     shop.pause()
-    edit_job(shop, "job", next_tick_at=month_ago, paused=0, ticking=1)
+    edit_job(shop, "job", next_tick_at=month_ago, look_at=month_ago, paused=0)
     tonight = shop.job("nightly").next_tick_at_us
-    edit_job(shop, "nightly", next_tick_at=tonight - 720 * HOUR)
+    edit_job(shop, "nightly", next_tick_at=tonight - 720 * HOUR, look_at=0)
 
     wait_until(lambda: shop.runs(job="nightly"))
     made_up, record = sorted(shop.runs(job="nightly"), key=lambda run: -run.due_at_us)
@@ -143,7 +145,7 @@ def test_the_newest_live_declaration_wins_without_flapping(lite):
 def test_a_schedule_that_cannot_be_evaluated_is_flagged_and_stops_no_other(shop):
     executor = shop.executor({"job": FAST, "lost": NIGHTLY})
     vanished = pb.JobDefinition(schedule={"cron": "0 2 * * *", "zone": "Atlantis/Capital"})
-    edit_job(shop, "lost", definition=encode(vanished), next_tick_at=now_us())
+    edit_job(shop, "lost", definition=encode(vanished), next_tick_at=now_us(), look_at=0)
     wait_until(lambda: "cannot tick" in shop.node.output.partition(shop.app)[2])
     assert "Atlantis/Capital" in shop.job("lost").problem
     flagged_at = now_us()
@@ -168,7 +170,7 @@ def test_a_trigger_runs_now_and_leaves_the_schedule_alone(shop):
         ({"schedule": {"cron": "0 2 * * *", "zone": "Asia/Shanghi"}}, "zone", "Asia/Shanghai"),
         ({"schedule": {"every_us": 1}}, "every", "100 milliseconds"),
         ({"retry": {"attempts": 0}}, "attempts", "is 0"),
-        ({"retry": {"attempts": 2}}, "delays", "0 items"),
+        ({"retry": {"attempts": 2}}, "delays", "is 0"),
         ({"retry": {"attempts": 1, "factor": float("nan")}}, "factor", "nan"),
         ({"timeout_us": -1}, "timeout", "0 to 100 years"),
     ],

@@ -9,15 +9,19 @@ import pytest
 
 from tests.harness import TICKWELL
 from tests.node.journal_app import read_journal
-from tests.node.shop import HOUR, MS, SECOND, Shop
-from tests.node.test_schedules import assert_no_gap_or_repeat, ticks_accounted_for
+from tests.node.shop import HOUR, SECOND, Shop
+from tests.node.test_schedules import (
+    EACH_SECOND,
+    FAST,
+    assert_no_gap_or_repeat,
+    ticks_accounted_for,
+)
 from tests.waiting import wait_until
 from tickwell import Client, Submission
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import now_us
 
 UNFINISHED = [pb.RUN_STATE_WAITING, pb.RUN_STATE_RUNNING]
-TICKING = {"schedule": {"every_us": 100 * MS}}
 WEEKS = 21 * 24 * HOUR
 
 
@@ -99,7 +103,7 @@ def test_a_database_that_drops_connections_and_crashes(
 
 def test_cancels_and_ticks_outlast_a_restart(processes, own_node):
     with Shop(own_node) as shop:
-        executor = shop.executor({"job": {}, "tick": TICKING}, slots=1000)
+        executor = shop.executor({"job": {}, "tick": FAST}, slots=1000)
         cancelled = shop.submit(delay_us=HOUR, key="k")
         urgent = shop.submit("later", priority=5)
         shop.cancel("k")
@@ -121,20 +125,17 @@ def test_a_clock_stepped_weeks_forward_and_back(processes, sqlite_url, tmp_path)
     launcher = [sys.executable, "-m", "tests.clock_launcher", str(offset)]
     node.command[: len(TICKWELL)] = launcher
     with Shop(node.start()) as shop:
-        executor = shop.executor({"job": {"schedule": {"cron": "* * * * * ?"}}}, slots=1000)
+        executor = shop.executor({"job": EACH_SECOND}, slots=1000)
 
         def a_tick_starts(between):
             def started():
                 if executor.error:
                     executor.connect(node)
-                while executor.starts:
-                    executor.finish(start := executor.starts.popleft())
-                    if start.due_at_us in between:
-                        return True
+                return any(start.due_at_us in between for start in list(executor.starts))
 
             wait_until(started)
 
-        a_tick_starts(range(0, now_us() + HOUR))
+        a_tick_starts(range(now_us() + HOUR))
         offset.write_text(str(WEEKS // SECOND))
         a_tick_starts(range(now_us() + WEEKS, now_us() + 2 * WEEKS))
         offset.write_text("0")

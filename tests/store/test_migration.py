@@ -43,7 +43,9 @@ def test_the_listed_revisions_are_alembics():
 
 def test_processes_that_start_together_make_the_schema_that_the_code_describes(database_url):
     command = [*TICKWELL, "migrate", "--db", database_url]
-    running = [subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) for _ in range(3)]
+    running = [
+        subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) for _ in range(3)
+    ]
     assert [each.communicate() and each.returncode for each in running] == [0, 0, 0]
     assert differences(database_url) == []
     assert "up to date" in migrate_database(database_url)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
 import grpc
@@ -83,7 +84,7 @@ class Link:
         except TimeoutError:
             self._search.shun(address, monotonic())
             raise Unavailable("no answer in time") from None
-        stream = Stream(call, self._runner, self._outbox)
+        stream = Stream(call, self._runner, self._outbox, partial(self._search.welcomed, address))
         welcome = await stream.greet(self._hello)
         self._search.welcomed(address, welcome.nodes)
         self._failures.clear()

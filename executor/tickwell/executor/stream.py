@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import grpc
@@ -28,7 +29,9 @@ class Stream:
         call: "grpc.aio.StreamStreamCall[WorkRequest, WorkResponse]",
         runner: Runner,
         outbox: Outbox,
+        on_nodes: Callable[[Iterable[str]], None],
     ) -> None:
+        self._on_nodes = on_nodes
         self._call = call
         self._runner = runner
         self._outbox = outbox
@@ -77,6 +80,8 @@ class Stream:
         while isinstance(response := await self._call.read(), WorkResponse):
             dispatch = response.dispatch
             self._silent_beats = 0
+            if dispatch.nodes:
+                self._on_nodes(dispatch.nodes)
             if dispatch.starts and not self._closed:  # After that, the leader hands them back.
                 self._starts_read += len(dispatch.starts)
                 self._runner.accept(dispatch)

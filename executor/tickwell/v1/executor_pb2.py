@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from tickwell.v1 import types_pb2 as tickwell_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atickwell/v1/executor.proto\x12\x0btickwell.v1\x1a\x17tickwell/v1/types.proto\"a\n\x0bWorkRequest\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.tickwell.v1.HelloH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.tickwell.v1.ReportH\x00\x42\x06\n\x04kind\"j\n\x0cWorkResponse\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.tickwell.v1.WelcomeH\x00\x12)\n\x08\x64ispatch\x18\x02 \x01(\x0b\x32\x15.tickwell.v1.DispatchH\x00\x42\x06\n\x04kind\"\\\n\x0b\x44\x65\x63laration\x12\x0b\n\x03job\x18\x01 \x01(\t\x12.\n\ndefinition\x18\x02 \x01(\x0b\x32\x1a.tickwell.v1.JobDefinition\x12\x10\n\x08threaded\x18\x03 \x01(\x08\"*\n\x04Held\x12\x0e\n\x06run_id\x18\x01 \x01(\x03\x12\x12\n\nattempt_id\x18\x02 \x01(\x03\"\xc8\x01\n\x05Hello\x12\x0b\n\x03\x61pp\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\r\n\x05slots\x18\x04 \x01(\x05\x12\x0f\n\x07threads\x18\x05 \x01(\x05\x12.\n\x0c\x64\x65\x63larations\x18\x06 \x03(\x0b\x32\x18.tickwell.v1.Declaration\x12\x1f\n\x04held\x18\x07 \x03(\x0b\x32\x11.tickwell.v1.Held\x12\x10\n\x08stamp_us\x18\x08 \x01(\x03\x12\x10\n\x08\x64raining\x18\t \x01(\x08\"E\n\x07Welcome\x12\x18\n\x10stop_attempt_ids\x18\x01 \x03(\x03\x12\x11\n\tlog_limit\x18\x02 \x01(\x03\x12\r\n\x05nodes\x18\x03 \x03(\t\"\xb9\x01\n\x06Result\x12\x12\n\nattempt_id\x18\x01 \x01(\x03\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.tickwell.v1.Outcome\x12\x15\n\rstarted_at_us\x18\x03 \x01(\x03\x12\x13\n\x0b\x65nded_at_us\x18\x04 \x01(\x03\x12\x13\n\x0bresult_json\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12\x11\n\ttraceback\x18\x07 \x01(\t\x12\x11\n\tsnooze_us\x18\x08 \x01(\x03\"\x9e\x01\n\x06Report\x12\x10\n\x08sequence\x18\x01 \x01(\x03\x12\x10\n\x08stamp_us\x18\x02 \x01(\x03\x12\x13\n\x0bstarts_read\x18\x03 \x01(\x03\x12$\n\x07results\x18\x04 \x03(\x0b\x32\x13.tickwell.v1.Result\x12#\n\x04logs\x18\x05 \x03(\x0b\x32\x15.tickwell.v1.LogChunk\x12\x10\n\x08\x64raining\x18\x06 \x01(\x08\"\xba\x01\n\x05Start\x12\x12\n\nattempt_id\x18\x01 \x01(\x03\x12\x0e\n\x06run_id\x18\x02 \x01(\x03\x12\x0b\n\x03job\x18\x03 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x04 \x01(\t\x12\x13\n\x0bstart_in_us\x18\x05 \x01(\x03\x12\x11\n\tdue_at_us\x18\x06 \x01(\x03\x12\x0b\n\x03key\x18\x07 \x01(\t\x12\x0e\n\x06number\x18\x08 \x01(\x05\x12\x0f\n\x07snoozes\x18\t \x01(\x05\x12\x12\n\ntimeout_us\x18\n \x01(\x03\"g\n\x08\x44ispatch\x12\x10\n\x08stamp_us\x18\x01 \x01(\x03\x12\x12\n\nsent_at_us\x18\x02 \x01(\x03\x12\"\n\x06starts\x18\x03 \x03(\x0b\x32\x12.tickwell.v1.Start\x12\x11\n\tcommitted\x18\x04 \x01(\x03\x32R\n\x0f\x45xecutorService\x12?\n\x04Work\x12\x18.tickwell.v1.WorkRequest\x1a\x19.tickwell.v1.WorkResponse(\x01\x30\x01\x42\'\n\x0btickwell.v1P\x01Z\x16tickwell/v1;tickwellv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atickwell/v1/executor.proto\x12\x0btickwell.v1\x1a\x17tickwell/v1/types.proto\"a\n\x0bWorkRequest\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.tickwell.v1.HelloH\x00\x12%\n\x06report\x18\x02 \x01(\x0b\x32\x13.tickwell.v1.ReportH\x00\x42\x06\n\x04kind\"j\n\x0cWorkResponse\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.tickwell.v1.WelcomeH\x00\x12)\n\x08\x64ispatch\x18\x02 \x01(\x0b\x32\x15.tickwell.v1.DispatchH\x00\x42\x06\n\x04kind\"i\n\x0b\x44\x65\x63laration\x12\x0b\n\x03job\x18\x01 \x01(\t\x12.\n\ndefinition\x18\x02 \x01(\x0b\x32\x1a.tickwell.v1.JobDefinition\x12\x10\n\x08threaded\x18\x03 \x01(\x08\x12\x0b\n\x03was\x18\x04 \x03(\t\"*\n\x04Held\x12\x0e\n\x06run_id\x18\x01 \x01(\x03\x12\x12\n\nattempt_id\x18\x02 \x01(\x03\"\xd2\x02\n\x05Hello\x12\x0b\n\x03\x61pp\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\r\n\x05slots\x18\x04 \x01(\x05\x12\x0f\n\x07threads\x18\x05 \x01(\x05\x12.\n\x0c\x64\x65\x63larations\x18\x06 \x03(\x0b\x32\x18.tickwell.v1.Declaration\x12\x1f\n\x04held\x18\x07 \x03(\x0b\x32\x11.tickwell.v1.Held\x12\x10\n\x08stamp_us\x18\x08 \x01(\x03\x12\x10\n\x08\x64raining\x18\t \x01(\x08\x12.\n\x06labels\x18\n \x03(\x0b\x32\x1e.tickwell.v1.Hello.LabelsEntry\x12\x15\n\rallow_scripts\x18\x0b \x01(\x08\x12\x12\n\nallow_http\x18\x0c \x03(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"E\n\x07Welcome\x12\x18\n\x10stop_attempt_ids\x18\x01 \x03(\x03\x12\x11\n\tlog_limit\x18\x02 \x01(\x03\x12\r\n\x05nodes\x18\x03 \x03(\t\"\xb9\x01\n\x06Result\x12\x12\n\nattempt_id\x18\x01 \x01(\x03\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.tickwell.v1.Outcome\x12\x15\n\rstarted_at_us\x18\x03 \x01(\x03\x12\x13\n\x0b\x65nded_at_us\x18\x04 \x01(\x03\x12\x13\n\x0bresult_json\x18\x05 \x01(\t\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12\x11\n\ttraceback\x18\x07 \x01(\t\x12\x11\n\tsnooze_us\x18\x08 \x01(\x03\"N\n\x0f\x41ttemptProgress\x12\x12\n\nattempt_id\x18\x01 \x01(\x03\x12\'\n\x08progress\x18\x02 \x01(\x0b\x32\x15.tickwell.v1.Progress\"\xce\x01\n\x06Report\x12\x10\n\x08sequence\x18\x01 \x01(\x03\x12\x10\n\x08stamp_us\x18\x02 \x01(\x03\x12\x13\n\x0bstarts_read\x18\x03 \x01(\x03\x12$\n\x07results\x18\x04 \x03(\x0b\x32\x13.tickwell.v1.Result\x12#\n\x04logs\x18\x05 \x03(\x0b\x32\x15.tickwell.v1.LogChunk\x12\x10\n\x08\x64raining\x18\x06 \x01(\x08\x12.\n\x08progress\x18\x07 \x03(\x0b\x32\x1c.tickwell.v1.AttemptProgress\"\x87\x02\n\x05Start\x12\x12\n\nattempt_id\x18\x01 \x01(\x03\x12\x0e\n\x06run_id\x18\x02 \x01(\x03\x12\x0b\n\x03job\x18\x03 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x04 \x01(\t\x12\x13\n\x0bstart_in_us\x18\x05 \x01(\x03\x12\x11\n\tdue_at_us\x18\x06 \x01(\x03\x12\x0b\n\x03key\x18\x07 \x01(\t\x12\x0e\n\x06number\x18\x08 \x01(\x05\x12\x0f\n\x07snoozes\x18\t \x01(\x05\x12\x12\n\ntimeout_us\x18\n \x01(\x03\x12\x0f\n\x07handler\x18\x0b \x01(\t\x12\r\n\x05shard\x18\x0c \x01(\x05\x12\x0e\n\x06shards\x18\r \x01(\x05\x12\x1b\n\x13parent_results_json\x18\x0e \x01(\t\"\x8e\x02\n\x08\x44ispatch\x12\x10\n\x08stamp_us\x18\x01 \x01(\x03\x12\x12\n\nsent_at_us\x18\x02 \x01(\x03\x12\"\n\x06starts\x18\x03 \x03(\x0b\x32\x12.tickwell.v1.Start\x12\x11\n\tcommitted\x18\x04 \x01(\x03\x12\x18\n\x10stop_attempt_ids\x18\x05 \x03(\x03\x12\x35\n\x08programs\x18\x06 \x03(\x0b\x32#.tickwell.v1.Dispatch.ProgramsEntry\x12\r\n\x05nodes\x18\x07 \x03(\t\x1a\x45\n\rProgramsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.tickwell.v1.Program:\x02\x38\x01\x32R\n\x0f\x45xecutorService\x12?\n\x04Work\x12\x18.tickwell.v1.WorkRequest\x1a\x19.tickwell.v1.WorkResponse(\x01\x30\x01\x42\'\n\x0btickwell.v1P\x01Z\x16tickwell/v1;tickwellv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,26 +33,36 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tickwell.v1.executor_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013tickwell.v1P\001Z\026tickwell/v1;tickwellv1'
+  _globals['_HELLO_LABELSENTRY']._loaded_options = None
+  _globals['_HELLO_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_DISPATCH_PROGRAMSENTRY']._loaded_options = None
+  _globals['_DISPATCH_PROGRAMSENTRY']._serialized_options = b'8\001'
   _globals['_WORKREQUEST']._serialized_start=68
   _globals['_WORKREQUEST']._serialized_end=165
   _globals['_WORKRESPONSE']._serialized_start=167
   _globals['_WORKRESPONSE']._serialized_end=273
   _globals['_DECLARATION']._serialized_start=275
-  _globals['_DECLARATION']._serialized_end=367
-  _globals['_HELD']._serialized_start=369
-  _globals['_HELD']._serialized_end=411
-  _globals['_HELLO']._serialized_start=414
-  _globals['_HELLO']._serialized_end=614
-  _globals['_WELCOME']._serialized_start=616
-  _globals['_WELCOME']._serialized_end=685
-  _globals['_RESULT']._serialized_start=688
-  _globals['_RESULT']._serialized_end=873
-  _globals['_REPORT']._serialized_start=876
-  _globals['_REPORT']._serialized_end=1034
-  _globals['_START']._serialized_start=1037
-  _globals['_START']._serialized_end=1223
-  _globals['_DISPATCH']._serialized_start=1225
-  _globals['_DISPATCH']._serialized_end=1328
-  _globals['_EXECUTORSERVICE']._serialized_start=1330
-  _globals['_EXECUTORSERVICE']._serialized_end=1412
+  _globals['_DECLARATION']._serialized_end=380
+  _globals['_HELD']._serialized_start=382
+  _globals['_HELD']._serialized_end=424
+  _globals['_HELLO']._serialized_start=427
+  _globals['_HELLO']._serialized_end=765
+  _globals['_HELLO_LABELSENTRY']._serialized_start=720
+  _globals['_HELLO_LABELSENTRY']._serialized_end=765
+  _globals['_WELCOME']._serialized_start=767
+  _globals['_WELCOME']._serialized_end=836
+  _globals['_RESULT']._serialized_start=839
+  _globals['_RESULT']._serialized_end=1024
+  _globals['_ATTEMPTPROGRESS']._serialized_start=1026
+  _globals['_ATTEMPTPROGRESS']._serialized_end=1104
+  _globals['_REPORT']._serialized_start=1107
+  _globals['_REPORT']._serialized_end=1313
+  _globals['_START']._serialized_start=1316
+  _globals['_START']._serialized_end=1579
+  _globals['_DISPATCH']._serialized_start=1582
+  _globals['_DISPATCH']._serialized_end=1852
+  _globals['_DISPATCH_PROGRAMSENTRY']._serialized_start=1783
+  _globals['_DISPATCH_PROGRAMSENTRY']._serialized_end=1852
+  _globals['_EXECUTORSERVICE']._serialized_start=1854
+  _globals['_EXECUTORSERVICE']._serialized_end=1936
 # @@protoc_insertion_point(module_scope)

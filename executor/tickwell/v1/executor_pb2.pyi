@@ -80,21 +80,27 @@ class Declaration(_message.Message):
     JOB_FIELD_NUMBER: _builtins.int
     DEFINITION_FIELD_NUMBER: _builtins.int
     THREADED_FIELD_NUMBER: _builtins.int
+    WAS_FIELD_NUMBER: _builtins.int
     job: _builtins.str
     threaded: _builtins.bool
     """The handler needs one of the executor's threads as well as a slot."""
     @_builtins.property
     def definition(self) -> _types_pb2.JobDefinition: ...
+    @_builtins.property
+    def was(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Former names. A job that has one is renamed, and keeps its runs and settings."""
+
     def __init__(
         self,
         *,
         job: _builtins.str = ...,
         definition: _types_pb2.JobDefinition | None = ...,
         threaded: _builtins.bool = ...,
+        was: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "job", b"job", "threaded", b"threaded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "job", b"job", "threaded", b"threaded", "was", b"was"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -128,6 +134,26 @@ Global___Held: _TypeAlias = Held  # noqa: Y015
 class Hello(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     APP_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
@@ -137,6 +163,9 @@ class Hello(_message.Message):
     HELD_FIELD_NUMBER: _builtins.int
     STAMP_US_FIELD_NUMBER: _builtins.int
     DRAINING_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    ALLOW_SCRIPTS_FIELD_NUMBER: _builtins.int
+    ALLOW_HTTP_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
     """New at every process start, and the same on each of its streams. Up to 200 characters."""
@@ -148,11 +177,21 @@ class Hello(_message.Message):
     stamp_us: _builtins.int
     """As in `Report`."""
     draining: _builtins.bool
+    allow_scripts: _builtins.bool
+    """It runs script and command programs. A program takes a slot, and no thread."""
     @_builtins.property
     def declarations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Declaration]: ...
     @_builtins.property
     def held(self) -> _containers.RepeatedCompositeFieldContainer[Global___Held]:
         """Everything that it holds. The leader hands back what it claimed and does not find here."""
+
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Up to 50, each name and value of up to 100 characters."""
+
+    @_builtins.property
+    def allow_http(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """It makes HTTP calls to URLs that start with one of these."""
 
     def __init__(
         self,
@@ -166,10 +205,13 @@ class Hello(_message.Message):
         held: _abc.Iterable[Global___Held] | None = ...,
         stamp_us: _builtins.int = ...,
         draining: _builtins.bool = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        allow_scripts: _builtins.bool = ...,
+        allow_http: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "declarations", b"declarations", "draining", b"draining", "held", b"held", "name", b"name", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "app", b"app", "declarations", b"declarations", "draining", b"draining", "held", b"held", "labels", b"labels", "name", b"name", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -186,7 +228,7 @@ class Welcome(_message.Message):
     """The most bytes of an attempt's log to send. Past it, send the head and the tail."""
     @_builtins.property
     def stop_attempt_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Held attempts that were superseded. The executor stops them, and reports them as usual."""
+        """As in `Dispatch`."""
 
     @_builtins.property
     def nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -253,6 +295,29 @@ class Result(_message.Message):
 Global___Result: _TypeAlias = Result  # noqa: Y015
 
 @_typing.final
+class AttemptProgress(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_ID_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    attempt_id: _builtins.int
+    @_builtins.property
+    def progress(self) -> _types_pb2.Progress: ...
+    def __init__(
+        self,
+        *,
+        attempt_id: _builtins.int = ...,
+        progress: _types_pb2.Progress | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_id", b"attempt_id", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AttemptProgress: _TypeAlias = AttemptProgress  # noqa: Y015
+
+@_typing.final
 class Report(_message.Message):
     """Send one as soon as there is a result, after reading starts, and at least once a second. Keep
     its results and log chunks until `Dispatch.committed` reaches its `sequence`; on a new stream,
@@ -267,6 +332,7 @@ class Report(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     LOGS_FIELD_NUMBER: _builtins.int
     DRAINING_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """From 1 on each stream."""
     stamp_us: _builtins.int
@@ -281,6 +347,10 @@ class Report(_message.Message):
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]: ...
     @_builtins.property
     def logs(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.LogChunk]: ...
+    @_builtins.property
+    def progress(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttemptProgress]:
+        """The latest of each attempt, about once a second at most. It need not be sent again."""
+
     def __init__(
         self,
         *,
@@ -290,10 +360,11 @@ class Report(_message.Message):
         results: _abc.Iterable[Global___Result] | None = ...,
         logs: _abc.Iterable[_types_pb2.LogChunk] | None = ...,
         draining: _builtins.bool = ...,
+        progress: _abc.Iterable[Global___AttemptProgress] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "logs", b"logs", "results", b"results", "sequence", b"sequence", "stamp_us", b"stamp_us", "starts_read", b"starts_read"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "logs", b"logs", "progress", b"progress", "results", b"results", "sequence", b"sequence", "stamp_us", b"stamp_us", "starts_read", b"starts_read"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -313,6 +384,10 @@ class Start(_message.Message):
     NUMBER_FIELD_NUMBER: _builtins.int
     SNOOZES_FIELD_NUMBER: _builtins.int
     TIMEOUT_US_FIELD_NUMBER: _builtins.int
+    HANDLER_FIELD_NUMBER: _builtins.int
+    SHARD_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    PARENT_RESULTS_JSON_FIELD_NUMBER: _builtins.int
     attempt_id: _builtins.int
     run_id: _builtins.int
     job: _builtins.str
@@ -325,6 +400,13 @@ class Start(_message.Message):
     """From 1."""
     snoozes: _builtins.int
     timeout_us: _builtins.int
+    handler: _builtins.str
+    """The declaration whose handler to run, if that is not `job`'s."""
+    shard: _builtins.int
+    """From 0, and zero `shards` for a run that is not a shard."""
+    shards: _builtins.int
+    parent_results_json: _builtins.str
+    """For a run made by `after`: an object with each parent's result, by its job's name."""
     def __init__(
         self,
         *,
@@ -338,10 +420,14 @@ class Start(_message.Message):
         number: _builtins.int = ...,
         snoozes: _builtins.int = ...,
         timeout_us: _builtins.int = ...,
+        handler: _builtins.str = ...,
+        shard: _builtins.int = ...,
+        shards: _builtins.int = ...,
+        parent_results_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "attempt_id", b"attempt_id", "due_at_us", b"due_at_us", "job", b"job", "key", b"key", "number", b"number", "run_id", b"run_id", "snoozes", b"snoozes", "start_in_us", b"start_in_us", "timeout_us", b"timeout_us"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "attempt_id", b"attempt_id", "due_at_us", b"due_at_us", "handler", b"handler", "job", b"job", "key", b"key", "number", b"number", "parent_results_json", b"parent_results_json", "run_id", b"run_id", "shard", b"shard", "shards", b"shards", "snoozes", b"snoozes", "start_in_us", b"start_in_us", "timeout_us", b"timeout_us"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -353,10 +439,34 @@ class Dispatch(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ProgramsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _types_pb2.Program: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _types_pb2.Program | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STAMP_US_FIELD_NUMBER: _builtins.int
     SENT_AT_US_FIELD_NUMBER: _builtins.int
     STARTS_FIELD_NUMBER: _builtins.int
     COMMITTED_FIELD_NUMBER: _builtins.int
+    STOP_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
+    PROGRAMS_FIELD_NUMBER: _builtins.int
+    NODES_FIELD_NUMBER: _builtins.int
     stamp_us: _builtins.int
     """The latest `stamp_us` that the leader has read. If that is more than 5 s old when one of these
     attempts is about to start, the leader may have given it to another: report HANDED_BACK.
@@ -369,6 +479,20 @@ class Dispatch(_message.Message):
     def starts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Start]:
         """Start them in order of `start_in_us`, and equal ones in the order given."""
 
+    @_builtins.property
+    def stop_attempt_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Attempts that were killed or superseded. The executor stops those that it still holds, and when
+        they have really stopped reports KILLED, or whatever they came to first.
+        """
+
+    @_builtins.property
+    def programs(self) -> _containers.MessageMap[_builtins.str, _types_pb2.Program]:
+        """By job: what these starts run in place of a handler."""
+
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in `Welcome`, when they have changed."""
+
     def __init__(
         self,
         *,
@@ -376,10 +500,13 @@ class Dispatch(_message.Message):
         sent_at_us: _builtins.int = ...,
         starts: _abc.Iterable[Global___Start] | None = ...,
         committed: _builtins.int = ...,
+        stop_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
+        programs: _abc.Mapping[_builtins.str, _types_pb2.Program] | None = ...,
+        nodes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "nodes", b"nodes", "programs", b"programs", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

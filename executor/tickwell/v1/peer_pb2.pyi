@@ -50,19 +50,20 @@ class NudgeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ARRIVALS_FIELD_NUMBER: _builtins.int
-    JOBS_CHANGED_FIELD_NUMBER: _builtins.int
-    jobs_changed: _builtins.bool
+    LOOK_FIELD_NUMBER: _builtins.int
+    look: _builtins.bool
+    """A job has changed, or there is a notice to read."""
     @_builtins.property
     def arrivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arrival]: ...
     def __init__(
         self,
         *,
         arrivals: _abc.Iterable[Global___Arrival] | None = ...,
-        jobs_changed: _builtins.bool = ...,
+        look: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrivals", b"arrivals", "jobs_changed", b"jobs_changed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrivals", b"arrivals", "look", b"look"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -82,6 +82,30 @@ EFFECT_ALREADY_ENDED: Effect.ValueType  # 4
 EFFECT_NOT_FOUND: Effect.ValueType  # 5
 Global___Effect: _TypeAlias = Effect  # noqa: Y015
 
+class _EditMode:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _EditModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EditMode.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EDIT_MODE_UNSPECIFIED: _EditMode.ValueType  # 0
+    """Make it or change it."""
+    EDIT_MODE_CREATE: _EditMode.ValueType  # 1
+    """ALREADY_EXISTS if it has been declared or made."""
+    EDIT_MODE_UPDATE: _EditMode.ValueType  # 2
+    """NOT_FOUND if there is no such job."""
+
+class EditMode(_EditMode, metaclass=_EditModeEnumTypeWrapper):
+    """Whether a job may exist already."""
+
+EDIT_MODE_UNSPECIFIED: EditMode.ValueType  # 0
+"""Make it or change it."""
+EDIT_MODE_CREATE: EditMode.ValueType  # 1
+"""ALREADY_EXISTS if it has been declared or made."""
+EDIT_MODE_UPDATE: EditMode.ValueType  # 2
+"""NOT_FOUND if there is no such job."""
+Global___EditMode: _TypeAlias = EditMode  # noqa: Y015
+
 @_typing.final
 class Submission(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -276,20 +300,28 @@ class CancelRunRequest(_message.Message):
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    KILL_FIELD_NUMBER: _builtins.int
+    ACCEPT_UNDECLARED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
+    kill: _builtins.bool
+    """Also stop the attempt that is running."""
+    accept_undeclared: _builtins.bool
+    """Answer NOT_FOUND as an effect, not as a status, if the job itself is unknown."""
     @_builtins.property
     def run(self) -> Global___RunSelector:
-        """A key covers both a running run and its successor."""
+        """A key covers both a running run and its successor, and a whole covers its shards."""
 
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         run: Global___RunSelector | None = ...,
+        kill: _builtins.bool = ...,
+        accept_undeclared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accept_undeclared", b"accept_undeclared", "kill", b"kill", "request_id", b"request_id", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -322,9 +354,12 @@ class RescheduleRunRequest(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     DELAY_US_FIELD_NUMBER: _builtins.int
     AT_US_FIELD_NUMBER: _builtins.int
+    ACCEPT_UNDECLARED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     delay_us: _builtins.int
     at_us: _builtins.int
+    accept_undeclared: _builtins.bool
+    """As in `CancelRunRequest`."""
     @_builtins.property
     def run(self) -> Global___RunSelector:
         """A key means the successor, if there is one."""
@@ -336,10 +371,11 @@ class RescheduleRunRequest(_message.Message):
         run: Global___RunSelector | None = ...,
         delay_us: _builtins.int = ...,
         at_us: _builtins.int = ...,
+        accept_undeclared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "request_id", b"request_id", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accept_undeclared", b"accept_undeclared", "at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "request_id", b"request_id", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_due: _TypeAlias = _typing.Literal["delay_us", "at_us"]  # noqa: Y015
     _WhichOneofArgType_due: _TypeAlias = _typing.Literal["due", b"due"]  # noqa: Y015
@@ -432,6 +468,7 @@ class RunFilter(_message.Message):
     DUE_FROM_AT_US_FIELD_NUMBER: _builtins.int
     DUE_BEFORE_AT_US_FIELD_NUMBER: _builtins.int
     ERROR_CONTAINS_FIELD_NUMBER: _builtins.int
+    WHOLE_ID_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     job: _builtins.str
     """Needs `app`."""
@@ -441,6 +478,8 @@ class RunFilter(_message.Message):
     due_before_at_us: _builtins.int
     error_contains: _builtins.str
     """Text that `Run.error` contains."""
+    whole_id: _builtins.int
+    """The shards of this run. Without it, shards are left out."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.RunState.ValueType]:
         """Any of these."""
@@ -455,10 +494,11 @@ class RunFilter(_message.Message):
         due_from_at_us: _builtins.int = ...,
         due_before_at_us: _builtins.int = ...,
         error_contains: _builtins.str = ...,
+        whole_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "due_before_at_us", b"due_before_at_us", "due_from_at_us", b"due_from_at_us", "error_contains", b"error_contains", "job", b"job", "key", b"key", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "due_before_at_us", b"due_before_at_us", "due_from_at_us", b"due_from_at_us", "error_contains", b"error_contains", "job", b"job", "key", b"key", "states", b"states", "whole_id", b"whole_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -907,6 +947,7 @@ class TriggerJobRequest(_message.Message):
     app: _builtins.str
     job: _builtins.str
     arguments_json: _builtins.str
+    """Empty means the job's own."""
     def __init__(
         self,
         *,
@@ -944,28 +985,637 @@ class TriggerJobResponse(_message.Message):
 Global___TriggerJobResponse: _TypeAlias = TriggerJobResponse  # noqa: Y015
 
 @_typing.final
+class BackfillJobRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    FROM_AT_US_FIELD_NUMBER: _builtins.int
+    BEFORE_AT_US_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    job: _builtins.str
+    from_at_us: _builtins.int
+    """The past ticks at or after this and before that: 10,000 at most. Each gets a new
+    run, whether or not it has had one. They start oldest first, under the job's overlap and limit.
+    """
+    before_at_us: _builtins.int
+    dry_run: _builtins.bool
+    """Only give the ticks."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        job: _builtins.str = ...,
+        from_at_us: _builtins.int = ...,
+        before_at_us: _builtins.int = ...,
+        dry_run: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "before_at_us", b"before_at_us", "dry_run", b"dry_run", "from_at_us", b"from_at_us", "job", b"job", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackfillJobRequest: _TypeAlias = BackfillJobRequest  # noqa: Y015
+
+@_typing.final
+class BackfillJobResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Submitted]:
+        """With `dry_run`, each has only its due time."""
+
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[Global___Submitted] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackfillJobResponse: _TypeAlias = BackfillJobResponse  # noqa: Y015
+
+@_typing.final
+class JobEdit(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    SET_FIELDS_FIELD_NUMBER: _builtins.int
+    RESET_FIELDS_FIELD_NUMBER: _builtins.int
+    RESET_OTHERS_FIELD_NUMBER: _builtins.int
+    DECLARED_FIELD_NUMBER: _builtins.int
+    WAS_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    job: _builtins.str
+    mode: Global___EditMode.ValueType
+    reset_others: _builtins.bool
+    paused: _builtins.bool
+    @_builtins.property
+    def values(self) -> _types_pb2.JobDefinition:
+        """The fields named in `set_fields` become overrides, with their values from here. One that is
+        unset here overrides with "none".
+        """
+
+    @_builtins.property
+    def set_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def reset_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Overrides to drop, so that the declaration shows again: these, or all but `set_fields`."""
+
+    @_builtins.property
+    def declared(self) -> _types_pb2.JobDefinition:
+        """Stands in for an executor's declaration, until one with new declarations connects."""
+
+    @_builtins.property
+    def was(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With `declared`: as in an executor's `Declaration`."""
+
+    def __init__(
+        self,
+        *,
+        job: _builtins.str = ...,
+        mode: Global___EditMode.ValueType = ...,
+        values: _types_pb2.JobDefinition | None = ...,
+        set_fields: _abc.Iterable[_builtins.str] | None = ...,
+        reset_fields: _abc.Iterable[_builtins.str] | None = ...,
+        reset_others: _builtins.bool = ...,
+        declared: _types_pb2.JobDefinition | None = ...,
+        was: _abc.Iterable[_builtins.str] | None = ...,
+        paused: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_paused", b"_paused", "declared", b"declared", "paused", b"paused", "values", b"values"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_paused", b"_paused", "declared", b"declared", "job", b"job", "mode", b"mode", "paused", b"paused", "reset_fields", b"reset_fields", "reset_others", b"reset_others", "set_fields", b"set_fields", "values", b"values", "was", b"was"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__paused: _TypeAlias = _typing.Literal["paused"]  # noqa: Y015
+    _WhichOneofArgType__paused: _TypeAlias = _typing.Literal["_paused", b"_paused"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__paused) -> _WhichOneofReturnType__paused | None: ...
+
+Global___JobEdit: _TypeAlias = JobEdit  # noqa: Y015
+
+@_typing.final
+class ApplyJobsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    EDITS_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    dry_run: _builtins.bool
+    """Check everything and answer, but change nothing."""
+    note: _builtins.str
+    """Why, for the jobs' versions. Up to 1,000 characters."""
+    @_builtins.property
+    def edits(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobEdit]:
+        """At most 10,000."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        edits: _abc.Iterable[Global___JobEdit] | None = ...,
+        dry_run: _builtins.bool = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "dry_run", b"dry_run", "edits", b"edits", "note", b"note", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApplyJobsRequest: _TypeAlias = ApplyJobsRequest  # noqa: Y015
+
+@_typing.final
+class JobChange(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def before(self) -> _types_pb2.Job:
+        """Unset for a new job."""
+
+    @_builtins.property
+    def after(self) -> _types_pb2.Job: ...
+    def __init__(
+        self,
+        *,
+        before: _types_pb2.Job | None = ...,
+        after: _types_pb2.Job | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JobChange: _TypeAlias = JobChange  # noqa: Y015
+
+@_typing.final
+class ApplyJobsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobChange]:
+        """One for each edit that changes something, in order. The answer to a resend has only the names."""
+
+    def __init__(
+        self,
+        *,
+        changes: _abc.Iterable[Global___JobChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApplyJobsResponse: _TypeAlias = ApplyJobsResponse  # noqa: Y015
+
+@_typing.final
+class JobVersion(_message.Message):
+    """A job's overrides, as one change left them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    CREATED_AT_US_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    SET_FIELDS_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """From 1."""
+    created_at_us: _builtins.int
+    author: _builtins.str
+    """The name of the token that made it."""
+    note: _builtins.str
+    @_builtins.property
+    def values(self) -> _types_pb2.JobDefinition: ...
+    @_builtins.property
+    def set_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        created_at_us: _builtins.int = ...,
+        author: _builtins.str = ...,
+        note: _builtins.str = ...,
+        values: _types_pb2.JobDefinition | None = ...,
+        set_fields: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "created_at_us", b"created_at_us", "note", b"note", "number", b"number", "set_fields", b"set_fields", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JobVersion: _TypeAlias = JobVersion  # noqa: Y015
+
+@_typing.final
+class ListJobVersionsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    app: _builtins.str
+    job: _builtins.str
+    def __init__(
+        self,
+        *,
+        app: _builtins.str = ...,
+        job: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "job", b"job"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListJobVersionsRequest: _TypeAlias = ListJobVersionsRequest  # noqa: Y015
+
+@_typing.final
+class ListJobVersionsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobVersion]:
+        """The latest 50 are kept."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[Global___JobVersion] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListJobVersionsResponse: _TypeAlias = ListJobVersionsResponse  # noqa: Y015
+
+@_typing.final
+class DeleteJobRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    job: _builtins.str
+    force: _builtins.bool
+    """Delete it although it has unfinished runs. Those that wait are cancelled."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        job: _builtins.str = ...,
+        force: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "force", b"force", "job", b"job", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteJobRequest: _TypeAlias = DeleteJobRequest  # noqa: Y015
+
+@_typing.final
+class DeleteJobResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteJobResponse: _TypeAlias = DeleteJobResponse  # noqa: Y015
+
+@_typing.final
+class App(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    PAUSE_NEW_SCHEDULES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    paused: _builtins.bool
+    """All its jobs are paused, those declared later included."""
+    pause_new_schedules: _builtins.bool
+    """A job that gets its first schedule starts paused: for staging."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        paused: _builtins.bool = ...,
+        pause_new_schedules: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "pause_new_schedules", b"pause_new_schedules", "paused", b"paused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___App: _TypeAlias = App  # noqa: Y015
+
+@_typing.final
+class ListAppsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAppsRequest: _TypeAlias = ListAppsRequest  # noqa: Y015
+
+@_typing.final
+class ListAppsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def apps(self) -> _containers.RepeatedCompositeFieldContainer[Global___App]:
+        """Those within the token's reach that have a job or a setting."""
+
+    def __init__(
+        self,
+        *,
+        apps: _abc.Iterable[Global___App] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["apps", b"apps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAppsResponse: _TypeAlias = ListAppsResponse  # noqa: Y015
+
+@_typing.final
+class UpdateAppRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    PAUSE_NEW_SCHEDULES_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    paused: _builtins.bool
+    """Each is left as it is if unset. Resuming an app leaves jobs that were paused singly paused."""
+    pause_new_schedules: _builtins.bool
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        paused: _builtins.bool | None = ...,
+        pause_new_schedules: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_pause_new_schedules", b"_pause_new_schedules", "_paused", b"_paused", "pause_new_schedules", b"pause_new_schedules", "paused", b"paused"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pause_new_schedules", b"_pause_new_schedules", "_paused", b"_paused", "app", b"app", "pause_new_schedules", b"pause_new_schedules", "paused", b"paused", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__pause_new_schedules: _TypeAlias = _typing.Literal["pause_new_schedules"]  # noqa: Y015
+    _WhichOneofArgType__pause_new_schedules: _TypeAlias = _typing.Literal["_pause_new_schedules", b"_pause_new_schedules"]  # noqa: Y015
+    _WhichOneofReturnType__paused: _TypeAlias = _typing.Literal["paused"]  # noqa: Y015
+    _WhichOneofArgType__paused: _TypeAlias = _typing.Literal["_paused", b"_paused"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pause_new_schedules) -> _WhichOneofReturnType__pause_new_schedules | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__paused) -> _WhichOneofReturnType__paused | None: ...
+
+Global___UpdateAppRequest: _TypeAlias = UpdateAppRequest  # noqa: Y015
+
+@_typing.final
+class UpdateAppResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def app(self) -> Global___App: ...
+    def __init__(
+        self,
+        *,
+        app: Global___App | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["app", b"app"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateAppResponse: _TypeAlias = UpdateAppResponse  # noqa: Y015
+
+@_typing.final
+class NamedCalendar(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Not a country's code."""
+    @_builtins.property
+    def days(self) -> _types_pb2.Days: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        days: _types_pb2.Days | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["days", b"days"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NamedCalendar: _TypeAlias = NamedCalendar  # noqa: Y015
+
+@_typing.final
+class PutCalendarRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    CALENDAR_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    @_builtins.property
+    def calendar(self) -> Global___NamedCalendar: ...
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        calendar: Global___NamedCalendar | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["calendar", b"calendar"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "calendar", b"calendar", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutCalendarRequest: _TypeAlias = PutCalendarRequest  # noqa: Y015
+
+@_typing.final
+class PutCalendarResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALENDAR_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def calendar(self) -> Global___NamedCalendar: ...
+    def __init__(
+        self,
+        *,
+        calendar: Global___NamedCalendar | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["calendar", b"calendar"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calendar", b"calendar"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutCalendarResponse: _TypeAlias = PutCalendarResponse  # noqa: Y015
+
+@_typing.final
+class ListCalendarsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    app: _builtins.str
+    def __init__(
+        self,
+        *,
+        app: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCalendarsRequest: _TypeAlias = ListCalendarsRequest  # noqa: Y015
+
+@_typing.final
+class ListCalendarsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALENDARS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def calendars(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedCalendar]: ...
+    def __init__(
+        self,
+        *,
+        calendars: _abc.Iterable[Global___NamedCalendar] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calendars", b"calendars"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCalendarsResponse: _TypeAlias = ListCalendarsResponse  # noqa: Y015
+
+@_typing.final
+class DeleteCalendarRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "name", b"name", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCalendarRequest: _TypeAlias = DeleteCalendarRequest  # noqa: Y015
+
+@_typing.final
+class DeleteCalendarResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCalendarResponse: _TypeAlias = DeleteCalendarResponse  # noqa: Y015
+
+@_typing.final
 class PreviewScheduleRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SCHEDULE_FIELD_NUMBER: _builtins.int
     AFTER_AT_US_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
+    CALENDAR_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
     after_at_us: _builtins.int
     """Ticks strictly after this. Unset means now."""
     count: _builtins.int
     """At most 1,000. Zero means 5."""
+    app: _builtins.str
+    """Needed only for a named calendar."""
     @_builtins.property
     def schedule(self) -> _types_pb2.Schedule: ...
+    @_builtins.property
+    def calendar(self) -> _types_pb2.Calendar: ...
     def __init__(
         self,
         *,
         schedule: _types_pb2.Schedule | None = ...,
         after_at_us: _builtins.int | None = ...,
         count: _builtins.int = ...,
+        calendar: _types_pb2.Calendar | None = ...,
+        app: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_after_at_us", b"_after_at_us", "after_at_us", b"after_at_us", "schedule", b"schedule"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after_at_us", b"_after_at_us", "after_at_us", b"after_at_us", "calendar", b"calendar", "schedule", b"schedule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_at_us", b"_after_at_us", "after_at_us", b"after_at_us", "count", b"count", "schedule", b"schedule"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_at_us", b"_after_at_us", "after_at_us", b"after_at_us", "app", b"app", "calendar", b"calendar", "count", b"count", "schedule", b"schedule"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after_at_us: _TypeAlias = _typing.Literal["after_at_us"]  # noqa: Y015
     _WhichOneofArgType__after_at_us: _TypeAlias = _typing.Literal["_after_at_us", b"_after_at_us"]  # noqa: Y015
@@ -1064,6 +1714,26 @@ Global___NodeStatus: _TypeAlias = NodeStatus  # noqa: Y015
 class ExecutorStatus(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     APP_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
@@ -1073,6 +1743,7 @@ class ExecutorStatus(_message.Message):
     CONNECTED_FIELD_NUMBER: _builtins.int
     DRAINING_FIELD_NUMBER: _builtins.int
     JOINED_AT_US_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     app: _builtins.str
     version: _builtins.str
@@ -1084,6 +1755,8 @@ class ExecutorStatus(_message.Message):
     """False while the leader waits for it to come back."""
     draining: _builtins.bool
     joined_at_us: _builtins.int
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
         self,
         *,
@@ -1096,10 +1769,11 @@ class ExecutorStatus(_message.Message):
         connected: _builtins.bool = ...,
         draining: _builtins.bool = ...,
         joined_at_us: _builtins.int = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "connected", b"connected", "draining", b"draining", "joined_at_us", b"joined_at_us", "name", b"name", "running", b"running", "slots", b"slots", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "connected", b"connected", "draining", b"draining", "joined_at_us", b"joined_at_us", "labels", b"labels", "name", b"name", "running", b"running", "slots", b"slots", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -44,8 +44,8 @@ class SchedulerServiceStub(object):
     APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
     APP:execute  connect as an executor
-    APP:operate  pause, resume and delete jobs
-    admin        everything, in every app, and tokens
+    APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+    admin        everything, in every app; programs; tokens
     """
 
     def __init__(self, channel):
@@ -124,10 +124,55 @@ class SchedulerServiceStub(object):
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.TriggerJobRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.TriggerJobResponse.FromString,
                 _registered_method=True)
+        self.BackfillJob = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/BackfillJob',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.BackfillJobRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.BackfillJobResponse.FromString,
+                _registered_method=True)
+        self.ApplyJobs = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ApplyJobs',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsResponse.FromString,
+                _registered_method=True)
+        self.ListJobVersions = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListJobVersions',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsResponse.FromString,
+                _registered_method=True)
+        self.DeleteJob = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DeleteJob',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteJobRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteJobResponse.FromString,
+                _registered_method=True)
         self.PreviewSchedule = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/PreviewSchedule',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleResponse.FromString,
+                _registered_method=True)
+        self.ListApps = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListApps',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListAppsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListAppsResponse.FromString,
+                _registered_method=True)
+        self.UpdateApp = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/UpdateApp',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.UpdateAppRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.UpdateAppResponse.FromString,
+                _registered_method=True)
+        self.PutCalendar = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/PutCalendar',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.PutCalendarRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.PutCalendarResponse.FromString,
+                _registered_method=True)
+        self.ListCalendars = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListCalendars',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsResponse.FromString,
+                _registered_method=True)
+        self.DeleteCalendar = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DeleteCalendar',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.FromString,
                 _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/GetStatus',
@@ -170,8 +215,8 @@ class SchedulerServiceServicer(object):
     APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
     APP:execute  connect as an executor
-    APP:operate  pause, resume and delete jobs
-    admin        everything, in every app, and tokens
+    APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+    admin        everything, in every app; programs; tokens
     """
 
     def Submit(self, request, context):
@@ -182,7 +227,7 @@ class SchedulerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CancelRun(self, request, context):
-        """Makes sure that no further attempt of a run starts. A running attempt is left to finish.
+        """Makes sure that no further attempt of a run starts. A running one finishes, or is killed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -196,7 +241,8 @@ class SchedulerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RetryRun(self, request, context):
-        """Makes a new run, due now, from an ended one.
+        """Makes a new run from an ended one, with the same due time, to start now. For a shard, that is
+        a new whole, which runs only the shards that did not succeed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -270,8 +316,68 @@ class SchedulerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def BackfillJob(self, request, context):
+        """Makes a run for each of a schedule's past ticks in a range, with that tick as its due time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ApplyJobs(self, request, context):
+        """Makes and changes jobs: all of them, or none. Overrides outlast deploys.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListJobVersions(self, request, context):
+        """Lists the changes made to a job through ApplyJobs, newest first. To go back, apply one again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteJob(self, request, context):
+        """Refused while an executor declares the job or another job names it. Its ended runs are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PreviewSchedule(self, request, context):
         """Gives a schedule's next ticks. It stores nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListApps(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateApp(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutCalendar(self, request, context):
+        """Makes or replaces a named calendar. Jobs that name it follow the change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCalendars(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCalendar(self, request, context):
+        """Refused while a job names it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -375,10 +481,55 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.TriggerJobRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.TriggerJobResponse.SerializeToString,
             ),
+            'BackfillJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackfillJob,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.BackfillJobRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.BackfillJobResponse.SerializeToString,
+            ),
+            'ApplyJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ApplyJobs,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsResponse.SerializeToString,
+            ),
+            'ListJobVersions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListJobVersions,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsResponse.SerializeToString,
+            ),
+            'DeleteJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteJob,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteJobRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteJobResponse.SerializeToString,
+            ),
             'PreviewSchedule': grpc.unary_unary_rpc_method_handler(
                     servicer.PreviewSchedule,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleResponse.SerializeToString,
+            ),
+            'ListApps': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListApps,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListAppsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListAppsResponse.SerializeToString,
+            ),
+            'UpdateApp': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateApp,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.UpdateAppRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.UpdateAppResponse.SerializeToString,
+            ),
+            'PutCalendar': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutCalendar,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.PutCalendarRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.PutCalendarResponse.SerializeToString,
+            ),
+            'ListCalendars': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCalendars,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsResponse.SerializeToString,
+            ),
+            'DeleteCalendar': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCalendar,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.SerializeToString,
             ),
             'GetStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.GetStatus,
@@ -427,8 +578,8 @@ class SchedulerService(object):
     APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
     APP:execute  connect as an executor
-    APP:operate  pause, resume and delete jobs
-    admin        everything, in every app, and tokens
+    APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+    admin        everything, in every app; programs; tokens
     """
 
     @staticmethod
@@ -810,6 +961,114 @@ class SchedulerService(object):
             _registered_method=True)
 
     @staticmethod
+    def BackfillJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/BackfillJob',
+            tickwell_dot_v1_dot_scheduler__pb2.BackfillJobRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.BackfillJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ApplyJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ApplyJobs',
+            tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.ApplyJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListJobVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListJobVersions',
+            tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.ListJobVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DeleteJob',
+            tickwell_dot_v1_dot_scheduler__pb2.DeleteJobRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.DeleteJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def PreviewSchedule(request,
             target,
             options=(),
@@ -826,6 +1085,141 @@ class SchedulerService(object):
             '/tickwell.v1.SchedulerService/PreviewSchedule',
             tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleRequest.SerializeToString,
             tickwell_dot_v1_dot_scheduler__pb2.PreviewScheduleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListApps(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListApps',
+            tickwell_dot_v1_dot_scheduler__pb2.ListAppsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.ListAppsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateApp(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/UpdateApp',
+            tickwell_dot_v1_dot_scheduler__pb2.UpdateAppRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.UpdateAppResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutCalendar(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/PutCalendar',
+            tickwell_dot_v1_dot_scheduler__pb2.PutCalendarRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.PutCalendarResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCalendars(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListCalendars',
+            tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.ListCalendarsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCalendar(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DeleteCalendar',
+            tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,8 +45,8 @@ class SchedulerServiceStub:
       APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
       APP:execute  connect as an executor
-      APP:operate  pause, resume and delete jobs
-      admin        everything, in every app, and tokens
+      APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+      admin        everything, in every app; programs; tokens
     """
 
     @_typing.overload
@@ -56,11 +56,13 @@ class SchedulerServiceStub:
     Submit: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.SubmitRequest, _scheduler_pb2.SubmitResponse]
     """Stores runs: all of them, or none. The answer comes after the commit."""
     CancelRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CancelRunRequest, _scheduler_pb2.CancelRunResponse]
-    """Makes sure that no further attempt of a run starts. A running attempt is left to finish."""
+    """Makes sure that no further attempt of a run starts. A running one finishes, or is killed."""
     RescheduleRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RescheduleRunRequest, _scheduler_pb2.RescheduleRunResponse]
     """Moves a waiting run to another time."""
     RetryRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunRequest, _scheduler_pb2.RetryRunResponse]
-    """Makes a new run, due now, from an ended one."""
+    """Makes a new run from an ended one, with the same due time, to start now. For a shard, that is
+    a new whole, which runs only the shards that did not succeed.
+    """
     RetryRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunsRequest, _scheduler_pb2.RetryRunsResponse]
     """Retries the ended runs that match a filter and have not been retried yet, a page at a time."""
     GetRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetRunRequest, _scheduler_pb2.GetRunResponse]
@@ -79,8 +81,23 @@ class SchedulerServiceStub:
     """Ticks from the time the job was paused are not made up."""
     TriggerJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.TriggerJobRequest, _scheduler_pb2.TriggerJobResponse]
     """Makes one run of a job, due now, beside its schedule."""
+    BackfillJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.BackfillJobRequest, _scheduler_pb2.BackfillJobResponse]
+    """Makes a run for each of a schedule's past ticks in a range, with that tick as its due time."""
+    ApplyJobs: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ApplyJobsRequest, _scheduler_pb2.ApplyJobsResponse]
+    """Makes and changes jobs: all of them, or none. Overrides outlast deploys."""
+    ListJobVersions: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListJobVersionsRequest, _scheduler_pb2.ListJobVersionsResponse]
+    """Lists the changes made to a job through ApplyJobs, newest first. To go back, apply one again."""
+    DeleteJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteJobRequest, _scheduler_pb2.DeleteJobResponse]
+    """Refused while an executor declares the job or another job names it. Its ended runs are kept."""
     PreviewSchedule: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.PreviewScheduleRequest, _scheduler_pb2.PreviewScheduleResponse]
     """Gives a schedule's next ticks. It stores nothing."""
+    ListApps: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListAppsRequest, _scheduler_pb2.ListAppsResponse]
+    UpdateApp: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.UpdateAppRequest, _scheduler_pb2.UpdateAppResponse]
+    PutCalendar: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.PutCalendarRequest, _scheduler_pb2.PutCalendarResponse]
+    """Makes or replaces a named calendar. Jobs that name it follow the change."""
+    ListCalendars: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListCalendarsRequest, _scheduler_pb2.ListCalendarsResponse]
+    DeleteCalendar: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]
+    """Refused while a job names it."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]
     CreateToken: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]
     ListTokens: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]
@@ -107,19 +124,21 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
       APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
       APP:execute  connect as an executor
-      APP:operate  pause, resume and delete jobs
-      admin        everything, in every app, and tokens
+      APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+      admin        everything, in every app; programs; tokens
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Submit: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.SubmitRequest, _scheduler_pb2.SubmitResponse]  # type: ignore[assignment]
     """Stores runs: all of them, or none. The answer comes after the commit."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CancelRunRequest, _scheduler_pb2.CancelRunResponse]  # type: ignore[assignment]
-    """Makes sure that no further attempt of a run starts. A running attempt is left to finish."""
+    """Makes sure that no further attempt of a run starts. A running one finishes, or is killed."""
     RescheduleRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RescheduleRunRequest, _scheduler_pb2.RescheduleRunResponse]  # type: ignore[assignment]
     """Moves a waiting run to another time."""
     RetryRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunRequest, _scheduler_pb2.RetryRunResponse]  # type: ignore[assignment]
-    """Makes a new run, due now, from an ended one."""
+    """Makes a new run from an ended one, with the same due time, to start now. For a shard, that is
+    a new whole, which runs only the shards that did not succeed.
+    """
     RetryRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunsRequest, _scheduler_pb2.RetryRunsResponse]  # type: ignore[assignment]
     """Retries the ended runs that match a filter and have not been retried yet, a page at a time."""
     GetRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetRunRequest, _scheduler_pb2.GetRunResponse]  # type: ignore[assignment]
@@ -138,8 +157,23 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     """Ticks from the time the job was paused are not made up."""
     TriggerJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.TriggerJobRequest, _scheduler_pb2.TriggerJobResponse]  # type: ignore[assignment]
     """Makes one run of a job, due now, beside its schedule."""
+    BackfillJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.BackfillJobRequest, _scheduler_pb2.BackfillJobResponse]  # type: ignore[assignment]
+    """Makes a run for each of a schedule's past ticks in a range, with that tick as its due time."""
+    ApplyJobs: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ApplyJobsRequest, _scheduler_pb2.ApplyJobsResponse]  # type: ignore[assignment]
+    """Makes and changes jobs: all of them, or none. Overrides outlast deploys."""
+    ListJobVersions: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListJobVersionsRequest, _scheduler_pb2.ListJobVersionsResponse]  # type: ignore[assignment]
+    """Lists the changes made to a job through ApplyJobs, newest first. To go back, apply one again."""
+    DeleteJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteJobRequest, _scheduler_pb2.DeleteJobResponse]  # type: ignore[assignment]
+    """Refused while an executor declares the job or another job names it. Its ended runs are kept."""
     PreviewSchedule: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.PreviewScheduleRequest, _scheduler_pb2.PreviewScheduleResponse]  # type: ignore[assignment]
     """Gives a schedule's next ticks. It stores nothing."""
+    ListApps: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListAppsRequest, _scheduler_pb2.ListAppsResponse]  # type: ignore[assignment]
+    UpdateApp: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.UpdateAppRequest, _scheduler_pb2.UpdateAppResponse]  # type: ignore[assignment]
+    PutCalendar: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.PutCalendarRequest, _scheduler_pb2.PutCalendarResponse]  # type: ignore[assignment]
+    """Makes or replaces a named calendar. Jobs that name it follow the change."""
+    ListCalendars: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListCalendarsRequest, _scheduler_pb2.ListCalendarsResponse]  # type: ignore[assignment]
+    DeleteCalendar: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]  # type: ignore[assignment]
+    """Refused while a job names it."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]  # type: ignore[assignment]
     CreateToken: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]  # type: ignore[assignment]
     ListTokens: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]  # type: ignore[assignment]
@@ -165,8 +199,8 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
       APP:submit   submit, trigger, cancel, reschedule and retry (APP:submit:JOB for one job only)
     and, each including APP:submit:
       APP:execute  connect as an executor
-      APP:operate  pause, resume and delete jobs
-      admin        everything, in every app, and tokens
+      APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
+      admin        everything, in every app; programs; tokens
     """
 
     @_abc_1.abstractmethod
@@ -183,7 +217,7 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _scheduler_pb2.CancelRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.CancelRunResponse, _abc.Awaitable[_scheduler_pb2.CancelRunResponse]]:
-        """Makes sure that no further attempt of a run starts. A running attempt is left to finish."""
+        """Makes sure that no further attempt of a run starts. A running one finishes, or is killed."""
 
     @_abc_1.abstractmethod
     def RescheduleRun(
@@ -199,7 +233,9 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _scheduler_pb2.RetryRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.RetryRunResponse, _abc.Awaitable[_scheduler_pb2.RetryRunResponse]]:
-        """Makes a new run, due now, from an ended one."""
+        """Makes a new run from an ended one, with the same due time, to start now. For a shard, that is
+        a new whole, which runs only the shards that did not succeed.
+        """
 
     @_abc_1.abstractmethod
     def RetryRuns(
@@ -280,12 +316,81 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Makes one run of a job, due now, beside its schedule."""
 
     @_abc_1.abstractmethod
+    def BackfillJob(
+        self,
+        request: _scheduler_pb2.BackfillJobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.BackfillJobResponse, _abc.Awaitable[_scheduler_pb2.BackfillJobResponse]]:
+        """Makes a run for each of a schedule's past ticks in a range, with that tick as its due time."""
+
+    @_abc_1.abstractmethod
+    def ApplyJobs(
+        self,
+        request: _scheduler_pb2.ApplyJobsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.ApplyJobsResponse, _abc.Awaitable[_scheduler_pb2.ApplyJobsResponse]]:
+        """Makes and changes jobs: all of them, or none. Overrides outlast deploys."""
+
+    @_abc_1.abstractmethod
+    def ListJobVersions(
+        self,
+        request: _scheduler_pb2.ListJobVersionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.ListJobVersionsResponse, _abc.Awaitable[_scheduler_pb2.ListJobVersionsResponse]]:
+        """Lists the changes made to a job through ApplyJobs, newest first. To go back, apply one again."""
+
+    @_abc_1.abstractmethod
+    def DeleteJob(
+        self,
+        request: _scheduler_pb2.DeleteJobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.DeleteJobResponse, _abc.Awaitable[_scheduler_pb2.DeleteJobResponse]]:
+        """Refused while an executor declares the job or another job names it. Its ended runs are kept."""
+
+    @_abc_1.abstractmethod
     def PreviewSchedule(
         self,
         request: _scheduler_pb2.PreviewScheduleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.PreviewScheduleResponse, _abc.Awaitable[_scheduler_pb2.PreviewScheduleResponse]]:
         """Gives a schedule's next ticks. It stores nothing."""
+
+    @_abc_1.abstractmethod
+    def ListApps(
+        self,
+        request: _scheduler_pb2.ListAppsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.ListAppsResponse, _abc.Awaitable[_scheduler_pb2.ListAppsResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def UpdateApp(
+        self,
+        request: _scheduler_pb2.UpdateAppRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.UpdateAppResponse, _abc.Awaitable[_scheduler_pb2.UpdateAppResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def PutCalendar(
+        self,
+        request: _scheduler_pb2.PutCalendarRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.PutCalendarResponse, _abc.Awaitable[_scheduler_pb2.PutCalendarResponse]]:
+        """Makes or replaces a named calendar. Jobs that name it follow the change."""
+
+    @_abc_1.abstractmethod
+    def ListCalendars(
+        self,
+        request: _scheduler_pb2.ListCalendarsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.ListCalendarsResponse, _abc.Awaitable[_scheduler_pb2.ListCalendarsResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def DeleteCalendar(
+        self,
+        request: _scheduler_pb2.DeleteCalendarRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.DeleteCalendarResponse, _abc.Awaitable[_scheduler_pb2.DeleteCalendarResponse]]:
+        """Refused while a job names it."""
 
     @_abc_1.abstractmethod
     def GetStatus(

@@ -28,6 +28,158 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _MisfirePolicy:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MisfirePolicyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MisfirePolicy.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MISFIRE_POLICY_UNSPECIFIED: _MisfirePolicy.ValueType  # 0
+    """The same as ONCE."""
+    MISFIRE_POLICY_ONCE: _MisfirePolicy.ValueType  # 1
+    """One run makes up for all of them."""
+    MISFIRE_POLICY_SKIP: _MisfirePolicy.ValueType  # 2
+    MISFIRE_POLICY_ALL: _MisfirePolicy.ValueType  # 3
+    """Each of the latest `cap` gets its run."""
+
+class MisfirePolicy(_MisfirePolicy, metaclass=_MisfirePolicyEnumTypeWrapper): ...
+
+MISFIRE_POLICY_UNSPECIFIED: MisfirePolicy.ValueType  # 0
+"""The same as ONCE."""
+MISFIRE_POLICY_ONCE: MisfirePolicy.ValueType  # 1
+"""One run makes up for all of them."""
+MISFIRE_POLICY_SKIP: MisfirePolicy.ValueType  # 2
+MISFIRE_POLICY_ALL: MisfirePolicy.ValueType  # 3
+"""Each of the latest `cap` gets its run."""
+Global___MisfirePolicy: _TypeAlias = MisfirePolicy  # noqa: Y015
+
+class _OnDayOff:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OnDayOffEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OnDayOff.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ON_DAY_OFF_UNSPECIFIED: _OnDayOff.ValueType  # 0
+    """The same as SKIP."""
+    ON_DAY_OFF_SKIP: _OnDayOff.ValueType  # 1
+    ON_DAY_OFF_NEXT: _OnDayOff.ValueType  # 2
+    """To the same time of the next working day."""
+    ON_DAY_OFF_PREVIOUS: _OnDayOff.ValueType  # 3
+
+class OnDayOff(_OnDayOff, metaclass=_OnDayOffEnumTypeWrapper): ...
+
+ON_DAY_OFF_UNSPECIFIED: OnDayOff.ValueType  # 0
+"""The same as SKIP."""
+ON_DAY_OFF_SKIP: OnDayOff.ValueType  # 1
+ON_DAY_OFF_NEXT: OnDayOff.ValueType  # 2
+"""To the same time of the next working day."""
+ON_DAY_OFF_PREVIOUS: OnDayOff.ValueType  # 3
+Global___OnDayOff: _TypeAlias = OnDayOff  # noqa: Y015
+
+class _OverlapPolicy:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OverlapPolicyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OverlapPolicy.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OVERLAP_POLICY_UNSPECIFIED: _OverlapPolicy.ValueType  # 0
+    """SKIP for a job with a schedule, and ALLOW for any other."""
+    OVERLAP_POLICY_ALLOW: _OverlapPolicy.ValueType  # 1
+    OVERLAP_POLICY_SKIP: _OverlapPolicy.ValueType  # 2
+    """A tick is skipped if there is an earlier run at its due time."""
+    OVERLAP_POLICY_QUEUE: _OverlapPolicy.ValueType  # 3
+    """A tick waits, unless `cap` runs are waiting already."""
+    OVERLAP_POLICY_REPLACE: _OverlapPolicy.ValueType  # 4
+    """A tick kills the running run, and takes the place of earlier ticks that have not started."""
+
+class OverlapPolicy(_OverlapPolicy, metaclass=_OverlapPolicyEnumTypeWrapper):
+    """Each but ALLOW lets one run of the job go at a time. Only ticks are ever skipped: any other run
+    waits its turn. "An earlier run" is one that is running, or is due and unstarted; a retry that is
+    backing off does not count.
+    """
+
+OVERLAP_POLICY_UNSPECIFIED: OverlapPolicy.ValueType  # 0
+"""SKIP for a job with a schedule, and ALLOW for any other."""
+OVERLAP_POLICY_ALLOW: OverlapPolicy.ValueType  # 1
+OVERLAP_POLICY_SKIP: OverlapPolicy.ValueType  # 2
+"""A tick is skipped if there is an earlier run at its due time."""
+OVERLAP_POLICY_QUEUE: OverlapPolicy.ValueType  # 3
+"""A tick waits, unless `cap` runs are waiting already."""
+OVERLAP_POLICY_REPLACE: OverlapPolicy.ValueType  # 4
+"""A tick kills the running run, and takes the place of earlier ticks that have not started."""
+Global___OverlapPolicy: _TypeAlias = OverlapPolicy  # noqa: Y015
+
+class _Route:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RouteEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Route.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ROUTE_UNSPECIFIED: _Route.ValueType  # 0
+    """The same as LEAST_LOADED."""
+    ROUTE_LEAST_LOADED: _Route.ValueType  # 1
+    """The one with the smallest share of its slots in use."""
+    ROUTE_FIRST: _Route.ValueType  # 2
+    """These three wait for their executor if it is full."""
+    ROUTE_LAST: _Route.ValueType  # 3
+    ROUTE_HASH: _Route.ValueType  # 4
+    """By the run's key, or else by the job's name."""
+    ROUTE_ROUND_ROBIN: _Route.ValueType  # 5
+    ROUTE_RANDOM: _Route.ValueType  # 6
+    ROUTE_LFU: _Route.ValueType  # 7
+    """The one that has run this job least often, or least recently."""
+    ROUTE_LRU: _Route.ValueType  # 8
+    ROUTE_FAILOVER: _Route.ValueType  # 9
+    """The first that answers and has a free slot."""
+    ROUTE_BUSY_OVER: _Route.ValueType  # 10
+    """The first that is not running this job. The run waits if all are."""
+
+class Route(_Route, metaclass=_RouteEnumTypeWrapper):
+    """How an executor is chosen. "First" and "last" go by the executors' names."""
+
+ROUTE_UNSPECIFIED: Route.ValueType  # 0
+"""The same as LEAST_LOADED."""
+ROUTE_LEAST_LOADED: Route.ValueType  # 1
+"""The one with the smallest share of its slots in use."""
+ROUTE_FIRST: Route.ValueType  # 2
+"""These three wait for their executor if it is full."""
+ROUTE_LAST: Route.ValueType  # 3
+ROUTE_HASH: Route.ValueType  # 4
+"""By the run's key, or else by the job's name."""
+ROUTE_ROUND_ROBIN: Route.ValueType  # 5
+ROUTE_RANDOM: Route.ValueType  # 6
+ROUTE_LFU: Route.ValueType  # 7
+"""The one that has run this job least often, or least recently."""
+ROUTE_LRU: Route.ValueType  # 8
+ROUTE_FAILOVER: Route.ValueType  # 9
+"""The first that answers and has a free slot."""
+ROUTE_BUSY_OVER: Route.ValueType  # 10
+"""The first that is not running this job. The run waits if all are."""
+Global___Route: _TypeAlias = Route  # noqa: Y015
+
+class _Language:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LanguageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Language.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LANGUAGE_UNSPECIFIED: _Language.ValueType  # 0
+    LANGUAGE_SHELL: _Language.ValueType  # 1
+    LANGUAGE_PYTHON: _Language.ValueType  # 2
+    LANGUAGE_NODE: _Language.ValueType  # 3
+    LANGUAGE_PHP: _Language.ValueType  # 4
+    LANGUAGE_POWERSHELL: _Language.ValueType  # 5
+
+class Language(_Language, metaclass=_LanguageEnumTypeWrapper): ...
+
+LANGUAGE_UNSPECIFIED: Language.ValueType  # 0
+LANGUAGE_SHELL: Language.ValueType  # 1
+LANGUAGE_PYTHON: Language.ValueType  # 2
+LANGUAGE_NODE: Language.ValueType  # 3
+LANGUAGE_PHP: Language.ValueType  # 4
+LANGUAGE_POWERSHELL: Language.ValueType  # 5
+Global___Language: _TypeAlias = Language  # noqa: Y015
+
 class _RunState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -71,6 +223,11 @@ class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueTy
     ORIGIN_TRIGGER: _Origin.ValueType  # 3
     ORIGIN_RETRY: _Origin.ValueType  # 4
     """The retry of an ended run; see `Run.retry_of`."""
+    ORIGIN_BACKFILL: _Origin.ValueType  # 5
+    ORIGIN_PARENT: _Origin.ValueType  # 6
+    """The success of the jobs that its job comes after."""
+    ORIGIN_SHARD: _Origin.ValueType  # 7
+    """The splitting of another run; see `Run.whole_id`."""
 
 class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
     """What made a run."""
@@ -81,6 +238,11 @@ ORIGIN_TICK: Origin.ValueType  # 2
 ORIGIN_TRIGGER: Origin.ValueType  # 3
 ORIGIN_RETRY: Origin.ValueType  # 4
 """The retry of an ended run; see `Run.retry_of`."""
+ORIGIN_BACKFILL: Origin.ValueType  # 5
+ORIGIN_PARENT: Origin.ValueType  # 6
+"""The success of the jobs that its job comes after."""
+ORIGIN_SHARD: Origin.ValueType  # 7
+"""The splitting of another run; see `Run.whole_id`."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 class _Outcome:
@@ -106,6 +268,8 @@ class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.Value
     """Its executor vanished. Counted as a try, and retried at once."""
     OUTCOME_HANDED_BACK: _Outcome.ValueType  # 8
     """The handler was never started. Not counted, and not kept in the run's history."""
+    OUTCOME_KILLED: _Outcome.ValueType  # 9
+    """Stopped because the leader said so."""
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """How an attempt ended."""
@@ -127,6 +291,8 @@ OUTCOME_LOST: Outcome.ValueType  # 7
 """Its executor vanished. Counted as a try, and retried at once."""
 OUTCOME_HANDED_BACK: Outcome.ValueType  # 8
 """The handler was never started. Not counted, and not kept in the run's history."""
+OUTCOME_KILLED: Outcome.ValueType  # 9
+"""Stopped because the leader said so."""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 @_typing.final
@@ -137,11 +303,14 @@ class Schedule(_message.Message):
 
     CRON_FIELD_NUMBER: _builtins.int
     EVERY_US_FIELD_NUMBER: _builtins.int
+    FIXED_DELAY_US_FIELD_NUMBER: _builtins.int
     ZONE_FIELD_NUMBER: _builtins.int
     cron: _builtins.str
     """Five fields (Unix), or six or seven (Quartz)."""
     every_us: _builtins.int
     """A fixed rate, counted from the moment the schedule was set."""
+    fixed_delay_us: _builtins.int
+    """Each tick comes this long after the last tick's run has ended."""
     zone: _builtins.str
     """An IANA name such as "Asia/Shanghai". Required by a cron whose ticks depend on it."""
     def __init__(
@@ -149,13 +318,14 @@ class Schedule(_message.Message):
         *,
         cron: _builtins.str = ...,
         every_us: _builtins.int = ...,
+        fixed_delay_us: _builtins.int = ...,
         zone: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cron", b"cron", "every_us", b"every_us", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cron", b"cron", "every_us", b"every_us", "fixed_delay_us", b"fixed_delay_us", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cron", b"cron", "every_us", b"every_us", "kind", b"kind", "zone", b"zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cron", b"cron", "every_us", b"every_us", "fixed_delay_us", b"fixed_delay_us", "kind", b"kind", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["cron", "every_us"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["cron", "every_us", "fixed_delay_us"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -202,18 +372,367 @@ class RetryPolicy(_message.Message):
 Global___RetryPolicy: _TypeAlias = RetryPolicy  # noqa: Y015
 
 @_typing.final
-class JobDefinition(_message.Message):
-    """A job's schedule and policies."""
+class Misfire(_message.Message):
+    """What becomes of ticks that no leader made in time. Those that get no run get a record."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    POLICY_FIELD_NUMBER: _builtins.int
+    GRACE_US_FIELD_NUMBER: _builtins.int
+    CAP_FIELD_NUMBER: _builtins.int
+    policy: Global___MisfirePolicy.ValueType
+    grace_us: _builtins.int
+    """A tick later than this has misfired. At least a second; zero means a minute."""
+    cap: _builtins.int
+    """With ALL: up to 1,000. Zero means 100."""
+    def __init__(
+        self,
+        *,
+        policy: Global___MisfirePolicy.ValueType = ...,
+        grace_us: _builtins.int = ...,
+        cap: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cap", b"cap", "grace_us", b"grace_us", "policy", b"policy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Misfire: _TypeAlias = Misfire  # noqa: Y015
+
+@_typing.final
+class Days(_message.Message):
+    """Which days are off."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTRY_FIELD_NUMBER: _builtins.int
+    DAYS_OFF_FIELD_NUMBER: _builtins.int
+    WORKING_DAYS_FIELD_NUMBER: _builtins.int
+    country: _builtins.str
+    """A code such as "CN" or "US-CA": weekends and public holidays, less make-up working days."""
+    @_builtins.property
+    def days_off(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As YYYY-MM-DD, up to 5,000 in all. They add to and override the country's."""
+
+    @_builtins.property
+    def working_days(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        country: _builtins.str = ...,
+        days_off: _abc.Iterable[_builtins.str] | None = ...,
+        working_days: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["country", b"country", "days_off", b"days_off", "working_days", b"working_days"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Days: _TypeAlias = Days  # noqa: Y015
+
+@_typing.final
+class Calendar(_message.Message):
+    """Keeps a schedule off some days, which are those of the schedule's zone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    ON_DAY_OFF_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """One of the app's named calendars, or a country's code. Give this or `days`."""
+    on_day_off: Global___OnDayOff.ValueType
+    @_builtins.property
+    def days(self) -> Global___Days: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        days: Global___Days | None = ...,
+        on_day_off: Global___OnDayOff.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["days", b"days"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "name", b"name", "on_day_off", b"on_day_off"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Calendar: _TypeAlias = Calendar  # noqa: Y015
+
+@_typing.final
+class Overlap(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POLICY_FIELD_NUMBER: _builtins.int
+    CAP_FIELD_NUMBER: _builtins.int
+    policy: Global___OverlapPolicy.ValueType
+    cap: _builtins.int
+    """With QUEUE: up to 10,000. Zero means 10."""
+    def __init__(
+        self,
+        *,
+        policy: Global___OverlapPolicy.ValueType = ...,
+        cap: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cap", b"cap", "policy", b"policy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overlap: _TypeAlias = Overlap  # noqa: Y015
+
+@_typing.final
+class Rate(_message.Message):
+    """At most `count` attempts start in any stretch of `per_us`, evenly spaced."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    PER_US_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    per_us: _builtins.int
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        per_us: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "per_us", b"per_us"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rate: _TypeAlias = Rate  # noqa: Y015
+
+@_typing.final
+class Sharding(_message.Message):
+    """Splits each run into shards. Each is a run that retries alone; the whole succeeds if all do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    BROADCAST_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """2 to 1,000."""
+    broadcast: _builtins.bool
+    """One shard for each executor that offers the job when the run starts."""
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        broadcast: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["broadcast", b"broadcast", "count", b"count", "kind", b"kind"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["broadcast", b"broadcast", "count", b"count", "kind", b"kind"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["count", "broadcast"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___Sharding: _TypeAlias = Sharding  # noqa: Y015
+
+@_typing.final
+class After(_message.Message):
+    """Runs the job when other jobs of its app have succeeded for the same due time."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOBS_FIELD_NUMBER: _builtins.int
+    ANY_FIELD_NUMBER: _builtins.int
+    any: _builtins.bool
+    """One of them is enough. Otherwise it takes all."""
+    @_builtins.property
+    def jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 32 names."""
+
+    def __init__(
+        self,
+        *,
+        jobs: _abc.Iterable[_builtins.str] | None = ...,
+        any: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any", b"any", "jobs", b"jobs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___After: _TypeAlias = After  # noqa: Y015
+
+@_typing.final
+class Script(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    language: Global___Language.ValueType
+    source: _builtins.str
+    """Up to 256 KiB."""
+    def __init__(
+        self,
+        *,
+        language: Global___Language.ValueType = ...,
+        source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Script: _TypeAlias = Script  # noqa: Y015
+
+@_typing.final
+class HttpCall(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class HeadersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    URL_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    HEADERS_FIELD_NUMBER: _builtins.int
+    BODY_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """http:// or https://."""
+    method: _builtins.str
+    """Empty means POST."""
+    body: _builtins.str
+    """Unset: the run's arguments as JSON, for a method that has a body."""
+    @_builtins.property
+    def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        method: _builtins.str = ...,
+        headers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        body: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_body", b"_body", "body", b"body"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_body", b"_body", "body", b"body", "headers", b"headers", "method", b"method", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__body: _TypeAlias = _typing.Literal["body"]  # noqa: Y015
+    _WhichOneofArgType__body: _TypeAlias = _typing.Literal["_body", b"_body"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__body) -> _WhichOneofReturnType__body | None: ...
+
+Global___HttpCall: _TypeAlias = HttpCall  # noqa: Y015
+
+@_typing.final
+class Program(_message.Message):
+    """What a job runs in place of a handler. A run's arguments reach it only as data."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    COMMAND_FIELD_NUMBER: _builtins.int
+    HTTP_FIELD_NUMBER: _builtins.int
+    command: _builtins.str
+    """A line for the shell."""
+    @_builtins.property
+    def script(self) -> Global___Script: ...
+    @_builtins.property
+    def http(self) -> Global___HttpCall: ...
+    def __init__(
+        self,
+        *,
+        script: Global___Script | None = ...,
+        command: _builtins.str = ...,
+        http: Global___HttpCall | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "http", b"http", "kind", b"kind", "script", b"script"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "http", b"http", "kind", b"kind", "script", b"script"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["script", "command", "http"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___Program: _TypeAlias = Program  # noqa: Y015
+
+@_typing.final
+class JobDefinition(_message.Message):
+    """A job's schedule and policies. An override replaces one whole field of this."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     SCHEDULE_FIELD_NUMBER: _builtins.int
     RETRY_FIELD_NUMBER: _builtins.int
     TIMEOUT_US_FIELD_NUMBER: _builtins.int
+    START_AT_US_FIELD_NUMBER: _builtins.int
+    END_AT_US_FIELD_NUMBER: _builtins.int
+    JITTER_US_FIELD_NUMBER: _builtins.int
+    MISFIRE_FIELD_NUMBER: _builtins.int
+    CALENDAR_FIELD_NUMBER: _builtins.int
+    OVERLAP_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    ROUTE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_JSON_FIELD_NUMBER: _builtins.int
+    HANDLER_FIELD_NUMBER: _builtins.int
+    PROGRAM_FIELD_NUMBER: _builtins.int
     description: _builtins.str
     timeout_us: _builtins.int
     """The longest that one attempt may take."""
+    start_at_us: _builtins.int
+    """The schedule has no tick before the first of these or after the second."""
+    end_at_us: _builtins.int
+    jitter_us: _builtins.int
+    """Each tick's run starts up to this much after its due time, always by the same amount."""
+    limit: _builtins.int
+    """The most attempts at once, in the whole cluster. Each shard counts."""
+    route: Global___Route.ValueType
+    arguments_json: _builtins.str
+    """For runs that nobody gives arguments to: ticks, backfills, triggers and those made by `after`."""
+    handler: _builtins.str
+    """The declared job whose handler this job runs, if not its own. No executor may declare this."""
     @_builtins.property
     def schedule(self) -> Global___Schedule:
         """Unset for a job that runs only when submitted or triggered."""
@@ -222,6 +741,26 @@ class JobDefinition(_message.Message):
     def retry(self) -> Global___RetryPolicy:
         """Unset for the default: 3 attempts, after about 30 s and then 5 min."""
 
+    @_builtins.property
+    def misfire(self) -> Global___Misfire: ...
+    @_builtins.property
+    def calendar(self) -> Global___Calendar: ...
+    @_builtins.property
+    def overlap(self) -> Global___Overlap: ...
+    @_builtins.property
+    def rate(self) -> Global___Rate: ...
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Only executors that have all of these labels run the job."""
+
+    @_builtins.property
+    def shards(self) -> Global___Sharding: ...
+    @_builtins.property
+    def after(self) -> Global___After: ...
+    @_builtins.property
+    def program(self) -> Global___Program:
+        """Only an administrator may write or read this; others see only its kind."""
+
     def __init__(
         self,
         *,
@@ -229,10 +768,25 @@ class JobDefinition(_message.Message):
         schedule: Global___Schedule | None = ...,
         retry: Global___RetryPolicy | None = ...,
         timeout_us: _builtins.int = ...,
+        start_at_us: _builtins.int = ...,
+        end_at_us: _builtins.int = ...,
+        jitter_us: _builtins.int = ...,
+        misfire: Global___Misfire | None = ...,
+        calendar: Global___Calendar | None = ...,
+        overlap: Global___Overlap | None = ...,
+        limit: _builtins.int = ...,
+        rate: Global___Rate | None = ...,
+        route: Global___Route.ValueType = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        shards: Global___Sharding | None = ...,
+        after: Global___After | None = ...,
+        arguments_json: _builtins.str = ...,
+        handler: _builtins.str = ...,
+        program: Global___Program | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["retry", b"retry", "schedule", b"schedule"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "calendar", b"calendar", "misfire", b"misfire", "overlap", b"overlap", "program", b"program", "rate", b"rate", "retry", b"retry", "schedule", b"schedule", "shards", b"shards"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "retry", b"retry", "schedule", b"schedule", "timeout_us", b"timeout_us"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments_json", b"arguments_json", "calendar", b"calendar", "description", b"description", "end_at_us", b"end_at_us", "handler", b"handler", "jitter_us", b"jitter_us", "labels", b"labels", "limit", b"limit", "misfire", b"misfire", "overlap", b"overlap", "program", b"program", "rate", b"rate", "retry", b"retry", "route", b"route", "schedule", b"schedule", "shards", b"shards", "start_at_us", b"start_at_us", "timeout_us", b"timeout_us"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -253,6 +807,10 @@ class Job(_message.Message):
     PROBLEM_FIELD_NUMBER: _builtins.int
     CREATED_AT_US_FIELD_NUMBER: _builtins.int
     SCHEDULE_WORDS_FIELD_NUMBER: _builtins.int
+    DECLARED_FIELD_NUMBER: _builtins.int
+    OVERRIDDEN_FIELD_NUMBER: _builtins.int
+    APP_PAUSED_FIELD_NUMBER: _builtins.int
+    FORMER_NAMES_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
     paused: _builtins.bool
@@ -266,8 +824,24 @@ class Job(_message.Message):
     created_at_us: _builtins.int
     schedule_words: _builtins.str
     """The schedule in English words."""
+    app_paused: _builtins.bool
+    """It is paused because its app is, whether or not it is paused itself."""
     @_builtins.property
-    def definition(self) -> Global___JobDefinition: ...
+    def definition(self) -> Global___JobDefinition:
+        """What is in force: the declaration with the overrides on top."""
+
+    @_builtins.property
+    def declared(self) -> Global___JobDefinition:
+        """What its code declares. Unset for a job that was made through the API, or only submitted to."""
+
+    @_builtins.property
+    def overridden(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields of `definition` that were set through the API, by name, such as "timeout_us"."""
+
+    @_builtins.property
+    def former_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names that it had before, and still answers to."""
+
     def __init__(
         self,
         *,
@@ -280,14 +854,50 @@ class Job(_message.Message):
         problem: _builtins.str = ...,
         created_at_us: _builtins.int = ...,
         schedule_words: _builtins.str = ...,
+        declared: Global___JobDefinition | None = ...,
+        overridden: _abc.Iterable[_builtins.str] | None = ...,
+        app_paused: _builtins.bool = ...,
+        former_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["declared", b"declared", "definition", b"definition"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "created_at_us", b"created_at_us", "definition", b"definition", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "offered", b"offered", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "app_paused", b"app_paused", "created_at_us", b"created_at_us", "declared", b"declared", "definition", b"definition", "former_names", b"former_names", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "offered", b"offered", "overridden", b"overridden", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    """What a running attempt last said of itself."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRACTION_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    STOPPING_FIELD_NUMBER: _builtins.int
+    fraction: _builtins.float
+    """From 0 to 1."""
+    message: _builtins.str
+    """Cut at 1,000 bytes."""
+    stopping: _builtins.bool
+    """It has timed out or been killed, and has not stopped yet."""
+    def __init__(
+        self,
+        *,
+        fraction: _builtins.float | None = ...,
+        message: _builtins.str = ...,
+        stopping: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fraction", b"_fraction", "fraction", b"fraction", "message", b"message", "stopping", b"stopping"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fraction: _TypeAlias = _typing.Literal["fraction"]  # noqa: Y015
+    _WhichOneofArgType__fraction: _TypeAlias = _typing.Literal["_fraction", b"_fraction"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fraction) -> _WhichOneofReturnType__fraction | None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015
 
 @_typing.final
 class Attempt(_message.Message):
@@ -362,6 +972,10 @@ class Run(_message.Message):
     CANCEL_REQUESTED_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     SKIPPED_THROUGH_AT_US_FIELD_NUMBER: _builtins.int
+    WHOLE_ID_FIELD_NUMBER: _builtins.int
+    SHARD_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     app: _builtins.str
     job: _builtins.str
@@ -394,10 +1008,18 @@ class Run(_message.Message):
     """It was cancelled while running: no further attempt will start."""
     skipped_through_at_us: _builtins.int
     """For a skipped record: it covers the ticks from `due_at_us` through this."""
+    whole_id: _builtins.int
+    """For a shard: the run that it is part of, its index from 0, and how many there are. The whole
+    has only `shards`; its result is the list of theirs.
+    """
+    shard: _builtins.int
+    shards: _builtins.int
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Oldest first; the latest 100 at most. Left out of lists."""
 
+    @_builtins.property
+    def progress(self) -> Global___Progress: ...
     def __init__(
         self,
         *,
@@ -424,10 +1046,14 @@ class Run(_message.Message):
         cancel_requested: _builtins.bool = ...,
         attempts: _abc.Iterable[Global___Attempt] | None = ...,
         skipped_through_at_us: _builtins.int = ...,
+        whole_id: _builtins.int = ...,
+        shard: _builtins.int = ...,
+        shards: _builtins.int = ...,
+        progress: Global___Progress | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "skipped_through_at_us", b"skipped_through_at_us", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "progress", b"progress", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "shard", b"shard", "shards", b"shards", "skipped_through_at_us", b"skipped_through_at_us", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries", "whole_id", b"whole_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

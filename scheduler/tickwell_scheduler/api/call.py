@@ -35,7 +35,12 @@ class Call:
     secret: str
 
     async def once(
-        self, request: Changing, app: str, answer: type[M], work: Callable[[Tx], M]
+        self,
+        request: Changing,
+        app: str,
+        answer: type[M],
+        work: Callable[[Tx], M],
+        abridge: Callable[[M], M] = lambda full: full,
     ) -> M:
         """Commits `work` with its answer; or gives the answer that the request already had."""
         if not request.request_id:
@@ -48,7 +53,7 @@ class Call:
             if earlier := receipts.find(tx, [request_id.receipt_id]).get(request_id.receipt_id):
                 return answer.FromString(request_id.answer_in(earlier, fingerprint))
             response = work(tx)
-            receipt = Receipt(fingerprint, response.SerializeToString())
+            receipt = Receipt(fingerprint, abridge(response).SerializeToString())
             receipts.insert(tx, {request_id.receipt_id: receipt}, self.node.clock.now())
             return response
 

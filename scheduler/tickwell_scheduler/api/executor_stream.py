@@ -65,7 +65,7 @@ class ExecutorStream(ExecutorServiceServicer):
                 welcome = Welcome(
                     stop_attempt_ids=superseded,
                     log_limit=node.settings.log_limit,
-                    nodes=[node.presence.address, *(each.address for each in node.presence.others)],
+                    nodes=node.presence.addresses(),
                 )
                 await context.write(WorkResponse(welcome=welcome))
                 if await self._converse(context, term, session, secret):
@@ -79,7 +79,7 @@ class ExecutorStream(ExecutorServiceServicer):
         reading = asyncio.create_task(self._read_reports(context, term, session))
         tasks = (
             reading,
-            asyncio.create_task(_write_dispatches(context, session)),
+            asyncio.create_task(self._write_dispatches(context, session)),
             asyncio.create_task(_keep_in_touch(session)),
             asyncio.create_task(self._recheck_token(secret)),
         )
@@ -98,6 +98,13 @@ class ExecutorStream(ExecutorServiceServicer):
         while (request := await _read(context, None)) is not None and not session.closed:
             if tidings := session.receive(request.report, self._node.clock.now()):
                 await term.recorder.add(tidings)
+
+    async def _write_dispatches(self, context: Context, session: Session) -> None:
+        told = None
+        while response := await session.next_dispatch():
+            if told != (nodes := self._node.presence.addresses()):
+                response.dispatch.nodes.extend(told := nodes)
+            await context.write(response)
 
     async def _recheck_token(self, secret: str) -> NoReturn:
         while True:
@@ -124,8 +131,3 @@ async def _keep_in_touch(session: Session) -> NoReturn:
         await asyncio.sleep(KEEP_IN_TOUCH)
         session.keep_in_touch()
     raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
-
-
-async def _write_dispatches(context: Context, session: Session) -> None:
-    while dispatch := await session.next_dispatch():
-        await context.write(dispatch)

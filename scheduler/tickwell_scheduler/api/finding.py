@@ -48,7 +48,7 @@ def check_selector(access: Access, action: Action, selector: api.RunSelector) ->
 
 
 def find_run(
-    tx: Tx, access: Access, action: Action, selector: api.RunSelector, *, whole: bool = False
+    tx: Tx, access: Access, action: Action, selector: api.RunSelector, *, full: bool = False
 ) -> tuple[RunRow, JobRow] | None:
     """A key means its unfinished run, or else the latest that had it."""
     check_selector(access, action, selector)
@@ -58,7 +58,7 @@ def find_run(
         if (found := search.latest_with_key(tx, job.id, selector.key)) is None:
             return None
         run_id = found
-    if (run := search.by_id(tx, [run_id], whole=whole).get(run_id)) is None:
+    if (run := search.by_id(tx, [run_id], full=full).get(run_id)) is None:
         return None
     job = jobs.by_id(tx, {run.job_id})[run.job_id]
     as_named = selector.app in ("", job.app) and selector.job in ("", job.name)
@@ -69,9 +69,9 @@ def find_run(
 
 
 def require_run(
-    tx: Tx, access: Access, action: Action, selector: api.RunSelector, *, whole: bool = False
+    tx: Tx, access: Access, action: Action, selector: api.RunSelector, *, full: bool = False
 ) -> tuple[RunRow, JobRow]:
-    if found := find_run(tx, access, action, selector, whole=whole):
+    if found := find_run(tx, access, action, selector, full=full):
         return found
     name = f"with key {quoted(selector.key)}" if selector.key else selector.id
     where = f" in app {quoted(selector.app)}" if selector.app else ""
@@ -92,5 +92,6 @@ def run_query(tx: Tx, access: Access, action: Action, given: api.RunFilter) -> R
         key=given.key,
         due_from=given.due_from_at_us,
         due_before=given.due_before_at_us,
+        whole_id=given.whole_id,
         error_contains=storable(given.error_contains[:1000]),
     )

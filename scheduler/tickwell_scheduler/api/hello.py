@@ -2,15 +2,19 @@
 
 import asyncio
 import hashlib
+from collections.abc import Sequence
 
 from tickwell.v1.executor_pb2 import Hello
+from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.checks import check_name
-from tickwell_scheduler.jobs import definition
-from tickwell_scheduler.leader.session import Offering
-from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.jobs.checks import check, check_labels, check_range
+from tickwell_scheduler.jobs.definition import encode
+from tickwell_scheduler.leader.crew import Offering
+from tickwell_scheduler.refusal import about_job, invalid
 
 MOST_SLOTS = 100_000
+MOST_FORMER_NAMES = 20
 NAME_LENGTH = 200
 VERSION_LENGTH = 40
 _BETWEEN_PAUSES = 200  # A service may declare 100,000 jobs, and the leader's loop must go on.
@@ -21,26 +25,39 @@ async def check_hello(hello: Hello) -> Offering:
         raise invalid("name", f"name {quoted(hello.name)} is not 1 to 200 printable characters.")
     if not (len(hello.version) <= VERSION_LENGTH and hello.version.isprintable()):
         raise invalid("version", f"version {quoted(hello.version)} is too long, or not printable.")
-    if not 1 <= hello.slots <= MOST_SLOTS:
-        raise invalid("slots", f"slots is {hello.slots:,}. Use 1 to {MOST_SLOTS:,}.")
+    check_range("slots", hello.slots, 1, MOST_SLOTS)
     if hello.threads < any(each.threaded for each in hello.declarations):
         raise invalid("threads", f"threads is {hello.threads}, which cannot run `def` handlers.")
 
-    definitions: dict[str, str] = {}
-    threaded: dict[str, bool] = {}
+    check_labels(hello.labels.items())
+    check_range("allow_http's number of prefixes", len(hello.allow_http), 0, 100)
+
+    offering = Offering("", {}, {}, {})
     for index, declaration in enumerate(hello.declarations):
         name = declaration.job
-        try:
-            check_name("job", name)
-            if name in definitions:
-                raise invalid("job", "it is declared twice.")
-            definition.check(declaration.definition)
-        except Refusal as refusal:
-            message = f"Job {quoted(name)}: {refusal}"
-            raise Refusal(refusal.code, message, refusal.detail).at(index) from None
-        definitions[name] = definition.encode(declaration.definition)
-        threaded[name] = declaration.threaded
+        with about_job(name, index):
+            check_declaration(name, declaration.definition, declaration.was)
+            for each in (name, *declaration.was):
+                if each in offering.handlers:
+                    raise invalid("job", f"the name {quoted(each)} is declared twice.")
+                offering.handlers[each] = (name, declaration.threaded)
+        offering.definitions[name] = encode(declaration.definition)
+        offering.was[name] = list(declaration.was)
         if index % _BETWEEN_PAUSES == 0:
             await asyncio.sleep(0)
-    summary = repr(sorted((name, definitions[name], threaded[name]) for name in definitions))
-    return Offering(hashlib.sha256(summary.encode()).hexdigest(), definitions, threaded)
+    summary = repr((sorted(offering.definitions.items()), sorted(offering.handlers.items())))
+    return offering._replace(digest=hashlib.sha256(summary.encode()).hexdigest())
+
+
+def check_declaration(name: str, definition: JobDefinition, was: Sequence[str]) -> None:
+    check_name("job", name)
+    check_range("was's number of names", len(was), 0, MOST_FORMER_NAMES)
+    for former in was:
+        check_name("was", former)
+    if name in was:
+        raise invalid("was", "was has the job's present name. Give only former ones.")
+    if definition.HasField("program") or definition.handler:
+        raise invalid(
+            "program", "a declaration runs its own handler, and cannot name anything else."
+        )
+    check(definition)

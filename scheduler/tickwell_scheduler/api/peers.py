@@ -30,5 +30,5 @@ class Peers(PeerServiceServicer):
             arrivals = [
                 Arrival(each.lane, each.ready_at_us, each.run_id) for each in request.arrivals
             ]
-            term.nudge(arrivals, jobs_changed=request.jobs_changed)
+            term.nudge(arrivals, [], look=request.look)
         return NudgeResponse()

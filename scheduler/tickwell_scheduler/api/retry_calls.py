@@ -9,8 +9,9 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import cursor_numbers
 from tickwell_scheduler.api.finding import check_selector, require_run, run_query
-from tickwell_scheduler.api.keys import Answer, Intake
 from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.runs.context import RunContext, context_of
+from tickwell_scheduler.runs.intake import Answer, Intake
 from tickwell_scheduler.store import history, search
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.runs import NewRun
@@ -26,13 +27,14 @@ async def retry_run(call: Call, request: api.RetryRunRequest) -> api.RetryRunRes
 
     def retry(tx: Tx) -> api.RetryRunResponse:
         run, job = require_run(tx, call.access, "submit", request.run)
-        if not (ended := search.lock_ended(tx, [run.id])):
+        run_id = run.whole_id or run.id
+        if not (ended := search.lock_ended(tx, [run_id])):
             raise Refusal(
                 StatusCode.FAILED_PRECONDITION,
-                f"Run {run.id} has not ended. To start a waiting run now, reschedule it.",
+                f"Run {run_id} has not ended. To start a waiting run now, reschedule it.",
             )
         (answer,) = _retry(tx, ended, ids, call.node.clock.now())
-        return api.RetryRunResponse(run=answer.message(), job=job.name, key=run.key or "")
+        return api.RetryRunResponse(run=answer.message(), job=job.name, key=ended[0].key or "")
 
     return await call.once(request, request.run.app, api.RetryRunResponse, retry)
 
@@ -42,6 +44,8 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
     states = frozenset(request.filter.states or [pb.RUN_STATE_FAILED])
     if states & UNFINISHED:
         raise invalid("states", "Only ended runs can be retried. Leave out waiting and running.")
+    if request.filter.whole_id:
+        raise invalid("whole_id", "Shards are retried through their whole. Retry that run.")
     (before,) = cursor_numbers(request.cursor, 1) if request.cursor else (None,)
     ids = await call.node.ids.reserve(PAGE)
 
@@ -66,6 +70,8 @@ def _retry(tx: Tx, ended: list[RunRow], ids: range, now: int) -> list[Answer]:
     # The newest gets a key that several had, but the oldest gets the lowest id and starts first.
     for run, run_id in zip(ended, reversed(ids), strict=False):
         arguments = run.arguments or "{}"
+        results = context_of(run.context).parent_results
+        context = RunContext(parent_results=results).encode() if results else None
         new = NewRun(
             lane=lane_of(run.job_id, run.priority),
             ready_at=now,
@@ -75,10 +81,11 @@ def _retry(tx: Tx, ended: list[RunRow], ids: range, now: int) -> list[Answer]:
             due_at=run.due_at,  # A handler that works on "its" day must get the same one.
             origin=pb.ORIGIN_RETRY,
             arguments=arguments,
-            size=len(arguments),
+            size=len(arguments) + len(context or ""),
             priority=run.priority,
             key=run.key,
             retry_of=run.id,
+            context=context,
         )
         answers.append(intake.add(new))
     intake.write()

@@ -1,15 +1,16 @@
 """Cancel and reschedule."""
 
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
+from tickwell.v1.types_pb2 import ORIGIN_SHARD
 from tickwell.values.instants import from_us
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import asked_time
 from tickwell_scheduler.api.finding import check_selector, find_job, find_run
 from tickwell_scheduler.api.grants import Access
-from tickwell_scheduler.leader.verdict import WHY_CANCELLED
 from tickwell_scheduler.refusal import invalid
-from tickwell_scheduler.store import attempts, history, runs, search
+from tickwell_scheduler.runs import cancellation
+from tickwell_scheduler.runs.cancellation import Cancel
+from tickwell_scheduler.store import attempts, jobs, runs, search
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
 
@@ -18,17 +19,12 @@ async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRun
     check_selector(call.access, "submit", request.run)
 
     def cancel(tx: Tx) -> api.CancelRunResponse:
-        live, otherwise = _lock(tx, call.access, request.run)
-        running = [run._replace(cancel_requested=1) for run in live if run.running]
-        waiting = [run for run in live if not run.running]
-        now = call.node.clock.now()
-        runs.save(tx, running)
-        endings = [
-            history.Ending(run.id, now, RUN_STATE_CANCELLED, WHY_CANCELLED) for run in waiting
-        ]
-        history.end(tx, endings)
+        live, otherwise = _lock(tx, call.access, request)
+        how = Cancel.KILLED if request.kill else Cancel.CANCELLED
+        cancellation.cancel(tx, live, how, call.node.clock.now())
         # An attempt that was lost may be running yet, on an executor that is merely cut off.
-        if running or attempts.lost(tx, [run.id for run in waiting if run.attempt_id]):
+        tried = [run.id for run in live if run.attempt_id]
+        if any(run.running for run in live) or attempts.lost(tx, tried):
             return api.CancelRunResponse(effect=api.EFFECT_ALREADY_STARTED)
         return api.CancelRunResponse(effect=api.EFFECT_CANCELLED if live else otherwise)
 
@@ -45,7 +41,7 @@ async def reschedule_run(
     when = max(now, asked_time(request, now))
 
     def reschedule(tx: Tx) -> api.RescheduleRunResponse:
-        live, otherwise = _lock(tx, call.access, request.run)
+        live, otherwise = _lock(tx, call.access, request)
         if not live or live[-1].running:
             effect = api.EFFECT_ALREADY_STARTED if live else otherwise
             return api.RescheduleRunResponse(effect=effect)
@@ -65,15 +61,18 @@ def _moved(run: LiveRun, when: int) -> LiveRun:
             f"Run {run.id} expires at {expiry}, before the new time. "
             "Choose an earlier time, or submit it again with if_exists 'replace'.",
         )
-    has_started = run.tries or run.snoozes
+    has_started = run.tries or run.snoozes or run.origin == ORIGIN_SHARD
     return run._replace(ready_at=when, due_at=run.due_at if has_started else when)
 
 
 def _lock(
-    tx: Tx, access: Access, selector: api.RunSelector
+    tx: Tx, access: Access, request: api.CancelRunRequest | api.RescheduleRunRequest
 ) -> tuple[list[LiveRun], api.Effect.ValueType]:
     """The unfinished runs that are named, a successor last; and what to say if there are none."""
+    selector = request.run
     if selector.key:
+        if request.accept_undeclared and not jobs.ids_by_name(tx, selector.app, [selector.job]):
+            return [], api.EFFECT_NOT_FOUND
         job = find_job(tx, access, "submit", selector.app, selector.job)
         live = runs.lock_key(tx, job.id, selector.key)
         exists = bool(live) or search.last_ended_with_key(tx, job.id, selector.key) is not None

@@ -9,7 +9,7 @@ from tickwell.values.limits import MIB
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import cursor_numbers, page_size
 from tickwell_scheduler.api.finding import require_run, run_query
-from tickwell_scheduler.api.views import ATTEMPTS_SHOWN, attempt_views, run_view
+from tickwell_scheduler.api.run_views import ATTEMPTS_SHOWN, attempt_views, run_view
 from tickwell_scheduler.store import attempts, jobs, search
 from tickwell_scheduler.store.search import UNFINISHED
 from tickwell_scheduler.store.tx import Tx
@@ -33,7 +33,7 @@ async def wait_run(call: Call, request: api.WaitRunRequest) -> api.WaitRunRespon
 
 async def _get(call: Call, selector: api.RunSelector) -> pb.Run:
     def read(tx: Tx) -> pb.Run:
-        run, job = require_run(tx, call.access, "view", selector, whole=True)
+        run, job = require_run(tx, call.access, "view", selector, full=True)
         earlier = attempts.latest(tx, run.id, ATTEMPTS_SHOWN) if run.attempt_id else []
         view = run_view(run, job)
         view.attempts.extend(attempt_views(run, earlier))

@@ -9,10 +9,13 @@ from google.protobuf.message import DecodeError, Message
 
 from tickwell.v1 import scheduler_pb2
 from tickwell_scheduler.api import (
+    app_calls,
+    edit_calls,
     job_calls,
     retry_calls,
     run_changes,
     run_reads,
+    schedule_calls,
     status_calls,
     submit_calls,
     token_calls,
@@ -25,7 +28,18 @@ if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
 _Handler = Callable[[Call, Any], Awaitable[Message]]
-_MODULES = (job_calls, retry_calls, run_changes, run_reads, status_calls, submit_calls, token_calls)
+_MODULES = (
+    app_calls,
+    edit_calls,
+    schedule_calls,
+    job_calls,
+    retry_calls,
+    run_changes,
+    run_reads,
+    status_calls,
+    submit_calls,
+    token_calls,
+)
 
 
 def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:

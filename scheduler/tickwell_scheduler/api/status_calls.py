@@ -2,6 +2,7 @@
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.leader.crew import Traits
 from tickwell_scheduler.store import cluster, members
 from tickwell_scheduler.store.tx import Tx
 
@@ -36,6 +37,7 @@ async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatu
                     connected=bool(executor.connected and leader),
                     draining=bool(executor.draining),
                     joined_at_us=executor.joined_at,
+                    labels=Traits.decode(executor.traits).labels,
                 )
         return status
 

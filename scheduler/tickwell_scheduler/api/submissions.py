@@ -10,7 +10,7 @@ from tickwell_scheduler.api.call import RequestId, fingerprint_of
 from tickwell_scheduler.api.checks import asked_time, check_name
 from tickwell_scheduler.api.finding import check_job
 from tickwell_scheduler.api.grants import Access
-from tickwell_scheduler.jobs.definition import check_duration
+from tickwell_scheduler.jobs.checks import check_duration
 from tickwell_scheduler.refusal import Refusal, invalid, refuse_if
 
 _IF_EXISTS = set(api.IfExists.values())

@@ -9,9 +9,9 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION, ErrorDetail
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.finding import unknown_job
-from tickwell_scheduler.api.keys import Intake
 from tickwell_scheduler.api.submissions import Order
 from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.receipts import Receipt

@@ -19,7 +19,6 @@ from tickwell_scheduler.settings import NodeSettings, StartupError
 from tickwell_scheduler.store import cluster
 from tickwell_scheduler.store.cluster import Fenced, Seat
 from tickwell_scheduler.store.database import Database, DatabaseDown
-from tickwell_scheduler.store.ids import Ids
 from tickwell_scheduler.store.tx import Tx
 
 log = logging.getLogger("tickwell.node")
@@ -64,9 +63,9 @@ class Candidacy:
 
     def on_commit(self, tx: Tx) -> None:
         if self.term is not None:
-            self.term.nudge(tx.arrivals, jobs_changed=tx.changed_jobs)
+            self.term.nudge(tx.arrivals, tx.stopped, look=tx.needs_look)
         else:
-            self._link.nudge(tx.arrivals, jobs_changed=tx.changed_jobs)
+            self._link.nudge(tx.arrivals, look=tx.needs_look)
 
     async def run(self) -> None:
         try:
@@ -104,9 +103,7 @@ class Candidacy:
             )
             self._epoch = await self._database.duty(take)
             log.info("This node leads, in epoch %d.", self._epoch)
-            mandate = Mandate(
-                self._epoch, self._database, self._clock, Ids(self._database, fresh_for=3600)
-            )
+            mandate = Mandate(self._epoch, self._database, self._clock)
             self.term = Term(mandate, self._presence, self._settings)
             await self.term.run()
         except Fenced:

@@ -33,7 +33,7 @@ class LeaderLink:
         self._moved = Alarm()
         self._news = Alarm()
         self._arrivals: list[Arrival] = []
-        self._jobs_changed = False
+        self._look = False
 
     @property
     def address(self) -> str:
@@ -46,11 +46,11 @@ class LeaderLink:
             self._address = address
             self._moved.ring()
 
-    def nudge(self, arrivals: list[Arrival], *, jobs_changed: bool) -> None:
+    def nudge(self, arrivals: list[Arrival], *, look: bool) -> None:
         soon = [each for each in arrivals if each.ready_at < self._clock.now() + SOON]
-        if self._address and (soon or jobs_changed):
+        if self._address and (soon or look):
             self._arrivals += soon
-            self._jobs_changed |= jobs_changed
+            self._look |= look
             self._news.ring()
 
     async def run(self) -> None:
@@ -76,10 +76,10 @@ class LeaderLink:
         leader = PeerServiceStub(channel)
         while True:
             await self._news.wait()
-            request = peer_pb2.NudgeRequest(jobs_changed=self._jobs_changed)
+            request = peer_pb2.NudgeRequest(look=self._look)
             for lane, ready_at, run_id in earliest(self._arrivals):
                 request.arrivals.add(lane=lane, ready_at_us=ready_at, run_id=run_id)
-            self._arrivals, self._jobs_changed = [], False
+            self._arrivals, self._look = [], False
             with suppress(grpc.RpcError):  # It was only a hint.
                 await leader.Nudge(request, metadata=self._metadata, timeout=NUDGE_TIMEOUT)
 

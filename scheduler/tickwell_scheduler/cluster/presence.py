@@ -32,6 +32,9 @@ class Presence:
         self._reached_since = 0.0
         self._troubles: set[str] = set()
 
+    def addresses(self) -> list[str]:
+        return [self.address, *(each.address for each in self.others)]
+
     def silence(self) -> float:
         """Seconds since its last heartbeat was stored."""
         return time.monotonic() - self._reached_at

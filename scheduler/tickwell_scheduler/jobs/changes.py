@@ -1,63 +1,71 @@
-"""Redefines, pauses and resumes jobs, so that every tick stays accounted for.
+"""Saves changes to jobs, keeping every tick accounted for. The caller holds the cluster's row."""
 
-The caller holds the cluster's row. Each function takes one spare run id for each job, for the
-record of any ticks that the change passes over.
-"""
-
-from collections.abc import Iterable
-
-from tickwell_scheduler.jobs.definition import decode, schedule_of
+from tickwell_scheduler.jobs.definition import decode
+from tickwell_scheduler.jobs.timing import next_stop, timing
 from tickwell_scheduler.schedule import ScheduleError
-from tickwell_scheduler.store import history, jobs, runs
-from tickwell_scheduler.store.jobs import JobRow
+from tickwell_scheduler.store import apps, history, ids, jobs
+from tickwell_scheduler.store.jobs import PAUSED_ITSELF, JobRow
+from tickwell_scheduler.store.ticks import REWOUND
 from tickwell_scheduler.store.tx import Tx
+
+Change = tuple[JobRow, JobRow]  # A job as it is, and as it should be.
 
 _WHILE_PAUSED = "The job was paused."
 _BEFORE_CHANGE = "The schedule was changed before these ticks were made."
 
 
-def redefine(tx: Tx, changes: list[tuple[JobRow, JobRow]], ids: Iterable[int], now: int) -> None:
-    """Takes each job as it is and as it should be. An unchanged schedule goes on as it was."""
-    kept, rescheduled, records = [], [], []
-    for (old, new), spare_id in zip(changes, ids, strict=False):
-        if decode(old.definition).schedule == decode(new.definition).schedule:
-            kept.append(new)
-        else:
-            records += _passed_over(old, spare_id, now)
-            rescheduled.append(_from_now(new._replace(scheduled_at=now), now))
-    runs.withdraw_early_ticks(tx, [job.id for job in rescheduled], now)
+def with_pause(job: JobRow, paused: bool, bit: int = PAUSED_ITSELF) -> JobRow:
+    return job._replace(paused=job.paused | bit if paused else job.paused & ~bit)
+
+
+def pause_new_schedules(tx: Tx, app: str, changes: list[Change]) -> list[Change]:
+    """Pauses the jobs that are getting their first schedule, if their app is set to."""
+    if not apps.settings(tx, app).pause_new_schedules:
+        return changes
+    return [
+        (old, with_pause(new, True) if _is_scheduled(new) and not _is_scheduled(old) else new)
+        for old, new in changes
+    ]
+
+
+def _is_scheduled(job: JobRow) -> bool:
+    return decode(job.definition).HasField("schedule")
+
+
+def save(tx: Tx, changes: list[Change], now: int) -> list[JobRow]:
+    """A schedule that is untouched goes on as it was."""
+    saved, passed_over = [], []
+    for old, new in changes:
+        before, after = decode(old.definition), decode(new.definition)
+        if (old.paused and not new.paused) or timing(before) != timing(after):
+            if old.next_tick_at not in (None, REWOUND) and (old.next_tick_at or 0) <= now:
+                passed_over.append(old)
+            if before.schedule != after.schedule or after.schedule.fixed_delay_us:
+                new = new._replace(scheduled_at=now)
+            new = _from_now(new, now)
+        saved.append(new)
+    records = [
+        history.skipped(
+            run_id,
+            job.id,
+            (job.next_tick_at or now, now),
+            _WHILE_PAUSED if job.paused else _BEFORE_CHANGE,
+            now,
+        )
+        for run_id, job in zip(ids.fresh(tx, len(passed_over)), passed_over, strict=True)
+    ]
     history.record(tx, records)
-    jobs.save(tx, kept + rescheduled)
-
-
-def pause(tx: Tx, job: JobRow, now: int) -> JobRow:
-    if not job.paused:
-        withdrawn = runs.withdraw_early_ticks(tx, [job.id], now)
-        job = job._replace(paused=1, next_tick_at=withdrawn.get(job.id, job.next_tick_at))
-        jobs.save(tx, [job])
-    return job
-
-
-def resume(tx: Tx, job: JobRow, spare_id: int, now: int) -> JobRow:
-    if job.paused:
-        history.record(tx, _passed_over(job, spare_id, now))
-        job = _from_now(job._replace(paused=0), now)
-        jobs.save(tx, [job])
-    return job
-
-
-def _passed_over(job: JobRow, run_id: int, now: int) -> list[history.Stillborn]:
-    first = job.next_tick_at
-    if first is None or first == jobs.REWOUND or first > now:
-        return []
-    why = _WHILE_PAUSED if job.paused else _BEFORE_CHANGE
-    return [history.skipped(run_id, job.id, (first, now), why, now)]
+    jobs.save(tx, saved)
+    return saved
 
 
 def _from_now(job: JobRow, now: int) -> JobRow:
+    definition = decode(job.definition)
+    job = job._replace(ticked_at=now, skip_record_id=None, problem=None)
+    if job.awaited_run_id and definition.schedule.fixed_delay_us:
+        return job
+    job = job._replace(awaited_run_id=None)
     try:
-        schedule = schedule_of(job)
+        return job._replace(next_tick_at=next_stop(definition, job.scheduled_at, now))
     except ScheduleError as error:
-        return job._replace(next_tick_at=jobs.REWOUND, problem=str(error))
-    next_tick = schedule.next_after(now) if schedule else None
-    return job._replace(next_tick_at=next_tick, ticked_at=now, problem=None)
+        return job._replace(next_tick_at=REWOUND, problem=str(error))

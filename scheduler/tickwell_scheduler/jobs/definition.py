@@ -1,82 +1,75 @@
-"""Checks, stores and reads a job's definition."""
+"""How a job's definition is stored, and made of its declaration and its overrides."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import TypeVar
+
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values import limits
-from tickwell.values.durations import format_duration
+from tickwell.v1.scheduler_pb2 import JobVersion
 from tickwell.values.instants import MINUTE, SECOND
-from tickwell_scheduler.refusal import invalid
-from tickwell_scheduler.schedule import Schedule, ScheduleError, parse_schedule
 from tickwell_scheduler.store.jobs import JobRow
 
+M = TypeVar("M", bound=Message)
+
 DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
-DESCRIPTION_LENGTH = 1000
-LISTED_DELAYS = 1000
+FIELDS = tuple(field.name for field in pb.JobDefinition.DESCRIPTOR.fields)
+_CACHED_LENGTH = 4096
 
 
-def encode(definition: pb.JobDefinition) -> str:
-    return b64encode(definition.SerializeToString(deterministic=True)).decode()
+def encode(message: Message) -> str:
+    return b64encode(message.SerializeToString(deterministic=True)).decode()
+
+
+def parse(kind: type[M], stored: str | None) -> M:
+    return kind.FromString(b64decode(stored or ""))
+
+
+def decode(stored: str | None) -> pb.JobDefinition:
+    """The message may be shared, so it must not be changed."""
+    small = len(stored or "") < _CACHED_LENGTH
+    return _decode_small(stored) if small else parse(pb.JobDefinition, stored)
 
 
 @lru_cache(maxsize=4096)
-def decode(stored: str) -> pb.JobDefinition:
-    """The message is shared, so it must not be changed."""
-    return pb.JobDefinition.FromString(b64decode(stored))
+def _decode_small(stored: str | None) -> pb.JobDefinition:
+    return parse(pb.JobDefinition, stored)
+
+
+def overrides_of(job: JobRow) -> JobVersion:
+    """Only its `values` and `set_fields` are set."""
+    return parse(JobVersion, job.overrides)
+
+
+def copy_fields(source: pb.JobDefinition, target: pb.JobDefinition, names: list[str]) -> None:
+    for name in names:
+        target.ClearField(name)  # type: ignore[arg-type]
+    present = [field.name for field, _ in source.ListFields() if field.name in names]
+    FieldMask(paths=present).MergeMessage(source, target)
+
+
+def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
+    """The job with its definition made anew. Takes the stored days of its app's calendars."""
+    definition = decode(job.declared)
+    if job.overrides or definition.calendar.name in calendars:
+        definition, overrides = parse(pb.JobDefinition, job.declared), overrides_of(job)
+        known = [name for name in overrides.set_fields if name in FIELDS]
+        copy_fields(overrides.values, definition, known)
+        if (days := calendars.get(definition.calendar.name)) is not None:
+            definition.calendar.days.CopyFrom(parse(pb.Days, days))
+    named = [*definition.after.jobs, definition.handler]
+    if definition.calendar.name:
+        named.append(calendar_mention(definition.calendar.name))
+    return job._replace(definition=encode(definition), mentions=" ".join(named).strip() or None)
+
+
+def calendar_mention(name: str) -> str:
+    return f"calendar:{name}"
 
 
 def retry_policy(job: JobRow) -> pb.RetryPolicy:
     definition = decode(job.definition)
     return definition.retry if definition.HasField("retry") else DEFAULT_RETRY
-
-
-def schedule_of(job: JobRow) -> Schedule | None:
-    """Raises `ScheduleError` if it can no longer be evaluated."""
-    definition = decode(job.definition)
-    return (
-        _parse(definition.schedule, job.scheduled_at) if definition.HasField("schedule") else None
-    )
-
-
-def checked_schedule(schedule: pb.Schedule, anchor: int) -> Schedule:
-    try:
-        return _parse(schedule, anchor)
-    except ScheduleError as error:
-        raise invalid(error.field, str(error)) from None
-
-
-def _parse(schedule: pb.Schedule, anchor: int) -> Schedule:
-    return parse_schedule(
-        cron=schedule.cron, every=schedule.every_us, zone=schedule.zone, anchor=anchor
-    )
-
-
-def check(definition: pb.JobDefinition) -> None:
-    if len(definition.description) > DESCRIPTION_LENGTH:
-        raise invalid("description", f"description is over {DESCRIPTION_LENGTH:,} characters.")
-    if definition.HasField("schedule"):
-        checked_schedule(definition.schedule, 0)
-    if definition.HasField("retry"):
-        _check_retry(definition.retry)
-    check_duration("timeout", definition.timeout_us)
-
-
-def _check_retry(retry: pb.RetryPolicy) -> None:
-    if not 1 <= retry.attempts <= limits.ATTEMPTS:
-        raise invalid("attempts", f"attempts is {retry.attempts}. Use 1 to {limits.ATTEMPTS:,}.")
-    if not (retry.attempts > 1) <= len(retry.delays_us) <= LISTED_DELAYS:
-        count = len(retry.delays_us)
-        raise invalid("delays", f"delays has {count:,} items. Give 1 to {LISTED_DELAYS:,}.")
-    for delay in retry.delays_us:
-        check_duration("delays", delay)
-    check_duration("max_delay", retry.max_delay_us)
-    if retry.factor and not retry.factor >= 1:
-        raise invalid("factor", f"factor is {retry.factor}. Use 1 or more.")
-    if not 0 <= retry.jitter <= 1:
-        raise invalid("jitter", f"jitter is {retry.jitter}. Use a fraction from 0 to 1.")
-
-
-def check_duration(field: str, duration: int) -> None:
-    if not 0 <= duration <= limits.FURTHEST_US:
-        raise invalid(field, f"{field} is {format_duration(duration)}. Use 0 to 100 years.")

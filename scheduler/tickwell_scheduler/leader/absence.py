@@ -28,6 +28,11 @@ class Absence(NamedTuple):
     silence: float | None = None  # Before its stream ended. None if it had none in this term.
     left_cleanly: bool = False
 
+    def is_recent(self, now: float) -> bool:
+        """Whether the executor is likely to be back at any moment."""
+        patience = _FIRST_CONNECTION_TIME if self.silence is None else _RETURN_TIME
+        return not self.left_cleanly and now - self.since <= patience
+
 
 def suspects_itself(absences: list[Absence | None], now: float) -> bool:
     """Whether the leader is more likely cut off than all its executors are dead.
@@ -39,7 +44,4 @@ def suspects_itself(absences: list[Absence | None], now: float) -> bool:
         return False
     if len(gone) == 1 and (gone[0].silence or 0) < _WENT_QUIET:
         return False
-    return all(
-        now - since > (_FIRST_CONNECTION_TIME if silence is None else _RETURN_TIME)
-        for since, silence, _ in gone
-    )
+    return not any(absence.is_recent(now) for absence in gone)

@@ -3,10 +3,17 @@
 from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.crew import Crew
+from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.rules import rules_of
 from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.leader.settlement import settle
 from tickwell_scheduler.leader.verdict import Result
+from tickwell_scheduler.runs.cancellation import Cancel
 from tickwell_scheduler.store import attempts, jobs, lanes, members, runs, search
+from tickwell_scheduler.store.jobs import JobRow
+from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
 
 _WHY_LOST = "The attempt was lost: its executor disappeared."
@@ -15,14 +22,14 @@ _WHY_LOST = "The attempt was lost: its executor disappeared."
 class Adopted(NamedTuple):
     held: dict[int, int]  # Run ids by attempt id; 0 for a run that is unknown, or another app's.
     on_threads: set[int]
-    superseded: list[int]
+    to_stop: list[int]  # Superseded, or killed.
 
 
-def adopt(tx: Tx, session: Session, executor_id: int, now: int) -> Adopted:
+def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Adopted:
     claimed = session.claims_to_hold
     never_delivered = [
         Result(run_id, attempt_id, pb.OUTCOME_HANDED_BACK)
-        for run_id, attempt_id in runs.on_executor(tx, executor_id)
+        for run_id, attempt_id in runs.on_executor(tx, session.lane)
         if attempt_id not in claimed
     ]
     settle(tx, [], never_delivered, now)
@@ -35,17 +42,26 @@ def adopt(tx: Tx, session: Session, executor_id: int, now: int) -> Adopted:
         if (run := known.get(run_id)) is None or job_rows[run.job_id].app != session.app:
             continue
         adopted.held[attempt_id] = run_id
-        if session.offering.threaded.get(job_rows[run.job_id].name):
+        if _is_threaded(crew, job_rows[run.job_id]):
             adopted.on_threads.add(attempt_id)
-        if (run.attempt_id or 0) > attempt_id:
-            adopted.superseded.append(attempt_id)
+        if (run.attempt_id or 0) > attempt_id or (run.cancel_requested or 0) >= Cancel.KILLED:
+            adopted.to_stop.append(attempt_id)
         elif run.state == pb.RUN_STATE_WAITING:
             waiting[run_id] = attempt_id
-    _revive(tx, waiting, session, executor_id, now)
+    for revived in _revive(tx, waiting, session, now):
+        agenda.started(
+            job := agenda.job(revived.job_id), revived.id, revived.attempt_id, session.lane
+        )
+        agenda.put_back(job)
     return adopted
 
 
-def _revive(tx: Tx, held: dict[int, int], session: Session, executor_id: int, now: int) -> None:
+def _is_threaded(crew: Crew, job: JobRow) -> bool:
+    offer = crew.offer(Job(job.id, job.app, job.name, tuple(job.aliases), rules_of(job.definition)))
+    return offer is not None and offer.threaded
+
+
+def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[LiveRun]:
     """Takes back attempts that SQL gave up for lost, or, restored from a backup, never knew."""
     locked = runs.lock(tx, list(held))
     lost = attempts.lost(tx, list(held))
@@ -56,7 +72,7 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, executor_id: int, no
         if run.lane > 0 and (unknown or attempt_id in lost):
             revived.append(
                 run._replace(
-                    lane=lanes.executor_lane(executor_id),
+                    lane=session.lane,
                     executor=session.name,
                     attempt_id=attempt_id,
                     tries=run.tries + unknown,
@@ -65,12 +81,13 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, executor_id: int, no
             )
     attempts.forget(tx, [lost[run.attempt_id] for run in revived if run.attempt_id in lost])
     runs.save(tx, revived)
+    return revived
 
 
 def release(tx: Tx, executor_id: int, *, cleanly: bool, now: int) -> int:
     """Forgets an executor. Its attempts are lost, unless it left cleanly. Gives their number."""
     outcome, error = (pb.OUTCOME_HANDED_BACK, None) if cleanly else (pb.OUTCOME_LOST, _WHY_LOST)
-    held = runs.on_executor(tx, executor_id)
+    held = runs.on_executor(tx, lanes.executor_lane(executor_id))
     settle(tx, [], [Result(*ids, outcome, error=error) for ids in held], now)
     members.remove_executor(tx, executor_id)
     return len(held)

@@ -1,100 +1,64 @@
 """Whose turn is next. It holds the head of each lane, never the runs behind it.
 
-Jobs that the same executors could run share a pool. A pool whose executors are full is not
-looked into, and a job that is paused or that nobody offers is in no pool, so neither costs the
-others anything.
+Jobs that the same executors could run share a pool. A pool whose executors are full is not looked
+into, and a job that is paused, at its limit or offered by nobody is in no pool's queue. So none of
+those costs the others anything.
 """
 
-import heapq
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from tickwell_scheduler.jobs.definition import decode
-from tickwell_scheduler.leader.crew import Crew
+from tickwell_scheduler.leader.crew import Crew, Offer
+from tickwell_scheduler.leader.job import Job, Running
+from tickwell_scheduler.leader.pool import Pool
+from tickwell_scheduler.leader.rules import rules_of
 from tickwell_scheduler.store.jobs import JobRow
-from tickwell_scheduler.store.lanes import job_of
+from tickwell_scheduler.store.lanes import WHOLES, job_of
 from tickwell_scheduler.store.tx import Arrival
-
-# Which crews offer a job, and whether each runs it on a thread.
-Offers = tuple[tuple[Crew, bool], ...]
-
-
-@dataclass(slots=True, eq=False)
-class Job:
-    id: int
-    app: str = ""  # Empty while only its runs have been heard of.
-    name: str = ""
-    paused: bool = False
-    timeout: int = 0
-    heads: dict[int, Arrival] = field(default_factory=dict)
-    served_at: int = 0
-    pool: "Pool | None" = None
-
-    def turn(self) -> int:
-        """Jobs go in order of due time, but one with a backlog rejoins the end of the queue."""
-        return max(self.served_at, min(head.ready_at for head in self.heads.values()))
-
-
-class Pool:
-    def __init__(self, offers: Offers) -> None:
-        self.offers = offers
-        self._turns: dict[Job, int] = {}
-        self._heap: list[tuple[int, int, Job]] = []  # An entry counts if `_turns` agrees.
-
-    def room(self) -> int:
-        return sum(
-            session.room(threaded) for crew, threaded in self.offers for session in crew.sessions
-        )
-
-    def put(self, job: Job) -> None:
-        turn = job.turn()
-        if self._turns.get(job) == turn:
-            return
-        self._turns[job] = turn
-        heapq.heappush(self._heap, (turn, job.id, job))
-        if len(self._heap) > 2 * len(self._turns) + 100:
-            self._heap = sorted((turn, job.id, job) for job, turn in self._turns.items())
-
-    def discard(self, job: Job) -> None:
-        self._turns.pop(job, None)
-
-    def first_turn(self) -> int | None:
-        while self._heap:
-            turn, _, job = self._heap[0]
-            if self._turns.get(job) == turn:
-                return turn
-            heapq.heappop(self._heap)
-        return None
-
-    def take(self, until: int, limit: int) -> list[tuple[int, int, Job]]:
-        taken: list[tuple[int, int, Job]] = []
-        while len(taken) < limit and (turn := self.first_turn()) is not None and turn <= until:
-            taken.append(heapq.heappop(self._heap))
-            del self._turns[taken[-1][2]]
-        return taken
 
 
 class Agenda:
     def __init__(self) -> None:
+        # Apps with an executor that is away, and may be back in a moment.
+        self.incomplete: set[str] = set()
+        # Retired jobs that have waiting runs.
+        self.to_sweep: set[Job] = set()
         self._jobs: dict[int, Job] = {}
         self._by_app: dict[str, set[Job]] = defaultdict(set)
+        self._children: dict[tuple[str, str], set[Job]] = {}  # By a parent's app and name.
         self._crews: dict[str, list[Crew]] = {}
-        self._pools: dict[Offers, Pool] = {}
+        self._pools: dict[tuple[Offer, ...], Pool] = {}
+        self._by_attempt: dict[int, Job] = {}
+        self._parked: set[Job] = set()
 
-    def knows(self, job_id: int) -> bool:
-        return job_id in self._jobs and bool(self._jobs[job_id].app)
+    def job(self, job_id: int) -> Job:
+        if job_id not in self._jobs:
+            self._jobs[job_id] = Job(job_id)
+        return self._jobs[job_id]
 
-    def update(self, rows: Iterable[JobRow]) -> None:
+    def children(self, job: Job) -> list[tuple[str, Job]]:
+        """The jobs that come after this one, each with the name that it knows it by."""
+        if not self._children:
+            return []
+        names = (job.name, *job.former_names)
+        return [(name, each) for name in names for each in self._children.get((job.app, name), ())]
+
+    def update(self, rows: Iterable[JobRow], now: int) -> None:
         for row in rows:
-            job = self._job(row.id)
-            job.app, job.name, job.paused = row.app, row.name, bool(row.paused)
-            job.timeout = decode(row.definition).timeout_us
+            job = self.job(row.id)
+            for parent in job.rules.parents:
+                self._children[job.app, parent].discard(job)
+            job.app, job.name, job.former_names = row.app, row.name, tuple(row.aliases)
+            job.paused, job.heir_id = bool(row.paused), row.heir_id
+            job.rules = rules_of(row.definition if row.heir_id is None else "")
+            job.rate_at = min(row.rate_at, now + 2 * job.rules.spacing)  # It may have been eased.
+            for parent in job.rules.parents:
+                self._children.setdefault((job.app, parent), set()).add(job)
             self._by_app[job.app].add(job)
             self._assign(job)
 
     def set_crews(self, app: str, crews: list[Crew]) -> None:
-        for offers in [each for each in self._pools if each[0][0].app == app]:
+        for offers in [each for each in self._pools if each[0].crew.app == app]:
             del self._pools[offers]
         self._crews[app] = crews
         for job in self._by_app[app]:
@@ -103,11 +67,36 @@ class Agenda:
     def add(self, arrivals: Iterable[Arrival]) -> None:
         """An arrival that is out of date does no harm: the next claim corrects its lane's head."""
         for arrival in arrivals:
-            job = self._job(job_of(arrival.lane))
+            job = self.job(job_of(arrival.lane))
             head = job.heads.get(arrival.lane)
             if head is None or arrival < head:
                 job.heads[arrival.lane] = arrival
                 self.put_back(job)
+
+    def move_heads(self, old: list[Arrival], new: list[Arrival]) -> None:
+        """Takes heads, and what `lanes.heads` found from them on. Their jobs must be put back."""
+        for head in old:
+            del self._jobs[job_of(head.lane)].heads[head.lane]
+        for head in new:
+            self._jobs[job_of(head.lane)].heads[head.lane] = head
+
+    def started(self, job: Job, run_id: int, attempt_id: int | None, lane: int) -> None:
+        """Telling it twice is harmless. The job must be put back afterwards."""
+        if not job.rules.counted:
+            return
+        if lane == WHOLES:
+            job.wholes = tuple({*job.wholes, run_id})
+        elif attempt_id is not None:
+            job.running[attempt_id] = Running(run_id, lane)
+            self._by_attempt[attempt_id] = job
+
+    def stopped(self, attempt_ids: list[int]) -> None:
+        for attempt_id in self._by_attempt.keys() & attempt_ids if self._by_attempt else ():
+            job = self._by_attempt.pop(attempt_id)
+            del job.running[attempt_id]
+            self.put_back(job)
+        if attempt_ids:
+            self.unpark()
 
     def next_due(self) -> int | None:
         """The first turn among the jobs that have somewhere to run."""
@@ -119,7 +108,7 @@ class Agenda:
         return first
 
     def take_due(self, until: int, limit: int) -> list[Job]:
-        """Jobs in turn, no more than there is room for. Each must be put back."""
+        """Jobs in turn, no more than there is room for. Each must be put back or parked."""
         taken = []
         for pool in self._pools.values():
             if (turn := pool.first_turn()) is not None and turn <= until:
@@ -131,24 +120,24 @@ class Agenda:
 
     def put_back(self, job: Job) -> None:
         if job.pool is not None:
-            job.pool.put(job) if job.heads else job.pool.discard(job)
+            job.pool.put(job)
+        elif job.heir_id is not None and job.heads:
+            self.to_sweep.add(job)
 
-    def _job(self, job_id: int) -> Job:
-        if job_id not in self._jobs:
-            self._jobs[job_id] = Job(job_id)
-        return self._jobs[job_id]
+    def park(self, job: Job) -> None:
+        """Sets aside a job that has room in its pool, but not where its route leads."""
+        self._parked.add(job)
+
+    def unpark(self) -> None:
+        while self._parked:
+            self.put_back(self._parked.pop())
 
     def _assign(self, job: Job) -> None:
         if job.pool is not None:
             job.pool.discard(job)
-        crews = self._crews.get(job.app, ())
-        offers = tuple(
-            (crew, crew.threaded[job.name]) for crew in crews if job.name in crew.threaded
-        )
-        if job.paused or not offers:
-            job.pool = None
-            return
-        if offers not in self._pools:
+        crews = () if job.paused or job.heir_id is not None else self._crews.get(job.app, ())
+        offers = tuple(offer for crew in crews if (offer := crew.offer(job)))
+        if offers and offers not in self._pools:
             self._pools[offers] = Pool(offers)
-        job.pool = self._pools[offers]
+        job.pool = self._pools.get(offers)
         self.put_back(job)

@@ -1,19 +1,19 @@
 """Shares the free slots among the jobs whose turn it is, and claims their runs."""
 
-import heapq
-import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 
-from tickwell.v1.types_pb2 import RUN_STATE_EXPIRED
+from tickwell.v1.types_pb2 import ROUTE_HASH
 from tickwell.values.instants import MILLISECOND
 from tickwell.values.limits import MIB
-from tickwell_scheduler.leader.agenda import Agenda, Job, Pool
-from tickwell_scheduler.leader.expirer import WHY_EXPIRED
-from tickwell_scheduler.leader.session import Session, Starts
-from tickwell_scheduler.store import claims, history, lanes
+from tickwell_scheduler.leader import sharding
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.expirer import end_expired
+from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.pool import Pool
+from tickwell_scheduler.leader.seating import COMMIT_TIME, Seating
+from tickwell_scheduler.store import claims, jobs, lanes
 from tickwell_scheduler.store.claims import DueRun
-from tickwell_scheduler.store.ids import Ids
+from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 BATCH = 1000
@@ -23,98 +23,9 @@ CLAIM_AHEAD = 20 * MILLISECOND
 WAKE_AHEAD = 14 * MILLISECOND
 # This many jobs get a query of their own in a turn. The rest get one run each, from one query.
 DEEP_READS = 8
+# A run that must wait for its own executor is passed over, but only within so many.
+PASSING_WINDOW = 200
 LOCKED_REST = CLAIM_AHEAD + 5 * MILLISECOND
-
-
-class Claimed:
-    """What one turn gives to executors. It is sent once the turn has committed."""
-
-    def __init__(self, now: int) -> None:
-        self.now = now
-        self._began = time.monotonic()
-        self.starts: dict[Session, Starts] = defaultdict(lambda: Starts(now, self._began))
-        self.attempts: list[tuple[int, int, int, str]] = []
-        self.expired: list[history.Ending] = []
-        self.large: list[int] = []
-        self.bytes = 0
-        self._least_loaded: dict[Pool, list[tuple[float, int, Session, bool]]] = {}
-
-    def seat(self, job: Job, pool: Pool, due: list[DueRun], attempt_ids: Iterator[int]) -> int:
-        """Gives runs, in order, to the least loaded executors. Says how many it has dealt with."""
-        seats = self._seats(pool)
-        for dealt_with, run in enumerate(due):
-            _, ready_at, run_id, _, expires_at, _, _, _, size, arguments = run
-            if expires_at is not None and expires_at <= max(self.now, ready_at):
-                self.expired.append(
-                    history.Ending(run_id, self.now, RUN_STATE_EXPIRED, WHY_EXPIRED)
-                )
-                continue
-            while seats and not seats[0][2].room(seats[0][3]):
-                heapq.heappop(seats)
-            if not seats or self.bytes > BATCH_BYTES:
-                return dealt_with
-            _, order, session, threaded = seats[0]
-            attempt_id = next(attempt_ids)
-            session.hold(attempt_id, run_id, threaded)
-            if len(seats) > 1:
-                heapq.heapreplace(seats, (session.load(), order, session, threaded))
-            self.starts[session].items.append((attempt_id, job.name, job.timeout, run))
-            self.attempts.append((run_id, attempt_id, session.lane, session.name))
-            self.bytes += size
-            if arguments is None:
-                self.large.append(run_id)
-        return len(due)
-
-    def send(self) -> None:
-        for session, starts in self.starts.items():
-            session.send(starts)
-
-    def _seats(self, pool: Pool) -> list[tuple[float, int, Session, bool]]:
-        if pool not in self._least_loaded:
-            seats = [(each, threaded) for crew, threaded in pool.offers for each in crew.sessions]
-            seats.sort(key=lambda seat: seat[0].last_attempt_id)  # Equals take turns.
-            self._least_loaded[pool] = sorted(
-                (session.load(), order, session, threaded)
-                for order, (session, threaded) in enumerate(seats)
-            )
-        return self._least_loaded[pool]
-
-
-def claim(tx: Tx, agenda: Agenda, ids: Ids, claimed: Claimed) -> None:
-    now = claimed.now
-    until = now + CLAIM_AHEAD
-    # Executors come and go while this waits for SQL, so each job is held to the pool it had.
-    due = [(job, job.pool) for job in agenda.take_due(until, BATCH) if job.pool]
-    attempt_ids = iter(ids.take(BATCH if due else 0))
-    rivals = Counter(job.app for job, _ in due)
-    served: dict[Job, int] = {}
-
-    for position, (job, pool) in enumerate(due[:DEEP_READS]):
-        others = len(due) - position - 1
-        spare = BATCH - len(claimed.attempts) - others
-        share = fair_share(pool.room(), rivals[job.app], spare, min(others + 1, DEEP_READS))
-        if share < 2 and others:
-            break
-        rivals[job.app] -= 1
-        if share:
-            served[job] = claimed.seat(job, pool, _read_job(tx, job, share, now), attempt_ids)
-
-    shallow = [(job, pool, _best_head(job, now)) for job, pool in due if job not in served]
-    heads = claims.lock_heads(tx, [head for _, _, head in shallow])
-    for job, pool, head in shallow:
-        if head.run_id not in heads:
-            served[job] = 0
-        elif claimed.seat(job, pool, [heads[head.run_id]], attempt_ids):
-            served[job] = 1
-
-    claims.claim(tx, claimed.attempts, now)
-    history.end(tx, claimed.expired)
-    large = claims.large_arguments(tx, claimed.large)
-    for starts in claimed.starts.values():
-        starts.large_arguments = large
-    _move_heads(tx, served, now)
-    for job, _ in due:
-        agenda.put_back(job)
 
 
 def fair_share(room: int, rivals: int, spare: int, readers: int) -> int:
@@ -122,36 +33,114 @@ def fair_share(room: int, rivals: int, spare: int, readers: int) -> int:
     return min(-(-room // rivals), -(-spare // readers))
 
 
-def _read_job(tx: Tx, job: Job, share: int, now: int) -> list[DueRun]:
-    until = now + CLAIM_AHEAD
-    heads = _due_heads(job, now)
-    due = claims.lock_due(tx, heads, until, share)
-    if len(heads) > 1 and len(due) == share:
-        # Priority counts only among runs that are due, and there is not room for all.
-        first = max(now, min(head.ready_at for head in heads))
-        if any(run.ready_at > first for run in due):
-            return claims.lock_due(tx, heads, first, share)
-    return due
+def within_rules(job: Job, share: int, now: int) -> int:
+    share = min(share, job.allowance())
+    if spacing := job.rules.spacing:
+        share = min(share, 1 + (now + CLAIM_AHEAD - max(job.rate_at, now + COMMIT_TIME)) // spacing)
+    return share
 
 
-def _due_heads(job: Job, now: int) -> list[Arrival]:
-    return [head for head in job.heads.values() if head.ready_at <= now + CLAIM_AHEAD]
+class Claimer:
+    """One turn's claims."""
 
+    def __init__(self, tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> None:
+        self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, now
+        self._until = now + CLAIM_AHEAD
+        self._seating = Seating(agenda, now)
+        self._split = 0
+        self._watched: list[int] = []
+        # For each job that was read: the heads it was read from, and how many runs it got.
+        self._served: dict[Job, tuple[list[Arrival], int]] = {}
+        self._parked: set[Job] = set()
 
-def _best_head(job: Job, now: int) -> Arrival:
-    return min(job.heads.values(), key=lambda head: (max(head.ready_at, now), head.lane))
+    def claim(self) -> Seating:
+        taken = self._agenda.take_due(self._until, BATCH)
+        self._parked = {
+            job for job in taken if job.rules.needs_everyone and job.app in self._agenda.incomplete
+        }
+        # Executors come and go while this waits for SQL, so each job is held to the pool it had.
+        due = [(job, job.pool) for job in taken if job.pool and job not in self._parked]
+        due = [(job, pool) for job, pool in due if job.due_heads(self._until)]
+        self._serve_deeply(due)
+        self._serve_heads([(job, pool) for job, pool in due if job not in self._served])
 
+        claims.claim(self._tx, self._seating.attempts, self._now)
+        claims.watch(self._tx, self._watched)
+        jobs.save_rates(
+            self._tx, [(job.id, job.rate_at) for job in self._served if job.rules.spacing]
+        )
+        self._move_heads()
+        for job in taken:
+            self._agenda.park(job) if job in self._parked else self._agenda.put_back(job)
+        return self._seating
 
-def _move_heads(tx: Tx, served: dict[Job, int], now: int) -> None:
-    old = {job: _due_heads(job, now) for job in served}
-    new = {head.lane: head for head in lanes.heads(tx, [h for each in old.values() for h in each])}
-    for job, count in served.items():
-        for head in old[job]:
-            if head.lane in new:
-                job.heads[head.lane] = new[head.lane]
-            else:
-                del job.heads[head.lane]
-        if count:
-            job.served_at = now + count  # Among jobs served together, those that got less go first.
-        elif all(new.get(head.lane) == head for head in old[job]):
-            job.served_at = now + LOCKED_REST  # Someone else has its head locked.
+    def _serve_deeply(self, due: list[tuple[Job, Pool]]) -> None:
+        rivals = Counter(job.app for job, _ in due)
+        reads = 0
+        for position, (job, pool) in enumerate(due):
+            others = len(due) - position - 1
+            spare = BATCH - len(self._seating.attempts) - others
+            share = fair_share(pool.room(), rivals[job.app], spare, min(others + 1, DEEP_READS))
+            may_pass = job.rules.route == ROUTE_HASH or job.rules.broadcast
+            if reads == DEEP_READS or (share < 2 and others and not may_pass):
+                break
+            share = within_rules(job, share, self._now)
+            if share > 1 or (share and (may_pass or not others)):
+                reads += 1
+                rivals[job.app] -= 1
+                heads = job.due_heads(self._until)
+                window = max(share, PASSING_WINDOW) if may_pass else share
+                self._serve(job, pool, heads, self._read(heads, window), share)
+
+    def _serve_heads(self, due: list[tuple[Job, Pool]]) -> None:
+        now = self._now
+        best = [
+            min(job.due_heads(self._until), key=lambda head: (max(head.ready_at, now), head.lane))
+            for job, _ in due
+        ]
+        found = claims.lock_heads(self._tx, best)
+        for (job, pool), head in zip(due, best, strict=True):
+            self._serve(job, pool, [head], [found[head.run_id]] if head.run_id in found else [], 1)
+
+    def _read(self, heads: list[Arrival], limit: int) -> list[DueRun]:
+        due = claims.lock_due(self._tx, heads, self._until, limit)
+        if len(heads) > 1 and len(due) == limit:
+            # Priority counts only among runs that are due, and there is not room for all.
+            first = max(self._now, min(head.ready_at for head in heads))
+            if any(run.ready_at > first for run in due):
+                return claims.lock_due(self._tx, heads, first, limit)
+        return due
+
+    def _serve(
+        self, job: Job, pool: Pool, heads: list[Arrival], read: list[DueRun], most: int
+    ) -> None:
+        tx, seating = self._tx, self._seating
+        if seating.bytes > BATCH_BYTES or self._split > BATCH:
+            return
+        due = claims.filled_in(tx, end_expired(tx, read, self._now), BATCH_BYTES)
+        if job.rules.sharded and heads[0].lane != job.shard_lane:
+            executors = [seat.session.lane for seat in seating.seats(pool)]
+            count, shards = sharding.split(
+                tx, self._agenda, self._ids, job, due[:most], executors, self._now
+            )
+            self._split += shards
+        else:
+            count = seating.seat(
+                job, pool, due, most, iter(self._ids.take(tx, min(most, len(due))))
+            )
+            if count and self._agenda.children(job):
+                self._watched += [attempt[0] for attempt in seating.attempts[-count:]]
+        self._served[job] = (heads, count)
+        if due and not count and pool.room():
+            self._parked.add(job)
+
+    def _move_heads(self) -> None:
+        since = [head for heads, _ in self._served.values() for head in heads]
+        self._agenda.move_heads(since, lanes.heads(self._tx, since))
+        for job, (heads, count) in self._served.items():
+            if count:
+                job.served_at = (
+                    self._now + count
+                )  # Of those served together, who got less goes first.
+            elif job.pool and job.pool.room() and set(heads) <= set(job.heads.values()):
+                job.served_at = self._now + LOCKED_REST  # Someone else has its head locked.

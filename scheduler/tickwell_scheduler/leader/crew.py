@@ -1,18 +1,73 @@
-"""The executors that declare exactly the same jobs: one version of one service."""
+"""Executors that are alike in everything they offer: one version of one service."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from tickwell_scheduler.leader.session import Offering, Session
+import msgspec
+
+from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values.urls import url_is_under
+from tickwell_scheduler.leader.job import Job
+
+if TYPE_CHECKING:
+    from tickwell_scheduler.leader.session import Session
+
+
+class Traits(msgspec.Struct, frozen=True):
+    """What an executor says of itself, apart from its jobs."""
+
+    labels: dict[str, str] = {}
+    allow_scripts: bool = False
+    allow_http: list[str] = []
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self, order="sorted").decode()
+
+    @classmethod
+    def decode(cls, stored: str) -> "Traits":
+        return msgspec.json.decode(stored, type=cls)
+
+    def suit(self, definition: JobDefinition) -> bool:
+        """Whether it has the job's labels, and allows its program if it has one."""
+        if any(self.labels.get(name) != value for name, value in definition.labels.items()):
+            return False
+        program = definition.program
+        if program.HasField("http"):
+            return any(url_is_under(program.http.url, prefix) for prefix in self.allow_http)
+        return self.allow_scripts or not definition.HasField("program")
+
+
+class Offering(NamedTuple):
+    """An executor's declarations, checked. Each dictionary is by a job's name."""
+
+    digest: str
+    definitions: dict[str, str]
+    was: dict[str, list[str]]
+    handlers: dict[str, tuple[str, bool]]  # By former names too: its name, and if it is threaded.
+
+
+class Offer(NamedTuple):
+    crew: "Crew"
+    threaded: bool
+    handler: str  # Empty if it is the job's own name, or the job has a program.
 
 
 @dataclass(eq=False)
 class Crew:
     app: str
     offering: Offering
-    generation: int  # A crew that formed later has a higher one, and its declarations win.
-    sessions: list[Session] = field(default_factory=list)
+    traits: Traits
+    generation: int  # Declarations that came later have a higher one, and win.
+    sessions: list["Session"] = field(default_factory=list)
 
-    @property
-    def threaded(self) -> dict[str, bool]:
-        """By the name of each job that it offers."""
-        return self.offering.threaded
+    def offer(self, job: Job) -> Offer | None:
+        rules = job.rules
+        if (rules.labels or rules.program) and not self.traits.suit(rules.definition):
+            return None
+        if rules.program:
+            return Offer(self, threaded=False, handler="")
+        for name in (rules.handler,) if rules.handler else (job.name, *job.former_names):
+            if found := self.offering.handlers.get(name):
+                handler, threaded = found
+                return Offer(self, threaded, "" if handler == job.name else handler)
+        return None

@@ -1,24 +1,41 @@
 """Ends waiting runs whose time has run out, even if their job cannot run."""
 
 import asyncio
+from collections.abc import Iterable
 
 from tickwell.v1.types_pb2 import RUN_STATE_EXPIRED
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.store import history, runs
+from tickwell_scheduler.store.claims import DueRun
 from tickwell_scheduler.store.tx import Tx
 
 INTERVAL = 1.0
 BATCH = 1000
-WHY_EXPIRED = "It expired before an attempt could start."
+
+
+def end_expired(tx: Tx, due: list[DueRun], now: int) -> list[DueRun]:
+    """Ends those of these locked runs that would start too late, and gives the rest."""
+    expired = {
+        run_id
+        for _, ready_at, run_id, _, expires_at, _, _, _, _, _, _ in due
+        if expires_at is not None and expires_at <= max(now, ready_at)
+    }
+    if not expired:
+        return due
+    _end(tx, expired, now)
+    return [run for run in due if run.id not in expired]
+
+
+def _end(tx: Tx, run_ids: Iterable[int], now: int) -> None:
+    why = "It expired before an attempt could start."
+    history.end(tx, [history.Ending(run_id, now, RUN_STATE_EXPIRED, why) for run_id in run_ids])
 
 
 async def expire_runs(mandate: Mandate) -> None:
     def expire(tx: Tx) -> int:
         now = mandate.clock.now()
         expired = runs.lock_expired(tx, now, BATCH)
-        history.end(
-            tx, [history.Ending(run.id, now, RUN_STATE_EXPIRED, WHY_EXPIRED) for run in expired]
-        )
+        _end(tx, (run.id for run in expired), now)
         return len(expired)
 
     while True:

@@ -1,7 +1,7 @@
 """Keeps the agenda's view of the jobs equal to SQL's."""
 
 from tickwell_scheduler.leader.agenda import Agenda
-from tickwell_scheduler.store import jobs, lanes
+from tickwell_scheduler.store import jobs, lanes, runs
 from tickwell_scheduler.store.tx import Tx
 
 PAGE = 5000
@@ -14,17 +14,27 @@ class JobFeed:
         self._seen = (0, 0)  # A version, and how far through that version's jobs.
         self.behind = True  # While it is, nothing may be claimed.
 
-    def catch_up(self, tx: Tx, latest_version: int) -> bool:
+    def catch_up(self, tx: Tx, latest_version: int, now: int) -> bool:
         """Reads a page of changed jobs, with the cluster's row locked. Says if there were any."""
-        self.behind = False
         if self._seen == (latest_version, _ALL_OF_THEM):
             return False
+        agenda = self._agenda
         changed = jobs.changed_after(tx, *self._seen, PAGE)
-        new = [lanes.lane_of(job.id) for job in changed if not self._agenda.knows(job.id)]
-        self._agenda.update(changed)
-        self._agenda.add(lanes.heads(tx, lanes.from_the_start(new)))
-        if len(changed) == PAGE:
-            self._seen, self.behind = (changed[-1].version, changed[-1].id), True
-        else:
-            self._seen = (latest_version, _ALL_OF_THEM)
+        new = [lanes.lane_of(row.id) for row in changed if not agenda.job(row.id).app]
+        counted_before = {row.id for row in changed if agenda.job(row.id).rules.counted}
+        agenda.update(changed, now)
+        agenda.add(lanes.heads(tx, lanes.from_the_start(new)))
+
+        if (
+            to_count := {row.id for row in changed if agenda.job(row.id).rules.counted}
+            - counted_before
+        ):
+            for job_id, run_id, attempt_id, lane in runs.running(tx):
+                if job_id in to_count:
+                    agenda.started(agenda.job(job_id), run_id, attempt_id, lane)
+                    agenda.put_back(agenda.job(job_id))
+
+        self.behind = len(changed) == PAGE
+        last = changed[-1] if self.behind else None
+        self._seen = (last.version, last.id) if last else (latest_version, _ALL_OF_THEM)
         return True

@@ -7,7 +7,6 @@ from typing import TypeVar
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.store import cluster
 from tickwell_scheduler.store.database import Database
-from tickwell_scheduler.store.ids import Ids
 from tickwell_scheduler.store.tx import Tx
 
 T = TypeVar("T")
@@ -26,7 +25,6 @@ class Mandate:
     epoch: int
     database: Database
     clock: Clock
-    ids: Ids
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         """A fenced transaction that no turn of the leader's loop overlaps."""

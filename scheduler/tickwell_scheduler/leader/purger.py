@@ -38,8 +38,11 @@ async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
 
 
 def _purges(settings: NodeSettings, now: int) -> list[_Purge]:
+    longest = max(settings.retention_us, settings.failed_retention_us)
     purges: list[_Purge] = [
-        partial(retention.purge_receipts, before=now - RECEIPTS_KEPT, limit=BATCH)
+        partial(retention.purge_receipts, before=now - RECEIPTS_KEPT, limit=BATCH),
+        # A parent that failed can be retried for as long as it is kept, and its child then runs.
+        partial(retention.purge_joins, before=now - longest, limit=BATCH),
     ]
     for state in _ENDED:
         kept = (

@@ -10,7 +10,7 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.leader.reports import Tidings
 from tickwell_scheduler.leader.settlement import settle
-from tickwell_scheduler.store import attempts
+from tickwell_scheduler.store import attempts, runs
 from tickwell_scheduler.store.tx import Tx
 
 BATCH = 2000
@@ -61,6 +61,8 @@ class Recorder:
 
     def _record(self, tx: Tx, batch: list[Tidings]) -> None:
         attempts.append_logs(tx, [row for each in batch for row in each.logs])
+        latest = {row[0]: row for each in batch for row in each.progress}
+        runs.note_progress(tx, list(latest.values()))
         # An executor that reconnects sends again what its last stream may have just sent.
         successes = {success.attempt_id: success for each in batch for success in each.successes}
         others = [result for each in batch for result in each.others]

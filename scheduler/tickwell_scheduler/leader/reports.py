@@ -1,13 +1,17 @@
 """Reads an executor's report into what the recorder stores, trusting none of it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import msgspec
+
 from tickwell.v1 import types_pb2 as pb
-from tickwell.v1.executor_pb2 import Report
+from tickwell.v1.executor_pb2 import AttemptProgress, Report
 from tickwell.v1.executor_pb2 import Result as ReportedResult
 from tickwell.values import limits
 from tickwell.values.text import cut, cut_json
+from tickwell_scheduler.jobs.definition import encode
 from tickwell_scheduler.leader.verdict import Result
 from tickwell_scheduler.store.attempts import LogRow
 from tickwell_scheduler.store.history import Success
@@ -16,10 +20,12 @@ _REPORTABLE = set(pb.Outcome.values()) - {pb.OUTCOME_UNSPECIFIED, pb.OUTCOME_LOS
 _FAULTS = {
     pb.OUTCOME_FAILED: "The attempt failed.",
     pb.OUTCOME_GAVE_UP: "The handler gave up.",
+    pb.OUTCOME_KILLED: "The attempt was killed.",
     pb.OUTCOME_TIMED_OUT: "The attempt timed out.",
     pb.OUTCOME_INTERRUPTED: "The attempt was interrupted: its executor was shutting down.",
 }
 _CHUNK_BYTES = 2 * limits.MIB
+_skim = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 @dataclass(slots=True)
@@ -31,6 +37,7 @@ class Tidings:
     successes: list[Success] = field(default_factory=list)
     others: list[Result] = field(default_factory=list)
     logs: list[LogRow] = field(default_factory=list)
+    progress: list[tuple[int, int, str]] = field(default_factory=list)
 
     @property
     def count(self) -> int:
@@ -52,6 +59,9 @@ class ReportReader:
                 logged[attempt_id] = logged.get(attempt_id, 0) + len(chunk.text)
                 text = cut(chunk.text, _CHUNK_BYTES)
                 tidings.logs.append(LogRow(run_id, attempt_id, max(0, chunk.position), text))
+        for each in report.progress:
+            if run_id := held.get(each.attempt_id):
+                tidings.progress.append((run_id, each.attempt_id, _progress(each)))
         for result in report.results:
             attempt_id = result.attempt_id
             if logged:
@@ -64,10 +74,27 @@ class ReportReader:
                 started_at = started_at if 0 < started_at <= ended_at else ended_at
             if result.outcome == pb.OUTCOME_SUCCEEDED:
                 text = result.result_json
-                value = cut_json(text.replace("\0", "")) if text else None
+                value = _result(text) if text else None
                 tidings.successes.append(Success(run_id, ended_at, attempt_id, started_at, value))
             else:
                 tidings.others.append(_unsuccessful(result, run_id, started_at, ended_at))
+
+
+def _result(text: str) -> str:
+    """Results are put together into larger JSON, so one that is not JSON becomes a string."""
+    try:
+        _skim(text)
+    except (msgspec.DecodeError, RecursionError):
+        text = json.dumps(text, ensure_ascii=False)
+    return cut_json(text)
+
+
+def _progress(said: AttemptProgress) -> str:
+    progress = said.progress
+    progress.message = cut(progress.message, 1000)
+    if progress.HasField("fraction") and not 0 <= progress.fraction <= 1:
+        progress.ClearField("fraction")
+    return encode(said)
 
 
 def _unsuccessful(result: ReportedResult, run_id: int, started_at: int, ended_at: int) -> Result:

@@ -12,11 +12,11 @@ from tickwell_scheduler.leader import adoption
 from tickwell_scheduler.leader.absence import LOST_AFTER, Absence, Watch, suspects_itself
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
-from tickwell_scheduler.leader.declarations import declare
+from tickwell_scheduler.leader.declarations import check_links, declare
 from tickwell_scheduler.leader.mandate import GiveWay, Mandate
 from tickwell_scheduler.leader.session import Session
-from tickwell_scheduler.store import cluster, lanes, members
-from tickwell_scheduler.store.ids import Ids
+from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.store import cluster, ids, lanes, members
 from tickwell_scheduler.store.members import ExecutorRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -32,6 +32,13 @@ class _Member:
     absence: Absence | None = None
 
 
+_CrewKey = tuple[str, str, str]
+
+
+def _crew_key(row: ExecutorRow) -> _CrewKey:
+    return row.app, row.digest, row.traits
+
+
 class Roster:
     def __init__(
         self, mandate: Mandate, presence: Presence, agenda: Agenda, on_change: Callable[[], None]
@@ -40,12 +47,11 @@ class Roster:
         self._presence = presence
         self._agenda = agenda
         self._on_change = on_change
-        self._ids = Ids(mandate.database)
         self._alarm = Alarm()
         self._watch = Watch()
         self._at_the_door: deque[Session] = deque()
         self._members: dict[tuple[str, str], _Member] = {}
-        self._crews: dict[tuple[str, str], Crew] = {}
+        self._crews: dict[_CrewKey, Crew] = {}
         self._gave_way = False
         self._dismissed = False
 
@@ -62,14 +68,28 @@ class Roster:
             if session is not None:
                 session.close()
 
-    async def run(self) -> None:
-        rows, self._gave_way = await self._mandate.write(_roll_call)
-        for row in rows:
+    def stop(self, attempt_ids: list[int]) -> None:
+        wanted = set(attempt_ids)
+        for crew in self._crews.values() if wanted else ():
+            for session in crew.sessions:
+                session.stop(wanted)
+
+    def call_the_roll(self, tx: Tx) -> None:
+        """At the start of a term, every executor that SQL knows is awaited."""
+        members.disconnect_executors(tx)
+        self._gave_way = bool(cluster.seat(tx).gave_way)
+        for row in members.live_executors(tx):
             self._members[row.app, row.name] = _Member(row, absence=Absence(self._watch.now()))
+        self._note_who_is_awaited()
+
+    async def run(self) -> None:
         while True:
             while self._at_the_door:
-                if not self._at_the_door[0].closed:
-                    await self._admit(self._at_the_door[0])
+                try:
+                    if not self._at_the_door[0].closed:
+                        await self._admit(self._at_the_door[0])
+                except Refusal as refusal:
+                    self._at_the_door[0].refuse(refusal)
                 self._at_the_door.popleft()
             await self._review()
             await self._alarm.wait(REVIEW)
@@ -78,36 +98,41 @@ class Roster:
         known = self._members.get((session.app, session.name))
         if known and known.session:
             known.session.close()
-        (new_id,) = await self._ids.reserve(1)
-        row = await self._mandate.write(partial(self._register, session, new_id))
+        declared = any(key[:2] == (session.app, session.offering.digest) for key in self._crews)
+        if not (known or declared):
+            await check_links(self._mandate, session.app, session.offering)
+        row = await self._mandate.write(partial(self._register, session))
         member = self._members[row.app, row.name] = _Member(row)
         self._gave_way = False
 
-        crew = self._crews.get((row.app, row.digest))
+        crew = self._crews.get(_crew_key(row))
         if crew is None:
-            crew = self._crews[row.app, row.digest] = Crew(
-                row.app, session.offering, row.generation
-            )
-            await declare(self._mandate, self._ids, crew)
+            crew = Crew(row.app, session.offering, session.traits, row.generation)
+            self._crews[_crew_key(row)] = crew
+            if not declared:
+                await declare(self._mandate, crew)
             self._regroup(row.app)
         session.offering = crew.offering  # One copy serves them all.
 
         now = self._mandate.clock.now()
-        adopted = await self._mandate.write(lambda tx: adoption.adopt(tx, session, row.id, now))
+        session.lane = lanes.executor_lane(row.id)
+        adopted = await self._mandate.write(
+            lambda tx: adoption.adopt(tx, self._agenda, crew, session, now)
+        )
         member.session = session
         if session.closed:
             member.absence = Absence(self._watch.now())
             return
-        session.lane = lanes.executor_lane(row.id)
         session.adopt(adopted.held, adopted.on_threads)
         session.on_close = partial(self._on_close, member, crew)
         session.on_room = self._on_change
-        session.admitted.set_result(adopted.superseded)
+        session.admitted.set_result(adopted.to_stop)
         crew.sessions.append(session)
         log.info("Executor %r of app %r is connected.", row.name, row.app)
         self._on_change()
 
-    def _register(self, session: Session, new_id: int, tx: Tx) -> ExecutorRow:
+    def _register(self, session: Session, tx: Tx) -> ExecutorRow:
+        (new_id,) = ids.fresh(tx, 1)
         if self._gave_way:
             cluster.note_gave_way(tx, False)
         row = ExecutorRow(
@@ -116,6 +141,7 @@ class Roster:
             name=session.name,
             version=session.version,
             digest=session.offering.digest,
+            traits=session.traits.encode(),
             generation=new_id,
             slots=session.slots,
             threads=session.threads,
@@ -128,9 +154,12 @@ class Roster:
     def _on_close(self, member: _Member, crew: Crew, session: Session) -> None:
         crew.sessions.remove(session)
         member.absence = Absence(self._watch.now(), session.silence(), session.left_cleanly())
+        if not member.absence.left_cleanly:
+            self._agenda.incomplete.add(session.app)
         self._alarm.ring()
 
     async def _review(self) -> None:
+        self._note_who_is_awaited()
         await self._give_way_if_cut_off()
         for member in list(self._members.values()):
             if self._at_the_door:
@@ -145,6 +174,19 @@ class Roster:
                 if row != member.row:
                     await self._mandate.write(partial(members.flag_executor, executor=row))
                     member.row = row
+
+    def _note_who_is_awaited(self) -> None:
+        now = self._watch.now()
+        awaited = (
+            each for each in self._members.values() if each.absence and each.absence.is_recent(now)
+        )
+        before, self._agenda.incomplete = (
+            self._agenda.incomplete,
+            {each.row.app for each in awaited},
+        )
+        if before - self._agenda.incomplete:
+            self._agenda.unpark()
+            self._on_change()
 
     async def _give_way_if_cut_off(self) -> None:
         absences = [member.absence for member in self._members.values()]
@@ -165,11 +207,13 @@ class Roster:
             )
         del self._members[row.app, row.name]
 
-        rest = (member.row for member in self._members.values())
-        if not any((each.app, each.digest) == (row.app, row.digest) for each in rest):
-            self._crews.pop((row.app, row.digest), None)
-            for crew in self._regroup(row.app):
-                await declare(self._mandate, self._ids, crew)
+        rest = {_crew_key(member.row) for member in self._members.values()}
+        if _crew_key(row) not in rest:
+            self._crews.pop(_crew_key(row), None)
+            crews = {crew.generation: crew for crew in self._regroup(row.app)}
+            if not any(key[:2] == (row.app, row.digest) for key in rest):
+                for crew in crews.values():
+                    await declare(self._mandate, crew)
 
     def _regroup(self, app: str) -> list[Crew]:
         """Tells the agenda of the app's crews, and gives them, newest first."""
@@ -177,8 +221,3 @@ class Roster:
         crews.sort(key=lambda crew: -crew.generation)
         self._agenda.set_crews(app, crews)
         return crews
-
-
-def _roll_call(tx: Tx) -> tuple[list[ExecutorRow], bool]:
-    members.disconnect_executors(tx)
-    return members.live_executors(tx), bool(cluster.seat(tx).gave_way)

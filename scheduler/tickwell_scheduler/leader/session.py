@@ -4,36 +4,17 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from tickwell.v1.executor_pb2 import Hello, Report, WorkResponse
-from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.leader.crew import Offering, Traits
+from tickwell_scheduler.leader.dispatch import Starts
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
-from tickwell_scheduler.store.claims import DueRun
+from tickwell_scheduler.refusal import Refusal
 
 # An executor is given no more while it has left starts unread this long, or has been this silent.
 UNREAD_TOO_LONG = 0.25
 SILENT_TOO_LONG = 2.0
-
-
-class Offering(NamedTuple):
-    """An executor's declarations, checked. Each is by the job's name."""
-
-    digest: str
-    definitions: dict[str, str]
-    threaded: dict[str, bool]
-
-
-@dataclass(slots=True)
-class Starts:
-    """One turn's attempts for one executor, each as (id, job's name, timeout, run)."""
-
-    claimed_at: int
-    claimed_at_monotonic: float
-    items: list[tuple[int, str, int, DueRun]] = field(default_factory=list)
-    large_arguments: dict[int, str] = field(default_factory=dict)
 
 
 class Session:
@@ -41,12 +22,14 @@ class Session:
         self.app, self.name, self.version = hello.app, hello.name, hello.version
         self.slots, self.threads = hello.slots, hello.threads
         self.offering = offering
+        self.traits = Traits(dict(hello.labels), hello.allow_scripts, sorted(hello.allow_http))
         self.draining = hello.draining
         self.claims_to_hold = {held.attempt_id: held.run_id for held in hello.held}
         self.lane = 0  # Set when it is admitted, like `on_close` and `on_room`.
         self.on_close: Callable[[Session], None] = lambda _: None
         self.on_room: Callable[[], None] = lambda: None
-        self.admitted: asyncio.Future[list[int] | None] = asyncio.Future()  # Attempts to stop.
+        # The attempts to stop; or None if it was closed first.
+        self.admitted: asyncio.Future[list[int] | None] = asyncio.Future()
         self.closed = False
         self._news = Alarm()
         self.last_attempt_id = 0
@@ -55,6 +38,7 @@ class Session:
         self._on_threads: set[int] = set()
         self._reader = ReportReader(self._held, log_limit)
         self._outbox: deque[Starts] = deque()
+        self._stops: list[int] = []
         self._stamp = hello.stamp_us
         self._heard_at = time.monotonic()
         self._responsive = True
@@ -96,6 +80,12 @@ class Session:
         self._outbox.append(starts)
         self._news.ring()
 
+    def stop(self, attempt_ids: set[int]) -> None:
+        """Those that it does not hold are ignored."""
+        if held := self._held.keys() & attempt_ids:
+            self._stops += held
+            self._news.ring()
+
     def keep_in_touch(self) -> None:
         self._news.ring()
 
@@ -111,29 +101,14 @@ class Session:
         dispatch = response.dispatch
         dispatch.stamp_us = self._stamp
         dispatch.committed = self._committed
-        if not self._outbox:
-            return response
-        starts = self._outbox.popleft()
-        # Counted on from the claim, so that a step of the wall clock cannot hold a start back.
-        elapsed = time.monotonic() - starts.claimed_at_monotonic
-        dispatch.sent_at_us = now = starts.claimed_at + int(elapsed * SECOND)
-        add = dispatch.starts.add
-        for attempt_id, job, timeout, run in starts.items:
-            _, ready_at, run_id, due_at, _, tries, snoozes, key, _, arguments = run
-            add(
-                attempt_id=attempt_id,
-                run_id=run_id,
-                job=job,
-                arguments_json=arguments or starts.large_arguments[run_id],
-                start_in_us=ready_at - now if ready_at > now else None,
-                due_at_us=due_at,
-                key=key,
-                number=tries + 1,
-                snoozes=snoozes or None,
-                timeout_us=timeout or None,
-            )
-        self._sent += len(starts.items)
-        self._unread.append((self._sent, time.monotonic()))
+        if self._outbox:
+            starts = self._outbox.popleft()
+            starts.write_into(dispatch)
+            self._sent += len(starts.items)
+            self._unread.append((self._sent, time.monotonic()))
+        if not self._outbox:  # A stop must not overtake its start.
+            dispatch.stop_attempt_ids.extend(self._stops)
+            self._stops.clear()
         return response
 
     def receive(self, report: Report, now: int) -> Tidings | None:
@@ -145,9 +120,11 @@ class Session:
             self._unread.popleft()
         self.check_responsive()
         self.on_room()
-        if not (report.results or report.logs):
+        sequence = report.sequence
+        if report.results or report.logs:
+            self._reported = sequence
+        elif not report.progress:
             return None
-        self._reported = sequence = report.sequence
         tidings = Tidings(lambda: self._commit(sequence), report.ByteSize())
         self._reader.read(report, tidings, now)
         if self._on_threads:
@@ -158,6 +135,10 @@ class Session:
         """Whether it has drained: what is still in its name, it never read and will not start."""
         unread = self._given - self._read
         return self.draining and len(self._held) <= unread and self._committed >= self._reported
+
+    def refuse(self, refusal: Refusal) -> None:
+        if not self.admitted.done():
+            self.admitted.set_exception(refusal)
 
     def close(self) -> None:
         if not self.closed:

@@ -17,13 +17,14 @@ from tickwell_scheduler.store.tx import Tx
 
 
 def settle(tx: Tx, successes: list[Success], others: list[Result], now: int) -> None:
+    tx.stopped += [each.attempt_id for each in successes] + [each.attempt_id for each in others]
     if history.succeed_plainly(tx, successes) == len(successes):
         successes = []
     if not successes and not others:
         return
 
     locked = runs.lock(tx, [each.id for each in successes] + [each.run_id for each in others])
-    running = {run.attempt_id: run for run in locked.values() if run.running}
+    running = {run.attempt_id: run for run in locked.values() if run.running and run.attempt_id}
     successors = runs.lock(tx, [run.successor_id for run in running.values() if run.successor_id])
 
     won = {each.attempt_id: each for each in successes if each.attempt_id in running}

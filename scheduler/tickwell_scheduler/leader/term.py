@@ -9,23 +9,28 @@ commit may or may not have happened.
 import asyncio
 import time
 
-from tickwell.values.instants import MILLISECOND, SECOND
+from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.presence import Presence
-from tickwell_scheduler.leader import claimer, ticker
 from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.claimer import CLAIM_AHEAD, WAKE_AHEAD, Claimer
 from tickwell_scheduler.leader.expirer import expire_runs
+from tickwell_scheduler.leader.follow_ups import follow_up, sweep_retired
 from tickwell_scheduler.leader.job_feed import JobFeed
 from tickwell_scheduler.leader.mandate import ClockWentBack, GiveWay, Mandate
 from tickwell_scheduler.leader.purger import purge_history
 from tickwell_scheduler.leader.recorder import Recorder
 from tickwell_scheduler.leader.roster import Roster
+from tickwell_scheduler.leader.seating import Seating
+from tickwell_scheduler.leader.ticker import Ticker
 from tickwell_scheduler.settings import NodeSettings
-from tickwell_scheduler.store import cluster, jobs, lanes
+from tickwell_scheduler.store import cluster, lanes, ticks
+from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 BEAT = 0.5  # Seconds between heartbeats, and between looks for what no nudge told of.
 TURN_PATIENCE = 3.5
+SHORTEST_SLEEP = 0.001  # uvloop would round a shorter one down, and spin.
 ARRIVALS_PER_TURN = 5000
 CLOCK_SLACK = 5 * SECOND
 
@@ -37,7 +42,10 @@ class Term:
         self._alarm = Alarm()
         self._agenda = Agenda()
         self._feed = JobFeed(self._agenda)
-        self._inbox: list[Arrival] = []
+        self._ids = TurnIds()
+        self._arrivals: list[Arrival] = []
+        self._stopped: list[int] = []
+        self._look = False
         self._beat_at = 0.0
         self._next_tick: int | None = None
         self.recorder = Recorder(mandate, on_change=self._alarm.ring)
@@ -58,66 +66,85 @@ class Term:
         finally:
             self.roster.dismiss()
 
-    def nudge(self, arrivals: list[Arrival], *, jobs_changed: bool) -> None:
-        if arrivals or jobs_changed:
-            self._inbox += arrivals
-            self._feed.behind |= jobs_changed
+    def nudge(self, arrivals: list[Arrival], stopped: list[int], *, look: bool) -> None:
+        """Word of a commit. It is taken in between turns, so that no turn's reading undoes it."""
+        if arrivals or stopped or look:
+            self._arrivals += arrivals
+            self._stopped += stopped
+            self._look |= look
             self._alarm.ring()
 
     def _open(self, tx: Tx) -> None:
         now = self._mandate.clock.now()
-        jobs.rewind(tx, now + CLOCK_SLACK, now)
-        jobs.retry_flagged(tx)
+        ticks.rewind(tx, now + CLOCK_SLACK, now)
+        ticks.retry_flagged(tx)
+        self.roster.call_the_roll(tx)
         self._agenda.add(lanes.heads(tx, lanes.from_the_start(lanes.prioritised_lanes(tx))))
 
     async def _lead(self) -> None:
-        clock, ids = self._mandate.clock, self._mandate.ids
+        clock, database = self._mandate.clock, self._mandate.database
         steps_back = clock.steps_back()
         while True:
             if clock.stands_aside():
                 raise GiveWay("its clock is off, and another node's is not")
             if clock.steps_back() != steps_back:
                 raise ClockWentBack
-            inbox, self._inbox = self._inbox, []
-            self._agenda.add(inbox)
-            if (idle := self._seconds_idle(clock.now())) >= 0.001:
-                await self._alarm.wait(idle)
+            self._agenda.add(self._arrivals)
+            self._agenda.stopped(self._stopped)
+            self._arrivals, self._stopped = [], []
+            if (idle := self._seconds_idle(clock.now())) > 0:
+                await self._alarm.wait(max(idle, SHORTEST_SLEEP))
                 continue
-            await ids.stock(ticker.MOST_IDS + claimer.BATCH)
-            claimed = await self._mandate.database.duty(
+            seating, killed = await database.duty(
                 self._turn, patience=TURN_PATIENCE, repeatable=False
             )
-            claimed.send()
+            seating.send()
+            self.roster.stop(killed)
 
     def _seconds_idle(self, now: int) -> float:
         """How long until a turn would have something to do."""
-        if self._feed.behind:
+        if self._look or self._feed.behind or self._agenda.to_sweep:
             return 0
         idle = self._beat_at - time.monotonic()
         if self._next_tick is not None:
-            idle = min(idle, (self._next_tick - ticker.WAKE_AHEAD - now) / SECOND)
+            idle = min(idle, (self._next_tick - CLAIM_AHEAD - now) / SECOND)
         if not self.recorder.swamped and (due := self._agenda.next_due()) is not None:
-            idle = min(idle, (due - claimer.WAKE_AHEAD - now + MILLISECOND) / SECOND)
+            idle = min(idle, (due - WAKE_AHEAD - now) / SECOND)
         return idle
 
-    def _turn(self, tx: Tx) -> claimer.Claimed:
-        """One transaction: catch up with changes, make the ticks that are near, and claim."""
+    def _turn(self, tx: Tx) -> tuple[Seating, list[int]]:
+        """One transaction: catch up, follow up, tick and claim. Gives what to start and to stop."""
+        agenda, ids, clock = self._agenda, self._ids, self._mandate.clock
         jobs_version = cluster.fence(tx, self._mandate.epoch)
+        look, self._look = self._look, False
         if time.monotonic() >= self._beat_at:
             self._beat(tx)
-        jobs_changed = self._feed.catch_up(tx, jobs_version)
-        now = self._mandate.clock.now()
-        if jobs_changed or ticker.is_near(self._next_tick, now):
-            self._next_tick = ticker.make_ticks(tx, self._mandate.ids, now)
-            self._agenda.add(tx.take_arrivals())
-        claimed = claimer.Claimed(self._mandate.clock.now())
-        if not (self._feed.behind or self.recorder.swamped):
-            claimer.claim(tx, self._agenda, self._mandate.ids, claimed)
-        return claimed
+            look = True
+        changed = self._feed.catch_up(tx, jobs_version, clock.now())
+        if self._feed.behind:
+            return Seating(agenda, clock.now()), []
+
+        killed, ended = follow_up(tx, agenda, ids, clock.now()) if look else ([], False)
+        sweep_retired(tx, agenda, clock.now())
+        agenda.add(lanes.take_arrivals(tx))
+        if self._next_tick is not None and self._next_tick <= clock.now() + CLAIM_AHEAD:
+            Ticker(tx, agenda, ids, clock.now()).make_ticks()
+            agenda.add(lanes.take_arrivals(tx))
+            changed = True
+        if changed or ended:
+            self._next_tick = ticks.next_look(tx)
+
+        if self.recorder.swamped:
+            return Seating(agenda, clock.now()), killed
+        seating = Claimer(tx, agenda, ids, clock.now()).claim()
+        agenda.add(lanes.take_arrivals(tx))
+        return seating, killed
 
     def _beat(self, tx: Tx) -> None:
+        """Renews the heartbeat, and picks up what no nudge has told of."""
         cluster.beat(tx, self._mandate.epoch)
         arrivals = lanes.collect_arrivals(tx, ARRIVALS_PER_TURN)
         self._agenda.add(arrivals)
+        self._agenda.unpark()
         if len(arrivals) < ARRIVALS_PER_TURN:
             self._beat_at = time.monotonic() + BEAT

@@ -1,71 +1,174 @@
-"""Turns schedules into runs, a little before each tick, and advances them in the same commit."""
+"""Turns schedules into runs, just before each tick, and advances them in the same commit."""
 
 import logging
 
-from tickwell.v1.types_pb2 import ORIGIN_TICK
+from tickwell.v1.types_pb2 import ORIGIN_SHARD, ORIGIN_TICK
 from tickwell.values.instants import MILLISECOND
-from tickwell_scheduler.jobs.definition import schedule_of
-from tickwell_scheduler.schedule import ScheduleError, TickPlan, plan_ticks
-from tickwell_scheduler.store import history, jobs, runs
-from tickwell_scheduler.store.ids import Ids
-from tickwell_scheduler.store.jobs import JobRow, Progress
-from tickwell_scheduler.store.lanes import lane_of
+from tickwell_scheduler.jobs.timing import next_stop
+from tickwell_scheduler.leader import overlap
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.claimer import CLAIM_AHEAD
+from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.overlap import Decision
+from tickwell_scheduler.leader.skips import Skips
+from tickwell_scheduler.runs.cancellation import WHY, Cancel, cancel
+from tickwell_scheduler.schedule import ScheduleError, TickPlan, plan_ticks, stable_offset
+from tickwell_scheduler.store import claims, lanes, runs, ticks
+from tickwell_scheduler.store.ids import TurnIds
+from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.ticks import Standing
 from tickwell_scheduler.store.tx import Tx
 
 log = logging.getLogger("tickwell.leader")
 
 BATCH = 1000
-MOST_IDS = 3 * BATCH  # One job may add a minute of ticks, ten to the second, to a full batch.
-MAKE_AHEAD = 600 * MILLISECOND
-WAKE_AHEAD = 500 * MILLISECOND
-_WHY_MISSED = "No leader made these ticks within a minute of their time."
+# While an executor is on its way back, what looks to be running may have ended long since.
+WHILE_INCOMPLETE = 200 * MILLISECOND
+_MISSED = "No leader made these ticks in time."
 
 
-def is_near(next_tick: int | None, now: int) -> bool:
-    return next_tick is not None and next_tick <= now + WAKE_AHEAD + MILLISECOND
+class Ticker:
+    """One turn's ticks."""
 
+    def __init__(self, tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> None:
+        self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, now
+        self._new: list[NewRun] = []
+        self._due = ticks.due(tx, now + CLAIM_AHEAD, BATCH)
+        open_records = [each.skip_record_id for each in self._due if each.skip_record_id]
+        self._skips = Skips(tx, ids, open_records, now)
 
-def make_ticks(tx: Tx, ids: Ids, now: int) -> int | None:
-    """Makes a batch of ticks, and gives the time of the next one."""
-    progress: list[Progress] = []
-    ticks: list[tuple[int, int]] = []
-    revisited: set[tuple[int, int]] = set()
-    missed: list[history.Stillborn] = []
-    for job in jobs.with_ticks_due(tx, now + MAKE_AHEAD, BATCH):
-        if len(ticks) >= BATCH:
-            break
-        try:
-            plan = _plan(job, now)
-        except ScheduleError as error:
-            log.error("Job %r of app %r cannot tick: %s", job.name, job.app, error)
-            progress.append(Progress(job.id, job.next_tick_at, job.last_tick_at, str(error)))
-            continue
-        progress.append(
-            Progress(job.id, plan.next_tick, max([job.last_tick_at, *plan.ticks]), None)
-        )
-        ticks += [(job.id, tick) for tick in plan.ticks]
-        revisited.update((job.id, tick) for tick in plan.ticks if tick <= job.last_tick_at)
+    def make_ticks(self) -> None:
+        tx = self._tx
+        planned: list[tuple[Job, Standing, TickPlan]] = []
+        standings, count = [], 0
+        for standing in self._due:
+            job = self._agenda.job(standing.id)
+            try:
+                plan = self._plan(job, standing)
+            except ScheduleError as error:
+                log.error("Job %r of app %r cannot tick: %s", job.name, job.app, error)
+                standings.append(standing._replace(look_at=None, problem=str(error)))
+                continue
+            planned.append((job, standing, plan))
+            if (count := count + len(plan.ticks)) >= BATCH:
+                break
+
+        self._refresh_heads([job for job, _, plan in planned if plan.ticks])
+        # A schedule comes back over old ground when the clock is set back.
+        revisited = {
+            (job.id, tick)
+            for job, old, plan in planned
+            for tick in plan.ticks
+            if tick <= old.last_tick_at
+        }
+        done = ticks.with_runs(tx, revisited)
+        standings += [self._carry_out(job, standing, plan, done) for job, standing, plan in planned]
+        runs.insert(tx, self._new)
+        self._skips.write()
+        ticks.advance(tx, standings)
+
+    def _plan(self, job: Job, standing: Standing) -> TickPlan:
+        now, rules, next_tick = self._now, job.rules, standing.next_tick_at
+        schedule = job.schedule(standing.scheduled_at)
+        if next_tick == ticks.REWOUND:
+            next_tick = next_stop(rules.definition, standing.scheduled_at, now)
+        if schedule is None or next_tick is None:
+            return TickPlan([], None, None, 0, [])
+        if not rules.fixed_delay:
+            return plan_ticks(
+                schedule, next_tick, now=now, until=now + CLAIM_AHEAD, misfire=rules.misfire
+            )
+        if next_tick > now + CLAIM_AHEAD:
+            return TickPlan([], None, next_tick, 0, [])
+        if rules.misfire.policy == "skip" and next_tick < now - rules.misfire.grace:
+            return TickPlan([], (next_tick, next_tick), None, 0, [])
+        return TickPlan([next_tick], None, None, 0, [])
+
+    def _refresh_heads(self, ticking: list[Job]) -> None:
+        """A head that looks due may be that of a run that has been cancelled."""
+        until = self._now + CLAIM_AHEAD
+        doubted = [head for job in ticking for head in job.heads.values() if head.ready_at <= until]
+        self._agenda.move_heads(doubted, lanes.heads(self._tx, doubted))
+        for job in ticking if doubted else ():
+            self._agenda.put_back(job)
+
+    def _carry_out(
+        self, job: Job, standing: Standing, plan: TickPlan, done: set[tuple[int, int]]
+    ) -> Standing:
+        now, rules = self._now, job.rules
         if plan.missed:
-            missed.append(history.skipped(ids.take(1)[0], job.id, plan.missed, _WHY_MISSED, now))
+            self._skips.add(job.id, *plan.missed, _MISSED)
+        for first, last, why in plan.days_off:
+            self._skips.add(job.id, first, last, why)
+        record_id = None if plan.missed or plan.days_off else standing.skip_record_id
+        offset = stable_offset(job.app, job.name, rules.jitter) if rules.jitter else 0
+        next_tick, look_at, last_tick = plan.next_tick, None, standing.last_tick_at
+        first_new = len(self._new)
 
-    # A schedule comes back over old ground when the clock is set back, or a tick is withdrawn.
-    done = runs.ticks_with_runs(tx, revisited)
-    new = [
-        runs.NewRun(lane_of(job_id), tick, run_id, job_id, now, tick, ORIGIN_TICK, tick_at=tick)
-        for run_id, (job_id, tick) in zip(ids.take(len(ticks)), ticks, strict=True)
-        if (job_id, tick) not in done
-    ]
-    runs.insert(tx, new)
-    history.record(tx, missed)
-    jobs.advance(tx, progress, now)
-    return jobs.next_tick(tx)
+        for position, tick in enumerate(plan.ticks):
+            if done and (job.id, tick) in done:
+                continue
+            made_up = position < plan.made_up and rules.misfire.policy == "all"
+            decision = Decision.RUN if made_up else self._decide(job, tick + offset, first_new)
+            if decision is not Decision.RUN:
+                if look_at := self._reason_to_wait(
+                    job, tick + offset, made=len(self._new) > first_new
+                ):
+                    next_tick = tick
+                    break
+                if decision is not Decision.OVERTAKE:
+                    record_id = self._skips.add(job.id, tick, tick, str(decision.value), record_id)
+                    continue
+                self._overtake(job, first_new)
+            self._new.append(self._run_for(job, tick, offset))
+            last_tick, record_id = max(last_tick, tick), None
 
+        awaited, anchor = None, standing.scheduled_at
+        if rules.fixed_delay and next_tick is None:
+            if len(self._new) > first_new:
+                awaited = self._new[-1].id
+            elif plan.ticks or plan.missed:
+                next_tick, anchor = next_stop(rules.definition, now, now), now
+        look_at = look_at or next_tick
+        return Standing(
+            job.id, next_tick, look_at, last_tick, now, anchor, awaited, record_id, None
+        )
 
-def _plan(job: JobRow, now: int) -> TickPlan:
-    schedule = schedule_of(job)
-    next_tick = job.next_tick_at
-    if schedule is not None and next_tick == jobs.REWOUND:
-        next_tick = schedule.next_after(now)
-    if schedule is None or next_tick is None:
-        return TickPlan([], None, None)
-    return plan_ticks(schedule, next_tick, now=now, until=now + MAKE_AHEAD)
+    def _decide(self, job: Job, at: int, first_new: int) -> Decision:
+        rules, waiting = job.rules, len(self._new) - first_new
+        if not (job.heads or job.running or job.wholes or waiting):
+            return Decision.RUN
+        due = [head for head in job.heads.values() if head.ready_at <= at]
+        enough = overlap.waiting_that_matter(rules)
+        waiting += claims.count_due(self._tx, due, at, enough) if due and enough > 1 else len(due)
+        stale = any(head.ready_at < self._now - rules.misfire.grace for head in due)
+        running = bool(job.running or job.wholes)
+        return overlap.decide(
+            rules, running=running, waiting=waiting, unattended=stale and not job.pool
+        )
+
+    def _reason_to_wait(self, job: Job, at: int, *, made: bool) -> int | None:
+        """When to look again at a tick that is in another run's way, if it is too soon to tell."""
+        if at > self._now:
+            return at + CLAIM_AHEAD  # The ticker looks that far ahead.
+        if job.running and not made and job.app in self._agenda.incomplete:
+            return self._now + WHILE_INCOMPLETE
+        return None
+
+    def _overtake(self, job: Job, first_new: int) -> None:
+        for run in self._new[first_new:]:
+            self._skips.add(job.id, run.due_at, run.due_at, WHY[Cancel.OVERTAKEN])
+        del self._new[first_new:]
+        running = runs.lock(
+            self._tx, [*job.wholes, *(each.run_id for each in job.running.values())]
+        )
+        waiting = runs.lock_waiting(self._tx, job.id, BATCH, due_by=self._now)
+        earlier = [run for run in running.values() if run.running and run.origin != ORIGIN_SHARD]
+        earlier += [run for run in waiting if run.origin == ORIGIN_TICK]
+        cancel(self._tx, earlier, Cancel.OVERTAKEN, self._now)
+
+    def _run_for(self, job: Job, tick: int, offset: int) -> NewRun:
+        arguments, (run_id,) = job.rules.arguments, self._ids.take(self._tx, 1)
+        place = (lanes.lane_of(job.id), tick + offset, run_id, job.id, self._now, tick)
+        watched = int(job.rules.fixed_delay > 0)
+        return NewRun(*place, ORIGIN_TICK, arguments, len(arguments), tick_at=tick, watched=watched)

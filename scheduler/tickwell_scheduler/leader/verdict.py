@@ -6,11 +6,11 @@ from typing import NamedTuple
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import HOUR
 from tickwell.values.limits import FURTHEST_US
+from tickwell_scheduler.runs.cancellation import WHY, Cancel, why_replaced
 from tickwell_scheduler.store.runs import LiveRun
 
 DEFAULT_MAX_DELAY = HOUR
 _NOT_A_TRY = (pb.OUTCOME_SNOOZED, pb.OUTCOME_INTERRUPTED, pb.OUTCOME_HANDED_BACK)
-WHY_CANCELLED = "It was cancelled."
 
 
 class Result(NamedTuple):
@@ -30,10 +30,6 @@ class Verdict(NamedTuple):
     run: LiveRun  # Back in its job's lane, with its counts and next time set.
     state: int = pb.RUN_STATE_WAITING
     why: str | None = None
-
-
-def why_replaced(by_run_id: int) -> str:
-    return f"It was replaced by run {by_run_id}."
 
 
 def judge(
@@ -56,14 +52,14 @@ def judge(
         used_up = outcome == pb.OUTCOME_GAVE_UP or run.tries >= retry.attempts
 
     if run.cancel_requested:
-        return Verdict(run, pb.RUN_STATE_CANCELLED, WHY_CANCELLED)
+        return Verdict(run, pb.RUN_STATE_CANCELLED, WHY[Cancel(run.cancel_requested)])
     if used_up:
         return Verdict(run, pb.RUN_STATE_FAILED, result.error)
     if successor_id is not None:
         return Verdict(run, pb.RUN_STATE_CANCELLED, why_replaced(successor_id))
     if outcome == pb.OUTCOME_SNOOZED:
         return Verdict(run._replace(ready_at=now + result.snooze, snoozes=run.snoozes + 1))
-    if outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT):
+    if outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT, pb.OUTCOME_KILLED):
         return Verdict(run._replace(ready_at=now + back_off(retry, run.tries, luck)))
     return Verdict(run)  # Not the handler's doing, so it keeps its place.
 

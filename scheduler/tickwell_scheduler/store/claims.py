@@ -6,7 +6,7 @@ runs that someone else has locked, which stay at the head of their lane for a la
 
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Executable, bindparam, case, select, update
+from sqlalchemy import Executable, bindparam, case, func, select, update
 
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Sql, Statement
@@ -14,7 +14,7 @@ from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 # Larger arguments are read only for runs that get a slot, so a batch takes bounded memory.
-INLINE_ARGUMENTS = 2048
+INLINE_SIZE = 2048
 
 
 class DueRun(NamedTuple):
@@ -27,12 +27,14 @@ class DueRun(NamedTuple):
     snoozes: int
     key: str | None
     size: int
-    arguments: str | None
+    context: str | None
+    arguments: str | None  # These two are None if the run is large.
 
 
+_small = runs.c.size <= INLINE_SIZE
 _due = select(
-    *(runs.c[name] for name in DueRun._fields[:-1]),
-    case((runs.c.size <= INLINE_ARGUMENTS, runs.c.arguments)).label("arguments"),
+    *(runs.c[name] for name in DueRun._fields[:-2]),
+    *(case((_small, runs.c[name])).label(name) for name in DueRun._fields[-2:]),
 ).with_for_update(skip_locked=True)
 
 
@@ -55,9 +57,12 @@ _from_lanes = Statement(lambda sql: _in_order(sql, sql.among(runs.c.lane, "in_la
 _by_id = Statement(
     lambda sql: _due.with_hint(runs, lanes.BY_ID, "mysql").where(sql.among(runs.c.id, "ids"))
 )
-_arguments = Statement(
-    lambda sql: select(runs.c.id, runs.c.arguments).where(sql.among(runs.c.id, "ids"))
+_whole = Statement(
+    lambda sql: select(*(runs.c[name] for name in DueRun._fields)).where(
+        sql.among(runs.c.id, "ids")
+    )
 )
+_watch = Statement(lambda sql: update(runs).where(sql.among(runs.c.id, "ids")).values(watched=1))
 
 
 @Statement
@@ -89,8 +94,49 @@ def lock_heads(tx: Tx, heads: list[Arrival]) -> dict[int, DueRun]:
     return {row.id: row for row in rows if row[:3] in seen}
 
 
-def large_arguments(tx: Tx, run_ids: list[int]) -> dict[int, str]:
-    return {row.id: row.arguments for row in _arguments.fetch(tx, ids=run_ids)}
+def count_due(tx: Tx, heads: list[Arrival], by: int, most: int) -> int:
+    """How many runs of these lanes were ready by a time, counting no further than `most`."""
+    in_lanes = runs.c.lane.in_([head.lane for head in heads])
+    ready = runs.c.ready_at.between(min(head.ready_at for head in heads), by)
+    due = select(runs.c.id).with_hint(runs, lanes.BY_LANE, "mysql").where(in_lanes, ready)
+    return int(
+        tx.execute(select(func.count()).select_from(due.limit(most).subquery())).scalar_one()
+    )
+
+
+def filled_in(tx: Tx, due: list[DueRun], most_bytes: int) -> list[DueRun]:
+    """The first of these runs that fit in about so many bytes, with their arguments read."""
+    if not (large := [index for index, run in enumerate(due) if run[-1] is None]):
+        return due
+    room, wanted = most_bytes, []
+    for index in large:
+        if room <= 0:
+            due = due[:index]
+            break
+        wanted.append(due[index].id)
+        room -= due[index].size
+    read = {row.id: cast(DueRun, row) for row in _whole.fetch(tx, ids=wanted)}
+    return [read.get(run.id, run) for run in due]
+
+
+@Statement
+def _mark_split(sql: Sql) -> Executable:
+    given = sql.rows(runs.c.id, runs.c.context)
+    return (
+        update(runs)
+        .where(sql.joins(runs.c.id, given.c.id))
+        .values(context=given.c.context, lane=lanes.WHOLES, claimed_at=bindparam("now"))
+        .values(executor="", attempt_id=None, watched=1)
+    )
+
+
+def mark_split(tx: Tx, contexts: list[tuple[int, str]], now: int) -> None:
+    """The runs count as running from here on, though on no executor."""
+    _mark_split.run(tx, rows=contexts, now=now)
+
+
+def watch(tx: Tx, run_ids: list[int]) -> None:
+    _watch.run(tx, ids=run_ids)
 
 
 def claim(tx: Tx, attempts: list[tuple[int, int, int, str]], now: int) -> None:

@@ -110,5 +110,5 @@ def next_jobs_version(tx: Tx) -> int:
     """The version for a change to jobs, which the leader then sees before it claims again."""
     version = lock_jobs(tx) + 1
     tx.execute(_change, jobs_version=version)
-    tx.changed_jobs = True
+    tx.needs_look = True
     return version

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Executable,
     FromClause,
     bindparam,
+    case,
     delete,
     exists,
     insert,
@@ -18,6 +19,8 @@ from sqlalchemy import (
 )
 
 from tickwell.v1.types_pb2 import ORIGIN_TICK, RUN_STATE_SKIPPED, RUN_STATE_SUCCEEDED
+from tickwell_scheduler.store import notices
+from tickwell_scheduler.store.lanes import WHOLES
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
@@ -31,6 +34,7 @@ class Ending(NamedTuple):
     ended_at: int
     state: int
     error: str | None
+    result: str | None = None
 
 
 class Success(NamedTuple):
@@ -51,11 +55,14 @@ class Stillborn(NamedTuple):
     due_at: int
     origin: int
     state: int
-    error: str
+    error: str | None
     arguments: str = "{}"
     priority: int = 0
     key: str | None = None
     skipped_through: int | None = None
+    whole_id: int | None = None
+    context: str | None = None
+    result: str | None = None
 
 
 class KeyHolder(NamedTuple):
@@ -84,7 +91,10 @@ def _move(
     return insert(history).from_select(list(values), source).execution_options(**_COUNTED)
 
 
-_end = Statement(lambda sql: _move(sql, Ending._fields, {"executor": null()}))
+_WHOLES_START = case((runs.c.lane == WHOLES, runs.c.claimed_at))
+_end = Statement(
+    lambda sql: _move(sql, Ending._fields, {"executor": null(), "started_at": _WHOLES_START})
+)
 _SUCCEEDED: _Changes = {"state": literal(RUN_STATE_SUCCEEDED), "error": null()}
 _succeed = Statement(lambda sql: _move(sql, Success._fields, _SUCCEEDED))
 _succeed_plainly = Statement(
@@ -96,6 +106,7 @@ _succeed_plainly = Statement(
             runs.c.attempt_id == given.c.attempt_id,
             runs.c.executor.is_not(None),
             runs.c.successor_id.is_(None),
+            runs.c.watched == 0,
         ],
     )
 )
@@ -118,17 +129,19 @@ def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) 
 
 def end(tx: Tx, endings: list[Ending]) -> None:
     """Ends runs that this transaction has locked."""
+    notices.leave_for_watched(tx, [ending.id for ending in endings])
     _run_move(tx, _end, endings)
 
 
 def succeed(tx: Tx, successes: list[Success]) -> None:
     """Ends runs that this transaction has locked."""
+    notices.leave_for_watched(tx, [success.id for success in successes])
     _run_move(tx, _succeed, successes)
 
 
 def succeed_plainly(tx: Tx, successes: list[Success]) -> int:
-    """Ends, without reading them, the runs whose current attempt this is and that have no
-    successor. Gives their number."""
+    """Ends, without reading them, the runs whose current attempt this is and whose end nothing
+    waits for. Gives their number."""
     return _run_move(tx, _succeed_plainly, successes)
 
 
@@ -140,7 +153,9 @@ def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
         history.c.retried_as.is_(None),
     )
     values = success._asdict() | _SUCCEEDED | {"executor": executor}
-    return tx.execute(settled.values(values)).rowcount > 0
+    if changed := tx.execute(settled.values(values)).rowcount > 0:
+        notices.leave(tx, [success.id])
+    return changed
 
 
 def record(tx: Tx, rows: list[Stillborn]) -> None:
@@ -153,6 +168,21 @@ def skipped(run_id: int, job_id: int, ticks: tuple[int, int], why: str, now: int
     return Stillborn(
         run_id, job_id, now, now, first, ORIGIN_TICK, RUN_STATE_SKIPPED, why, skipped_through=last
     )
+
+
+@Statement
+def _extend_skips(sql: Sql) -> Executable:
+    given = sql.rows(history.c.id, history.c.skipped_through)
+    return (
+        update(history)
+        .where(sql.joins(history.c.id, given.c.id))
+        .values(skipped_through=given.c.skipped_through, ended_at=bindparam("now"))
+    )
+
+
+def extend_skips(tx: Tx, records: list[tuple[int, int]], now: int) -> None:
+    """Takes (a skipped record's id, the last tick that it now covers)."""
+    _extend_skips.run(tx, rows=records, now=now)
 
 
 @Statement

@@ -20,7 +20,18 @@ _lock = select(counters.c.value).where(_NEXT_ID).with_for_update()
 _advance = update(counters).where(_NEXT_ID)
 
 
+def fresh(tx: Tx, count: int) -> range:
+    """Ids for this transaction alone. It keeps others from reserving until it ends."""
+    if not count:
+        return range(0)
+    start = max(tx.execute(_lock).scalar_one(), now_us())
+    tx.execute(_advance, value=start + count)
+    return range(start, start + count)
+
+
 class Ids:
+    """For calls, which reserve before their transaction begins."""
+
     def __init__(self, database: Database, *, fresh_for: float = 1.0) -> None:
         self._database = database
         self._fresh_for = fresh_for
@@ -28,30 +39,25 @@ class Ids:
         self._stale_at = 0.0
         self._reserving = asyncio.Lock()
 
-    async def stock(self, count: int) -> None:
-        """Makes sure that `count` ids can be taken."""
-        if self._enough(count):
-            return
+    async def reserve(self, count: int) -> range:
         async with self._reserving:
-            if not self._enough(count):
-                size = max(count, BLOCK)
-                self._free = await self._database.duty(lambda tx: _reserve(tx, size))
+            if count > len(self._free) or time.monotonic() >= self._stale_at:
+                self._free = await self._database.duty(lambda tx: fresh(tx, max(count, BLOCK)))
                 self._stale_at = time.monotonic() + self._fresh_for
+            taken, self._free = self._free[:count], self._free[count:]
+            return taken
 
-    def take(self, count: int) -> range:
-        assert count <= len(self._free), "ids must be stocked first"
+
+class TurnIds:
+    """For the leader's turns. A turn that is rolled back ends the term, and this with it."""
+
+    def __init__(self) -> None:
+        self._free = range(0)
+        self._stale_at = 0.0
+
+    def take(self, tx: Tx, count: int) -> range:
+        if count and (count > len(self._free) or time.monotonic() >= self._stale_at):
+            self._free = fresh(tx, max(count, BLOCK))
+            self._stale_at = time.monotonic() + 1
         taken, self._free = self._free[:count], self._free[count:]
         return taken
-
-    async def reserve(self, count: int) -> range:
-        await self.stock(count)
-        return self.take(count)
-
-    def _enough(self, count: int) -> bool:
-        return count <= len(self._free) and time.monotonic() < self._stale_at
-
-
-def _reserve(tx: Tx, size: int) -> range:
-    start = max(tx.execute(_lock).scalar_one(), now_us())
-    tx.execute(_advance, value=start + size)
-    return range(start, start + size)

@@ -4,8 +4,8 @@ Each waiting run is in the lane of its job and priority. A job's lanes are adjac
 priority first, and a lane is ordered by (ready_at, id). The leader remembers only each lane's
 head, and reads a lane only when its head is due and its job can run.
 
-A running run is in the lane of its executor, which is negative. A successor is in lane 0 until
-the run that it follows has ended.
+A running run is in a negative lane: its executor's, or -1 if it has been split into shards. A
+successor is in lane 0 until the run that it follows has ended.
 """
 
 from typing import Any
@@ -29,12 +29,19 @@ from tickwell_scheduler.store.tx import Arrival, Tx
 
 LANES_PER_JOB = 2048
 SUCCESSORS = 0
+WHOLES = -1
+SHARD_PRIORITY = PRIORITY + 1  # Shards have a lane of their own, ahead of all others.
 BY_LANE = "FORCE INDEX (tickwell_runs_by_lane)"
 BY_ID = "FORCE INDEX (PRIMARY)"
 
 
 def lane_of(job_id: int, priority: int = 0) -> int:
-    return job_id * LANES_PER_JOB + PRIORITY - priority
+    return job_id * LANES_PER_JOB + SHARD_PRIORITY - priority
+
+
+def lanes_of(job_id: int) -> ColumnElement[bool]:
+    first = job_id * LANES_PER_JOB
+    return runs.c.lane.between(first, first + LANES_PER_JOB - 1)
 
 
 def job_of(lane: int) -> int:
@@ -90,12 +97,17 @@ _delete_arrivals = Statement(lambda sql: delete(arrivals).where(sql.among(arriva
 
 def leave_word(tx: Tx) -> None:
     """Stores the transaction's arrivals, so that the leader finds them even if no nudge does."""
-    if not tx.arrivals:
-        return
-    tx.arrivals = earliest(tx.arrivals)
-    _insert_arrivals.run(tx, rows=tx.arrivals)
-    prioritised = [(lane,) for lane, _, _ in tx.arrivals if lane != lane_of(job_of(lane))]
-    _note_lanes.run(tx, rows=prioritised)
+    if tx.arrivals:
+        tx.arrivals = earliest(take_arrivals(tx))
+        _insert_arrivals.run(tx, rows=tx.arrivals)
+
+
+def take_arrivals(tx: Tx) -> list[Arrival]:
+    """The leader calls this itself, and so leaves no word for itself."""
+    taken, tx.arrivals = tx.arrivals, []
+    prioritised = {lane for lane, _, _ in taken if lane != lane_of(job_of(lane))}
+    _note_lanes.run(tx, rows=[(lane,) for lane in sorted(prioritised)])
+    return taken
 
 
 def earliest(many: list[Arrival]) -> list[Arrival]:

@@ -28,6 +28,7 @@ class ExecutorRow(NamedTuple):
     name: str
     version: str
     digest: str
+    traits: str
     generation: int
     slots: int
     threads: int

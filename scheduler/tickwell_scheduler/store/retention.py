@@ -1,9 +1,9 @@
 """Deletes what is old, a small batch at a time. It never touches an unfinished run."""
 
-from sqlalchemy import Column, bindparam, delete, or_, select
+from sqlalchemy import Column, ColumnElement, FromClause, and_, bindparam, delete, or_, select
 
 from tickwell_scheduler.store.statements import Statement
-from tickwell_scheduler.store.tables import attempts, history, logs, receipts
+from tickwell_scheduler.store.tables import attempts, history, joins, logs, receipts, runs
 from tickwell_scheduler.store.tx import Tx
 
 
@@ -11,11 +11,18 @@ def _delete_by(key: Column[int]) -> Statement:
     return Statement(lambda sql: delete(key.table).where(sql.among(key, "ids")))
 
 
+def _whole_is_gone(table: FromClause) -> ColumnElement[bool]:
+    """A shard stays as long as its whole, whose outcome and retry both need it."""
+    return select(table.c.id).where(table.c.id == history.c.whole_id).scalar_subquery().is_(None)
+
+
+_wholes = history.alias("wholes")
 _old_runs = (
     select(history.c.id, history.c.ended_at)
     .where(history.c.state == bindparam("in_state"))
     .where(history.c.ended_at >= bindparam("since"), history.c.ended_at < bindparam("before"))
     .where(or_(history.c.key_held_until.is_(None), history.c.key_held_until < bindparam("now")))
+    .where(or_(history.c.whole_id.is_(None), and_(*map(_whole_is_gone, (runs, _wholes)))))
     .order_by(history.c.ended_at)
     .limit(bindparam("limit"))
 )
@@ -43,3 +50,11 @@ def purge_receipts(tx: Tx, since: int, *, before: int, limit: int) -> int | None
     rows = tx.execute(_old_receipts, since=since, before=before, limit=limit).all()
     _delete_receipts.run(tx, ids=[row.id for row in rows])
     return rows[-1].created_at if len(rows) == limit else None
+
+
+def purge_joins(tx: Tx, since: int, *, before: int, limit: int) -> int | None:
+    """Gives the `since` for the next batch, or None if this was the last."""
+    ages = select(joins.c.updated_at).where(joins.c.updated_at.between(since, before))
+    last = tx.execute(ages.order_by(joins.c.updated_at).offset(limit).limit(1)).scalar()
+    tx.execute(delete(joins).where(joins.c.updated_at.between(since, last or before)))
+    return last

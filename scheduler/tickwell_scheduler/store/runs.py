@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Select, bindparam, delete, select, update
+from sqlalchemy import Executable, Select, bindparam, select, update
 
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Sql, Statement
-from tickwell_scheduler.store.tables import history, runs
+from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 
@@ -28,6 +28,9 @@ class NewRun(NamedTuple):
     retry_of: int | None = None
     tick_at: int | None = None
     is_successor: int = 0
+    watched: int = 0
+    whole_id: int | None = None
+    context: str | None = None
 
 
 class LiveRun(NamedTuple):
@@ -37,6 +40,7 @@ class LiveRun(NamedTuple):
     job_id: int
     key: str | None
     priority: int
+    origin: int
     claimed_at: int | None
     successor_id: int | None
     lane: int
@@ -88,7 +92,13 @@ _expired = (
     .limit(bindparam("limit"))
 )
 _lock_expired = _expired.with_for_update(skip_locked=True)
-_delete = Statement(lambda sql: delete(runs).where(sql.among(runs.c.id, "ids")))
+_lock_shards = Statement(
+    lambda sql: (
+        _live.where(runs.c.whole_id.is_not(None), sql.among(runs.c.whole_id, "ids"))
+        .order_by(runs.c.id)
+        .with_for_update()
+    )
+)
 
 
 @Statement
@@ -102,6 +112,13 @@ def _save(sql: Sql) -> Executable:
 def _note_errors(sql: Sql) -> Executable:
     given = sql.rows(runs.c.id, runs.c.error)
     return update(runs).where(sql.joins(runs.c.id, given.c.id)).values(error=given.c.error)
+
+
+@Statement
+def _note_progress(sql: Sql) -> Executable:
+    given = sql.rows(runs.c.id, runs.c.attempt_id, runs.c.progress)
+    current = (sql.joins(runs.c.id, given.c.id), runs.c.attempt_id == given.c.attempt_id)
+    return update(runs).where(*current).values(progress=given.c.progress)
 
 
 def insert(tx: Tx, new: list[NewRun]) -> None:
@@ -118,6 +135,11 @@ def save(tx: Tx, changed: list[LiveRun]) -> None:
 
 def note_errors(tx: Tx, errors: list[tuple[int, str]]) -> None:
     _note_errors.run(tx, rows=errors)
+
+
+def note_progress(tx: Tx, progress: list[tuple[int, int, str]]) -> None:
+    """Takes (run id, attempt id, what the attempt said)."""
+    _note_progress.run(tx, rows=progress)
 
 
 def lock(tx: Tx, ids: list[int]) -> dict[int, LiveRun]:
@@ -138,6 +160,29 @@ def lock_key(tx: Tx, job_id: int, key: str) -> list[LiveRun]:
             return sorted(locked, key=lambda run: run.is_successor)
 
 
+def lock_shards(tx: Tx, whole_ids: list[int]) -> list[LiveRun]:
+    return [LiveRun(*row) for row in _lock_shards.fetch(tx, ids=whole_ids)]
+
+
+def lock_waiting(tx: Tx, job_id: int, limit: int, *, due_by: int | None = None) -> list[LiveRun]:
+    """A job's waiting runs; with `due_by`, only those due by then at the default priority."""
+    waiting = _live.with_hint(runs, lanes.BY_LANE, "mysql").where(lanes.lanes_of(job_id))
+    if due_by is not None:
+        waiting = waiting.where(runs.c.lane == lanes.lane_of(job_id), runs.c.ready_at <= due_by)
+    return [LiveRun(*row) for row in tx.execute(waiting.limit(limit).with_for_update())]
+
+
+def any_unfinished(tx: Tx, job_id: int) -> bool:
+    places = (lanes.lanes_of(job_id), (runs.c.lane <= 0) & (runs.c.job_id == job_id))
+    return any(tx.execute(select(runs.c.id).where(place).limit(1)).first() for place in places)
+
+
+def give_to(tx: Tx, waiting: list[LiveRun], job_id: int) -> None:
+    moved = update(runs).where(runs.c.id.in_([run.id for run in waiting]))
+    tx.execute(moved.values(job_id=job_id, tick_at=None))
+    save(tx, [run._replace(job_id=job_id).waiting() for run in waiting])
+
+
 def any_expired(tx: Tx, now: int) -> bool:
     return tx.execute(_expired, now=now, limit=1).first() is not None
 
@@ -146,38 +191,14 @@ def lock_expired(tx: Tx, now: int, limit: int) -> list[LiveRun]:
     return [LiveRun(*row) for row in tx.execute(_lock_expired, now=now, limit=limit)]
 
 
-def on_executor(tx: Tx, executor_id: int) -> list[tuple[int, int]]:
+def running(tx: Tx) -> list[tuple[int, int, int | None, int]]:
+    """The job, id, attempt and lane of every run that is running."""
+    fields = select(runs.c.job_id, runs.c.id, runs.c.attempt_id, runs.c.lane)
+    return [(a, b, c, d) for a, b, c, d in tx.execute(fields.where(runs.c.lane < 0))]
+
+
+def on_executor(tx: Tx, lane: int) -> list[tuple[int, int]]:
     """The ids of its runs and their attempts."""
     held = select(runs.c.id, runs.c.attempt_id)
-    rows = tx.execute(held.where(runs.c.lane == lanes.executor_lane(executor_id)))
+    rows = tx.execute(held.where(runs.c.lane == lane))
     return [(run_id, attempt_id) for run_id, attempt_id in rows]
-
-
-@Statement
-def _lock_early_ticks(sql: Sql) -> Executable:
-    return (
-        select(runs.c.id, runs.c.job_id, runs.c.tick_at)
-        .where(runs.c.tick_at > bindparam("now"), sql.among(runs.c.job_id, "jobs"))
-        .where(runs.c.attempt_id.is_(None))
-        .with_for_update()
-    )
-
-
-def withdraw_early_ticks(tx: Tx, job_ids: list[int], now: int) -> dict[int, int]:
-    """Deletes runs made ahead for ticks that have not come. Gives each job's earliest such tick."""
-    early = _lock_early_ticks.fetch(tx, jobs=job_ids, now=now)
-    _delete.run(tx, ids=[row.id for row in early])
-    return {row.job_id: row.tick_at for row in sorted(early, key=lambda row: -row.tick_at)}
-
-
-def ticks_with_runs(tx: Tx, ticks: set[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Those of the (job id, tick) pairs that have had their run."""
-    found: set[tuple[int, int]] = set()
-    if ticks:
-        job_ids, times = (set(values) for values in zip(*ticks, strict=True))
-        for table in (runs, history):  # In this order, so that a run that is ending is not missed.
-            pairs = select(table.c.job_id, table.c.tick_at).where(
-                table.c.tick_at.between(min(times), max(times)), table.c.job_id.in_(job_ids)
-            )
-            found.update((job_id, tick) for job_id, tick in tx.execute(pairs))
-    return found & ticks

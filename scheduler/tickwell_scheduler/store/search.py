@@ -16,6 +16,7 @@ from tickwell_scheduler.store.tx import Tx
 
 UNFINISHED = frozenset({RUN_STATE_WAITING, RUN_STATE_RUNNING})
 _LISTED_ERROR = 1000  # Characters.
+_LISTED_CONTEXT = 40  # Enough for the shard's numbers, which come first.
 
 
 class RunRow(NamedTuple):
@@ -39,6 +40,9 @@ class RunRow(NamedTuple):
     retry_of: int | None
     retried_as: int | None
     cancel_requested: int | None
+    whole_id: int | None
+    progress: str | None
+    context: str | None
     error: str | None
     arguments: str | None
     result: str | None
@@ -54,9 +58,10 @@ class RunQuery:
     due_before: int = 0
     error_contains: str = ""
     not_retried: bool = False
+    whole_id: int = 0
 
 
-def _select(table: Table, *, whole: bool) -> Select[Any]:
+def _select(table: Table, *, full: bool, **also: Any) -> Select[Any]:
     values: dict[str, Any] = {name: table.c.get(name, null()) for name in RunRow._fields}
     if table is runs:
         waiting = runs.c.executor.is_(None)
@@ -67,33 +72,46 @@ def _select(table: Table, *, whole: bool) -> Select[Any]:
             (runs.c.ready_at > runs.c.claimed_at, runs.c.ready_at),
             else_=runs.c.claimed_at,
         )
-    if not whole:
+    if not full:
         error = func.substr(table.c.error, 1, _LISTED_ERROR)
         values |= {"arguments": null(), "result": null(), "error": error}
-    return select(*(value.label(name) for name, value in values.items()))
+        values["context"] = func.substr(table.c.context, 1, _LISTED_CONTEXT)
+    return select(*(value.label(name) for name, value in (values | also).items()))
 
 
-def _by_id(table: Table, *, whole: bool, lock: bool = False) -> Statement:
-    rows = _select(table, whole=whole)
+def _by_id(table: Table, *, full: bool, lock: bool = False) -> Statement:
+    rows = _select(table, full=full)
     rows = rows.order_by(table.c.id).with_for_update() if lock else rows
     return Statement(lambda sql: rows.where(sql.among(table.c.id, "ids")))
 
 
-_LISTED = {table: _select(table, whole=False) for table in (runs, history)}
-_BY_ID = {
-    whole: [_by_id(table, whole=whole) for table in (runs, history)] for whole in (False, True)
-}
-_lock_ended = _by_id(history, whole=True, lock=True)
+_LISTED = {table: _select(table, full=False) for table in (runs, history)}
+_BY_ID = {full: [_by_id(table, full=full) for table in (runs, history)] for full in (False, True)}
+_lock_ended = _by_id(history, full=True, lock=True)
 _unfinished = Statement(lambda sql: select(runs.c.id).where(sql.among(runs.c.id, "ids")))
+_with_live_shards = Statement(
+    lambda sql: (
+        select(runs.c.whole_id)
+        .distinct()
+        .where(runs.c.whole_id.is_not(None), sql.among(runs.c.whole_id, "ids"))
+    )
+)
+_results = Statement(
+    lambda sql: select(history.c.id, history.c.result).where(sql.among(history.c.id, "ids"))
+)
 
 
-def by_id(tx: Tx, ids: list[int], *, whole: bool = False) -> dict[int, RunRow]:
-    """Unless `whole`, without arguments and results, and with errors shortened."""
+def by_id(tx: Tx, ids: list[int], *, full: bool = False) -> dict[int, RunRow]:
+    """Unless `full`, without arguments and results, and with errors shortened."""
     found: dict[int, RunRow] = {}
-    for statement in _BY_ID[whole]:
+    for statement in _BY_ID[full]:
         rows = statement.fetch(tx, ids=[run_id for run_id in ids if run_id not in found])
         found |= {row.id: RunRow(*row) for row in rows}
     return found
+
+
+def ended_by_id(tx: Tx, ids: list[int]) -> list[RunRow]:
+    return [RunRow(*row) for row in _BY_ID[False][-1].fetch(tx, ids=ids)]
 
 
 def lock_ended(tx: Tx, ids: list[int]) -> list[RunRow]:
@@ -102,6 +120,21 @@ def lock_ended(tx: Tx, ids: list[int]) -> list[RunRow]:
 
 def unfinished(tx: Tx, ids: list[int]) -> set[int]:
     return {row.id for row in _unfinished.fetch(tx, ids=ids)}
+
+
+def split_and_unfinished(tx: Tx, whole_ids: list[int]) -> set[int]:
+    """Those of these wholes that still have a shard to wait for."""
+    return {row.whole_id for row in _with_live_shards.fetch(tx, ids=whole_ids)}
+
+
+def ended_shards(tx: Tx, whole_id: int) -> list[RunRow]:
+    """With their results, but not their arguments."""
+    shards = _select(history, full=False, result=history.c.result)
+    return [RunRow(*row) for row in tx.execute(shards.where(history.c.whole_id == whole_id))]
+
+
+def results(tx: Tx, ids: list[int]) -> dict[int, str | None]:
+    return {row.id: row.result for row in _results.fetch(tx, ids=ids)}
 
 
 def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> list[RunRow]:
@@ -121,11 +154,10 @@ def _places(query: RunQuery) -> list[tuple[Table, list[Any]]]:
     states = query.states
     places: list[tuple[Table, list[Any]]] = []
     if not states or RUN_STATE_WAITING in states:
-        if query.job_id is None or query.key:
+        if query.job_id is None or query.key or query.whole_id:
             places.append((runs, [runs.c.executor.is_(None)]))
         else:
-            first = query.job_id * lanes.LANES_PER_JOB
-            places.append((runs, [runs.c.lane.between(first, first + lanes.LANES_PER_JOB - 1)]))
+            places.append((runs, [lanes.lanes_of(query.job_id)]))
             places.append((runs, [runs.c.lane == lanes.SUCCESSORS]))
     if not states or RUN_STATE_RUNNING in states:
         places.append((runs, [runs.c.lane < 0]))
@@ -138,7 +170,7 @@ def _places(query: RunQuery) -> list[tuple[Table, list[Any]]]:
 
 
 def _conditions(table: Table, query: RunQuery) -> list[ColumnElement[bool]]:
-    conditions = []
+    conditions = [table.c.whole_id == (query.whole_id or None)]
     if query.job_id is not None:
         # A key is the narrower of the two, and `+ 0` keeps the planner to its index.
         conditions.append((table.c.job_id + 0 if query.key else table.c.job_id) == query.job_id)

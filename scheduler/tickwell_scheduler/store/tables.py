@@ -80,6 +80,7 @@ executors = _table(
     Column("name", exact_text(200), nullable=False),
     Column("version", exact_text(40), nullable=False),
     Column("digest", exact_text(64), nullable=False),  # Of its declarations.
+    Column("traits", LONG_TEXT, nullable=False),  # Its labels and what it allows, as JSON.
     _number("generation"),  # Shared by live executors with one digest; newer is higher.
     _number("slots", Integer),
     _number("threads", Integer),
@@ -94,21 +95,70 @@ jobs = _table(
     Column("id", ROW_ID, primary_key=True),
     Column("app", exact_text(100), nullable=False),
     Column("name", exact_text(100), nullable=False),
-    Column("definition", LONG_TEXT, nullable=False),  # A JobDefinition, in base64.
+    # Protobuf messages, in base64. The first is the other two together, with its calendar's days.
+    Column("definition", LONG_TEXT, nullable=False),
+    Column("declared", LONG_TEXT),
+    Column("overrides", LONG_TEXT),
+    Column("mentions", LONG_TEXT),  # The jobs and the calendar that it names, for searching.
+    Column("former_names", LONG_TEXT),  # A copy of its aliases.
     _number("version"),  # The cluster's jobs_version at its last change.
     _number("generation"),  # Of the executors whose declaration it follows.
     _number("paused", SmallInteger),
     _number("created_at"),
     _number("scheduled_at"),  # When its schedule was set.
     _number("ticked_at"),  # When next_tick_at was worked out.
-    _number("ticking", SmallInteger),  # Neither paused nor flagged with a problem.
     _number("last_tick_at"),  # The furthest tick that has had a run.
+    _number("rate_at"),  # The earliest that its rate lets the next attempt start.
     Column("next_tick_at", BigInteger),
+    Column("look_at", BigInteger),  # When the ticker next has work here. Null if it is paused.
+    Column("awaited_run_id", BigInteger),  # With a fixed delay: the run whose end it counts from.
+    Column("skip_record_id", BigInteger),  # Grows while tick after tick is skipped.
+    Column("heir_id", BigInteger),  # Set once it is retired: who takes its runs, or 0 for nobody.
     Column("problem", LONG_TEXT),
     _index("jobs_by_name", "app", "name", unique=True),
     _index("jobs_by_version", "version", "id"),
-    _index("jobs_by_next_tick", "ticking", "next_tick_at"),
+    _index("jobs_by_look", "look_at"),
     sqlite_autoincrement=True,
+)
+
+aliases = _table(
+    "aliases",
+    Column("app", exact_text(100), primary_key=True),
+    Column("name", exact_text(100), primary_key=True),
+    _number("job_id"),
+)
+
+job_versions = _table(
+    "job_versions",
+    Column("job_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("version", LONG_TEXT, nullable=False),  # A JobVersion, in base64.
+)
+
+apps = _table(
+    "apps",
+    Column("name", exact_text(100), primary_key=True),
+    _number("paused", SmallInteger),
+    _number("pause_new_schedules", SmallInteger),
+)
+
+calendars = _table(
+    "calendars",
+    Column("app", exact_text(100), primary_key=True),
+    Column("name", exact_text(100), primary_key=True),
+    Column("days", LONG_TEXT, nullable=False),  # Days, in base64.
+)
+
+# For a job that comes after several: how often each has succeeded for one due time.
+joins = _table(
+    "joins",
+    Column("job_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("due_at", BigInteger, primary_key=True, autoincrement=False),
+    Column("parent", exact_text(100), primary_key=True),
+    _number("successes"),
+    _number("updated_at"),
+    Column("result", LONG_TEXT),  # The latest.
+    _index("joins_by_age", "updated_at"),
 )
 
 
@@ -122,6 +172,7 @@ def _run_columns() -> list[Column[Any]]:
         Column("tick_at", BigInteger),
         Column("expires_at", BigInteger),
         Column("retry_of", BigInteger),
+        Column("whole_id", BigInteger),  # For a shard.
         Column("attempt_id", BigInteger),  # Its latest attempt.
         _number("tries", Integer),
         _number("snoozes", Integer),
@@ -130,6 +181,7 @@ def _run_columns() -> list[Column[Any]]:
         Column("key", exact_text(200)),
         Column("executor", exact_text(200)),  # Of the attempt that is running, or that succeeded.
         Column("error", LONG_TEXT),
+        Column("context", LONG_TEXT),  # See `runs/context.py`.
         Column("arguments", LONG_TEXT, nullable=False),
     ]
 
@@ -144,9 +196,12 @@ runs = _table(
     Column("expires_after", BigInteger),  # Set if its expiry moves with its due time.
     Column("unique_for", BigInteger),
     Column("successor_id", BigInteger),  # It may have been cancelled since.
-    _number("size", Integer),  # Of its arguments, in characters.
+    _number("size", Integer),  # Of its arguments and context, in characters.
     _number("is_successor", SmallInteger),
-    _number("cancel_requested", SmallInteger),
+    _number("cancel_requested", SmallInteger),  # See `runs/cancellation.py`.
+    _number("watched", SmallInteger),  # Its end leaves a notice.
+    Column("progress", LONG_TEXT),
+    _index("runs_by_whole", "whole_id", where="whole_id IS NOT NULL"),
     _index("runs_by_lane", "lane", "ready_at", "id"),
     _index("runs_by_key", "key", "job_id", "is_successor", unique=True, where="key IS NOT NULL"),
     _index("runs_by_tick", "tick_at", "job_id", unique=True, where="tick_at IS NOT NULL"),
@@ -169,6 +224,7 @@ history = _table(
     _index("history_by_state", "state", "id", where=UNSUCCESSFUL),
     _index("history_by_key", "key", "id", where="key IS NOT NULL"),
     _index("history_by_held_key", "key", "key_held_until", where="key_held_until IS NOT NULL"),
+    _index("history_by_whole", "whole_id", where="whole_id IS NOT NULL"),
     _index("history_by_tick", "tick_at", "job_id", where="tick_at IS NOT NULL"),
 )
 
@@ -204,6 +260,14 @@ arrivals = _table(
     _number("lane"),
     _number("ready_at"),
     _number("run_id"),
+)
+
+# Word for the leader that a watched run has ended, or that a running one is to be killed.
+notices = _table(
+    "notices",
+    Column("id", ROW_ID, primary_key=True),
+    _number("run_id"),
+    _number("is_kill", SmallInteger),
 )
 
 receipts = _table(

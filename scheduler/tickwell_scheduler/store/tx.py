@@ -25,7 +25,8 @@ class Tx:
         self.dialect = connection.dialect.name
         self.begun = False
         self.arrivals: list[Arrival] = []
-        self.changed_jobs = False
+        self.stopped: list[int] = []  # Attempts that no longer count as running.
+        self.needs_look = False  # It changed a job, or left a notice.
         self.ended_runs = False
 
     def execute(
@@ -34,8 +35,3 @@ class Tx:
         result = self._connection.execute(statement, parameters)
         self.begun = True
         return result
-
-    def take_arrivals(self) -> list[Arrival]:
-        """For the leader, which need not leave word for itself."""
-        arrivals, self.arrivals = self.arrivals, []
-        return arrivals

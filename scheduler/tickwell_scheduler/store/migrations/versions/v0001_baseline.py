@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("name", exact_text(200), nullable=False),
         sa.Column("version", exact_text(40), nullable=False),
         sa.Column("digest", exact_text(64), nullable=False),
+        sa.Column("traits", LONG_TEXT, nullable=False),
         sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("slots", sa.Integer, nullable=False, server_default="0"),
         sa.Column("threads", sa.Integer, nullable=False, server_default="0"),
@@ -68,21 +69,68 @@ def upgrade() -> None:
         sa.Column("app", exact_text(100), nullable=False),
         sa.Column("name", exact_text(100), nullable=False),
         sa.Column("definition", LONG_TEXT, nullable=False),
+        sa.Column("declared", LONG_TEXT),
+        sa.Column("overrides", LONG_TEXT),
+        sa.Column("mentions", LONG_TEXT),
+        sa.Column("former_names", LONG_TEXT),
         sa.Column("version", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("paused", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("scheduled_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("ticked_at", sa.BigInteger, nullable=False, server_default="0"),
-        sa.Column("ticking", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("last_tick_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("rate_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("next_tick_at", sa.BigInteger),
+        sa.Column("look_at", sa.BigInteger),
+        sa.Column("awaited_run_id", sa.BigInteger),
+        sa.Column("skip_record_id", sa.BigInteger),
+        sa.Column("heir_id", sa.BigInteger),
         sa.Column("problem", LONG_TEXT),
         autoincrement=True,
     )
+    steps.create_index("tickwell_jobs_by_look", "tickwell_jobs", ["look_at"])
     steps.create_index("tickwell_jobs_by_name", "tickwell_jobs", ["app", "name"], unique=True)
-    steps.create_index("tickwell_jobs_by_next_tick", "tickwell_jobs", ["ticking", "next_tick_at"])
     steps.create_index("tickwell_jobs_by_version", "tickwell_jobs", ["version", "id"])
+
+    steps.create_table(
+        "tickwell_aliases",
+        sa.Column("app", exact_text(100), primary_key=True),
+        sa.Column("name", exact_text(100), primary_key=True),
+        sa.Column("job_id", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_job_versions",
+        sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("version", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_apps",
+        sa.Column("name", exact_text(100), primary_key=True),
+        sa.Column("paused", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("pause_new_schedules", sa.SmallInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_calendars",
+        sa.Column("app", exact_text(100), primary_key=True),
+        sa.Column("name", exact_text(100), primary_key=True),
+        sa.Column("days", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_joins",
+        sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("due_at", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("parent", exact_text(100), primary_key=True),
+        sa.Column("successes", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("updated_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("result", LONG_TEXT),
+    )
+    steps.create_index("tickwell_joins_by_age", "tickwell_joins", ["updated_at"])
 
     steps.create_table(
         "tickwell_runs",
@@ -93,6 +141,7 @@ def upgrade() -> None:
         sa.Column("tick_at", sa.BigInteger),
         sa.Column("expires_at", sa.BigInteger),
         sa.Column("retry_of", sa.BigInteger),
+        sa.Column("whole_id", sa.BigInteger),
         sa.Column("attempt_id", sa.BigInteger),
         sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
         sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
@@ -101,6 +150,7 @@ def upgrade() -> None:
         sa.Column("key", exact_text(200)),
         sa.Column("executor", exact_text(200)),
         sa.Column("error", LONG_TEXT),
+        sa.Column("context", LONG_TEXT),
         sa.Column("arguments", LONG_TEXT, nullable=False),
         sa.Column("lane", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("ready_at", sa.BigInteger, nullable=False, server_default="0"),
@@ -111,6 +161,8 @@ def upgrade() -> None:
         sa.Column("size", sa.Integer, nullable=False, server_default="0"),
         sa.Column("is_successor", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("cancel_requested", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("watched", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("progress", LONG_TEXT),
     )
     steps.create_index(
         "tickwell_runs_by_expiry", "tickwell_runs", ["expires_at"], where="expires_at IS NOT NULL"
@@ -130,6 +182,9 @@ def upgrade() -> None:
         unique=True,
         where="tick_at IS NOT NULL",
     )
+    steps.create_index(
+        "tickwell_runs_by_whole", "tickwell_runs", ["whole_id"], where="whole_id IS NOT NULL"
+    )
 
     steps.create_table(
         "tickwell_history",
@@ -140,6 +195,7 @@ def upgrade() -> None:
         sa.Column("tick_at", sa.BigInteger),
         sa.Column("expires_at", sa.BigInteger),
         sa.Column("retry_of", sa.BigInteger),
+        sa.Column("whole_id", sa.BigInteger),
         sa.Column("attempt_id", sa.BigInteger),
         sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
         sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
@@ -148,6 +204,7 @@ def upgrade() -> None:
         sa.Column("key", exact_text(200)),
         sa.Column("executor", exact_text(200)),
         sa.Column("error", LONG_TEXT),
+        sa.Column("context", LONG_TEXT),
         sa.Column("arguments", LONG_TEXT, nullable=False),
         sa.Column("started_at", sa.BigInteger),
         sa.Column("ended_at", sa.BigInteger, nullable=False, server_default="0"),
@@ -176,6 +233,9 @@ def upgrade() -> None:
         "tickwell_history",
         ["tick_at", "job_id"],
         where="tick_at IS NOT NULL",
+    )
+    steps.create_index(
+        "tickwell_history_by_whole", "tickwell_history", ["whole_id"], where="whole_id IS NOT NULL"
     )
 
     steps.create_table(
@@ -210,6 +270,13 @@ def upgrade() -> None:
         sa.Column("lane", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("ready_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_notices",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("is_kill", sa.SmallInteger, nullable=False, server_default="0"),
     )
 
     steps.create_table(

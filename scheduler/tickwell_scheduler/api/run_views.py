@@ -1,8 +1,10 @@
-"""Rows as the API shows them."""
+"""Runs and attempts as the API shows them."""
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.jobs.definition import decode, schedule_of
-from tickwell_scheduler.schedule import ScheduleError
+from tickwell.v1.executor_pb2 import AttemptProgress
+from tickwell_scheduler.jobs.definition import parse
+from tickwell_scheduler.runs.cancellation import Cancel
+from tickwell_scheduler.runs.context import shard_numbers
 from tickwell_scheduler.store.attempts import AttemptRow
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.search import RunRow
@@ -10,26 +12,8 @@ from tickwell_scheduler.store.search import RunRow
 ATTEMPTS_SHOWN = 100
 
 
-def job_view(job: JobRow, live_generations: set[int]) -> pb.Job:
-    problem = job.problem
-    try:
-        schedule = schedule_of(job)
-    except ScheduleError as error:
-        schedule, problem = None, problem or str(error)
-    return pb.Job(
-        app=job.app,
-        name=job.name,
-        definition=decode(job.definition),
-        paused=bool(job.paused),
-        next_tick_at_us=0 if job.paused or job.problem else job.next_tick_at or 0,
-        offered=job.generation in live_generations,
-        problem=problem or "",
-        created_at_us=job.created_at,
-        schedule_words=schedule.describe() if schedule else "",
-    )
-
-
 def run_view(run: RunRow, job: JobRow) -> pb.Run:
+    shard, shards = shard_numbers(run.context)
     return pb.Run(
         id=run.id,
         app=job.app,
@@ -38,7 +22,7 @@ def run_view(run: RunRow, job: JobRow) -> pb.Run:
         state=pb.RunState.ValueType(run.state),
         origin=pb.Origin.ValueType(run.origin),
         arguments_json=run.arguments or "",
-        priority=run.priority,
+        priority=0 if run.whole_id else run.priority,
         created_at_us=run.created_at,
         due_at_us=run.due_at,
         next_attempt_at_us=run.ready_at or 0,
@@ -53,7 +37,20 @@ def run_view(run: RunRow, job: JobRow) -> pb.Run:
         retried_as=run.retried_as or 0,
         cancel_requested=bool(run.cancel_requested),
         skipped_through_at_us=run.skipped_through or 0,
+        whole_id=run.whole_id or 0,
+        shard=shard,
+        shards=shards,
+        progress=_progress(run) if run.state == pb.RUN_STATE_RUNNING else None,
     )
+
+
+def _progress(run: RunRow) -> pb.Progress | None:
+    said = parse(AttemptProgress, run.progress)
+    if said.attempt_id != run.attempt_id:  # It is an earlier attempt's.
+        said.Clear()
+    if (run.cancel_requested or 0) >= Cancel.KILLED:
+        said.progress.stopping = True
+    return said.progress if said.HasField("progress") else None
 
 
 def attempt_views(run: RunRow, earlier: list[AttemptRow]) -> list[pb.Attempt]:
@@ -72,7 +69,7 @@ def attempt_views(run: RunRow, earlier: list[AttemptRow]) -> list[pb.Attempt]:
         if each.id <= (run.attempt_id or 0)  # Any later one ended after the run was read.
     ]
     # The run's own row has the attempt that is running, or the one that succeeded.
-    if run.executor is not None and all(each.id != run.attempt_id for each in views):
+    if run.executor and all(each.id != run.attempt_id for each in views):
         latest = pb.Attempt(id=run.attempt_id or 0, number=run.tries, executor=run.executor)
         latest.started_at_us = run.started_at or 0
         if run.state == pb.RUN_STATE_SUCCEEDED:

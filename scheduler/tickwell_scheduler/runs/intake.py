@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import Submitted
-from tickwell_scheduler.leader.verdict import why_replaced
+from tickwell_scheduler.runs.cancellation import why_replaced
 from tickwell_scheduler.store import history, lanes, runs
 from tickwell_scheduler.store.runs import LiveRun, NewRun
 from tickwell_scheduler.store.tx import Collision, Tx

@@ -1,0 +1,114 @@
+"""Checks what a definition names: its calendar, its handler and the jobs that it comes after."""
+
+from collections.abc import Collection, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values.text import quoted, suggestion
+from tickwell_scheduler.jobs.definition import decode
+from tickwell_scheduler.jobs.timing import checked_schedule
+from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.schedule import ever_coincide, first_stop, is_country
+from tickwell_scheduler.store import jobs
+from tickwell_scheduler.store.jobs import JobRow
+from tickwell_scheduler.store.tx import Tx
+
+
+class Links:
+    """An app's jobs as they would be: those `proposed`, by name, over those that are stored."""
+
+    def __init__(self, tx: Tx, app: str, proposed: Mapping[str, JobRow], now: int) -> None:
+        self._tx, self._app, self._now = tx, app, now
+        self._known: dict[str, JobRow | None] = dict(proposed)
+        self._roots: dict[str, frozenset[str]] = {}  # The jobs whose runs a job's descend from.
+
+    def check(self, job: JobRow, calendars: Collection[str]) -> None:
+        definition = decode(job.definition)
+        calendar = definition.calendar
+        if calendar.name and not (calendar.HasField("days") or is_country(calendar.name)):
+            raise invalid(
+                "calendar",
+                f"calendar {quoted(calendar.name)} is neither a country's code, such as 'CN', nor "
+                f"one of the app's calendars.{suggestion(calendar.name, calendars)}",
+            )
+        if definition.HasField("calendar") and not definition.end_at_us:
+            self._check_ticks(job)
+        if handler := definition.handler:
+            self._check_handler(handler)
+        if definition.after.jobs:
+            self._find_roots(job)
+            if not definition.after.any and not self._can_meet(definition):
+                parents = " and ".join(map(repr, definition.after.jobs))
+                raise invalid(
+                    "after",
+                    f"after could never be met: {parents} never have the same due time. "
+                    "Give them one schedule, or put one after the other.",
+                )
+
+    def _job(self, name: str) -> JobRow | None:
+        if name not in self._known:
+            stored = jobs.by_name(self._tx, self._app, [name]).get(name)
+            self._known[name] = stored and self._known.get(stored.name, stored)
+        return self._known[name]
+
+    def _check_ticks(self, job: JobRow) -> None:
+        schedule = checked_schedule(decode(job.definition), self._now)
+        if schedule and first_stop(schedule, self._now) and not schedule.next_after(self._now):
+            raise invalid("calendar", "every tick falls on a day off. Move them to a working day.")
+
+    def _check_handler(self, name: str) -> None:
+        if (job := self._job(name)) and job.declared is not None:
+            return
+        # With no executor yet, nothing can be told from a misspelling.
+        if declared := jobs.names_around(self._tx, self._app, name, only_declared=True):
+            hint = suggestion(name, declared) or " Deploy it first."
+            raise invalid("handler", f"handler {quoted(name)} has never been declared.{hint}")
+
+    def _parents(self, job: JobRow) -> list[JobRow]:
+        parents = []
+        for name in decode(job.definition).after.jobs:
+            if (parent := self._job(name)) is None:
+                raise self._unknown(name)
+            parents.append(parent)
+        return parents
+
+    def _unknown(self, name: str) -> Refusal:
+        proposed = [each for each, job in self._known.items() if job][:500]
+        hint = suggestion(name, {*proposed, *jobs.names_around(self._tx, self._app, name)})
+        return invalid("after", f"after names {quoted(name)}, which is not a job of the app.{hint}")
+
+    def _find_roots(self, job: JobRow) -> None:
+        graph: dict[str, list[str]] = {}
+        pending = [job]
+        while pending:
+            if (each := pending.pop()).name not in graph and each.name not in self._roots:
+                parents = self._parents(each)
+                self._known.setdefault(each.name, each)
+                graph[each.name] = [parent.name for parent in parents]
+                pending += parents
+        try:
+            for name in TopologicalSorter(graph).static_order():
+                if name in graph:
+                    inherited = frozenset().union(*(self._roots[each] for each in graph[name]))
+                    self._roots[name] = inherited or frozenset([name])
+        except CycleError as error:
+            raise invalid("after", f"after makes a cycle: {' → '.join(error.args[1])}.") from None
+
+    def _can_meet(self, definition: JobDefinition) -> bool:
+        """Looks only at parents with one root each, so it refuses nothing that could be met."""
+        parents = [parent for name in definition.after.jobs if (parent := self._job(name))]
+        single = {
+            root for each in parents if len(roots := self._roots[each.name]) == 1 for root in roots
+        }
+        rows = [
+            row for name in sorted(single) if (row := self._job(name)) and not row.is_placeholder
+        ]
+        timed = [(decode(row.definition), row) for row in rows]
+        timed = [(each, row) for each, row in timed if each.HasField("schedule")]
+        if len(rows) < 2 or not timed:
+            return True  # Runs that are submitted can be given the same due time.
+        if len(timed) < len(rows) or any(each.schedule.fixed_delay_us for each, _ in timed):
+            return False
+        schedules = [checked_schedule(each, row.scheduled_at or self._now) for each, row in timed]
+        unfinished = [each for each in schedules if each and each.next_after(self._now)]
+        return len(unfinished) < len(schedules) or ever_coincide(unfinished, self._now)

@@ -1,0 +1,51 @@
+"""Acts on notices: what the end of a watched run sets going, and which attempts to kill."""
+
+from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
+from tickwell_scheduler.jobs import retirement
+from tickwell_scheduler.jobs.timing import next_stop
+from tickwell_scheduler.leader import dependents, sharding
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.schedule import ScheduleError
+from tickwell_scheduler.store import notices, search, ticks
+from tickwell_scheduler.store.ids import TurnIds
+from tickwell_scheduler.store.search import RunRow
+from tickwell_scheduler.store.tx import Tx
+
+BATCH = 500
+
+
+def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[list[int], bool]:
+    """Gives the attempts to stop, and whether any run had ended."""
+    noticed = list(dict.fromkeys(notices.collect(tx, BATCH)))
+    found = search.by_id(tx, [run_id for run_id, _ in noticed])
+    ended = [found[run_id] for run_id, is_kill in noticed if run_id in found and not is_kill]
+    sharding.combine(tx, agenda, {run.whole_id for run in ended if run.whole_id}, now)
+    ended = [run for run in ended if not run.whole_id]
+    _count_fixed_delays(tx, agenda, ended, now)
+    dependents.follow(tx, agenda, ids, [r for r in ended if r.state == RUN_STATE_SUCCEEDED], now)
+
+    doomed = (found[run_id] for run_id, is_kill in noticed if run_id in found and is_kill)
+    return [run.attempt_id for run in doomed if run.attempt_id], bool(ended)
+
+
+def _count_fixed_delays(tx: Tx, agenda: Agenda, ended: list[RunRow], now: int) -> None:
+    delayed = [run for run in ended if agenda.job(run.job_id).rules.fixed_delay]
+    awaited = ticks.awaited_runs(tx, [run.job_id for run in delayed])
+    ends = []
+    for run in delayed:
+        if run.id in awaited:
+            job, ended_at = agenda.job(run.job_id), min(run.ended_at or now, now)
+            try:
+                next_tick = next_stop(job.rules.definition, ended_at, ended_at)
+            except ScheduleError:
+                next_tick = ticks.REWOUND  # The ticker flags it.
+            ends.append((job.id, ended_at, next_tick, job.paused))
+    ticks.count_delays_from(tx, ends)
+
+
+def sweep_retired(tx: Tx, agenda: Agenda, now: int) -> None:
+    """One batch of one retired job's waiting runs."""
+    job = next(iter(agenda.to_sweep), None)
+    if job and retirement.sweep(tx, job.id, job.heir_id or retirement.NOBODY, now):
+        job.heads.clear()
+        agenda.to_sweep.remove(job)

@@ -1,0 +1,76 @@
+"""What the leader knows of one job: its rules, the head of each lane, and what is running."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from tickwell_scheduler.jobs.timing import schedule_of
+from tickwell_scheduler.leader.rules import Rules, rules_of
+from tickwell_scheduler.schedule import Schedule
+from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
+from tickwell_scheduler.store.tx import Arrival
+
+if TYPE_CHECKING:
+    from tickwell_scheduler.leader.pool import Pool
+
+UNLIMITED = 2**31
+
+
+class Running(NamedTuple):
+    run_id: int
+    lane: int
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    id: int
+    app: str = ""  # Empty while only its runs have been heard of.
+    name: str = ""
+    former_names: tuple[str, ...] = ()
+    rules: Rules = field(default_factory=lambda: rules_of(""))
+    paused: bool = False
+    heir_id: int | None = None
+
+    heads: dict[int, Arrival] = field(default_factory=dict)
+    # Kept only if its rules need them: by attempt id, and the ids of runs that have been split.
+    running: dict[int, Running] = field(default_factory=dict)
+    wholes: tuple[int, ...] = ()
+    served_at: int = 0
+    rate_at: int = 0
+    # By the lane of each executor: how often it was chosen, and for which attempt last.
+    routed: dict[int, tuple[int, int]] | None = None
+    pool: "Pool | None" = None
+    _schedule: tuple[Rules, int, Schedule | None] | None = None
+
+    @property
+    def shard_lane(self) -> int:
+        return lane_of(self.id, SHARD_PRIORITY)
+
+    def schedule(self, anchor: int) -> Schedule | None:
+        if self._schedule is None or self._schedule[:2] != (self.rules, anchor):
+            self._schedule = (self.rules, anchor, schedule_of(self.rules.definition, anchor))
+        return self._schedule[2]
+
+    def allowance(self) -> int:
+        """How many more attempts may run."""
+        return self.rules.limit - len(self.running) if self.rules.limit else UNLIMITED
+
+    def open_heads(self) -> list[Arrival]:
+        """The heads of the lanes from which its rules let a run start."""
+        if self.allowance() <= 0:
+            return []
+        if self.rules.exclusive and (self.wholes or (self.rules.sharded and self.running)):
+            return [head for head in self.heads.values() if head.lane == self.shard_lane]
+        return list(self.heads.values())
+
+    def due_heads(self, until: int) -> list[Arrival]:
+        """Shards that are due are started before another run is split."""
+        due = [head for head in self.open_heads() if head.ready_at <= until]
+        if len(due) > 1 and (shards := self.heads.get(self.shard_lane)) in due:
+            return [shards] if shards else due
+        return due
+
+    def turn(self) -> int | None:
+        """Jobs go in order of due time, but one with a backlog rejoins the end of the queue."""
+        if not (heads := self.open_heads()):
+            return None
+        return max(self.served_at, self.rate_at, min(head.ready_at for head in heads))

@@ -1,0 +1,54 @@
+"""A job's definition, in the form in which the leader's loop consults it."""
+
+from functools import lru_cache
+
+from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.jobs.definition import decode
+from tickwell_scheduler.jobs.timing import misfire_of
+
+DEFAULT_QUEUE_CAP = 10
+_SETTLED_ROUTES = (pb.ROUTE_FIRST, pb.ROUTE_LAST, pb.ROUTE_HASH)
+_SHARED_LENGTH = 1024
+
+
+class Rules:
+    def __init__(self, definition: pb.JobDefinition) -> None:
+        scheduled = definition.HasField("schedule")
+        rate = definition.rate
+        self.definition = definition
+        self.timeout = definition.timeout_us
+        self.arguments = definition.arguments_json or "{}"
+        self.handler = definition.handler
+        self.program = definition.program if definition.HasField("program") else None
+        self.labels = dict(definition.labels)
+
+        self.misfire = misfire_of(definition)
+        self.jitter = definition.jitter_us
+        self.fixed_delay = definition.schedule.fixed_delay_us
+        self.parents = tuple(definition.after.jobs)
+
+        default_overlap = pb.OVERLAP_POLICY_SKIP if scheduled else pb.OVERLAP_POLICY_ALLOW
+        self.overlap = definition.overlap.policy or default_overlap
+        self.queue_cap = definition.overlap.cap or DEFAULT_QUEUE_CAP
+        self.exclusive = self.overlap != pb.OVERLAP_POLICY_ALLOW
+        self.sharded = definition.HasField("shards")
+        self.broadcast = definition.shards.broadcast
+        # The most attempts at once; zero for no limit.
+        self.limit = definition.limit or int(self.exclusive and not self.sharded)
+        # The least time between two starts.
+        self.spacing = -(-rate.per_us // rate.count) if rate.count else 0
+        self.route = 0 if definition.route == pb.ROUTE_LEAST_LOADED else definition.route
+
+        # Whether the leader must know which of the job's runs are running.
+        self.counted = bool(self.limit) or self.exclusive or self.route == pb.ROUTE_BUSY_OVER
+        # Whether its choice of executor depends on all of them being there.
+        self.needs_everyone = self.broadcast or self.route in _SETTLED_ROUTES
+
+
+def rules_of(stored: str) -> Rules:
+    return _shared(stored) if len(stored) < _SHARED_LENGTH else Rules(decode(stored))
+
+
+@lru_cache(maxsize=4096)
+def _shared(stored: str) -> Rules:
+    return Rules(decode(stored))

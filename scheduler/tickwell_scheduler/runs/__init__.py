@@ -1,0 +1,1 @@
+"""What is done to runs by both the API and the leader."""
