@@ -15,10 +15,10 @@ from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.job import Job, about_job
 from tickwell.job_options import JobOptions, define, zone_name
-from tickwell.values.durations import Duration
 from tickwell.values.text import quoted
 
 if TYPE_CHECKING:
+    from tickwell.executor.capacity import ExecutorOptions
     from tickwell.executor.embedded import EmbeddedExecutor
 
 P = ParamSpec("P")
@@ -98,21 +98,21 @@ class App:
         self.wrappers.append(made)
         return wrapper
 
-    def executor(
-        self, *, slots: int | None = None, threads: int | None = None, drain: Duration | None = None
-    ) -> EmbeddedExecutor:
+    def executor(self, **options: Unpack[ExecutorOptions]) -> EmbeddedExecutor:
         """An executor inside this process: `async with` on this loop, or `with` on a thread.
 
         Args:
             slots: The most attempts at once. 100 by default.
-            threads: How many of those may be `def` handlers. 10 by default.
+            threads: How many of those may be `def` or isolated handlers. 10 by default.
             drain: How long running handlers get to finish when it stops. 25 s by default.
+            labels: What jobs can choose it by, such as `{"region": "eu"}`.
+            allow_scripts: Also run the scripts and commands that administrators give its jobs.
+            allow_http: Also make the calls of its HTTP jobs, to URLs under these prefixes.
         """
         # A service that only submits never loads the executor.
-        from tickwell.executor.capacity import Capacity
         from tickwell.executor.embedded import EmbeddedExecutor
 
-        return EmbeddedExecutor(self, Capacity.resolve(slots, threads, drain))
+        return EmbeddedExecutor(self, **options)
 
     def configure(
         self,

@@ -4,12 +4,12 @@ import asyncio
 import logging
 import threading
 import time
-from typing import Self
+from typing import Self, Unpack
 
 from tickwell.app import App
 from tickwell.errors import TickwellError, WrongState
 from tickwell.executor import host
-from tickwell.executor.capacity import Capacity
+from tickwell.executor.capacity import Capacity, ExecutorOptions
 from tickwell.executor.core import Executor
 from tickwell.executor.own_loop import run_and_close
 from tickwell.values.durations import Duration
@@ -24,9 +24,9 @@ class EmbeddedExecutor:
     stops, and the service goes on; `wait_connected` raises that error.
     """
 
-    def __init__(self, app: App, capacity: Capacity) -> None:
+    def __init__(self, app: App, **options: Unpack[ExecutorOptions]) -> None:
         self._app = app
-        self._capacity = capacity
+        self._capacity = Capacity.resolve(**options)
         self._executor: Executor | None = None
         self._thread: threading.Thread | None = None
 

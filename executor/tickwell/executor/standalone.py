@@ -34,7 +34,7 @@ def run_executor(
 
     Call it on the main thread. Raises `TickwellError` if the app cannot be found or is refused.
     """
-    capacity = Capacity.resolve(slots, threads, drain)
+    capacity = Capacity.resolve(slots=slots, threads=threads, drain=drain)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # Or a pipe would hold prints back.
     # From before the import, since a module may keep its own reference to `sys.stdout`.
