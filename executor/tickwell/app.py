@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
 from zoneinfo import ZoneInfo
@@ -15,6 +16,7 @@ from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.job import Job, about_job
 from tickwell.job_options import JobOptions, define, zone_name
+from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.text import quoted
 
 if TYPE_CHECKING:
@@ -153,17 +155,14 @@ class App:
         try:
             handler = Handler(function.handler.function if isinstance(function, Job) else function)
             definition = define(options, description=handler.description, app_zone=self._zone)
-            if definition.HasField("schedule") and handler.required:
-                raise InvalidInput(
-                    f"a tick has no arguments, but the handler needs "
-                    f"{quoted(min(handler.required))}. Give it a default, or drop the schedule.",
-                    field="handler",
-                )
+            _check_own_arguments(handler, definition)
         except InvalidInput as error:
             raise about_job(name, error) from None
         for wrapper in self.wrappers:
             wrapper.check_fits(name, handler)
-        self.jobs[name] = Job(self, name, handler, definition)
+        isolate, was = bool(options.get("isolate")), options.get("was") or ()
+        former_names = (was,) if isinstance(was, str) else tuple(was)
+        self.jobs[name] = Job(self, name, handler, definition, isolate=isolate, was=former_names)
         return self.jobs[name]
 
     def _name_for(self, function: object, name: str | None) -> str:
@@ -184,3 +183,18 @@ class App:
                 field="name",
             )
         return name
+
+
+def _check_own_arguments(handler: Handler, definition: JobDefinition) -> None:
+    """A run that a tick or a parent makes has only the arguments that the job declares."""
+    arguments = json.loads(definition.arguments_json or "{}")
+    scheduled = definition.HasField("schedule")
+    missing = handler.required - arguments.keys()
+    if missing and (scheduled or definition.HasField("after")):
+        run, cause = ("a tick", "the schedule") if scheduled else ("a parent", "after=")
+        raise InvalidInput(
+            f"{run} has no arguments to give, but the handler needs {quoted(min(missing))}. "
+            f"Give it a default, put it in arguments=, or drop {cause}.",
+            field="handler",
+        )
+    handler.check_names(dict.fromkeys(missing) | arguments)

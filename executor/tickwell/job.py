@@ -51,13 +51,24 @@ class Submitter(Generic[P]):
 class Job(Submitter[P], Generic[P, R]):
     """What `@app.job` makes of a function. Calling it calls the function, here and now."""
 
-    def __init__(self, app: App, name: str, handler: Handler, definition: JobDefinition) -> None:
+    def __init__(
+        self,
+        app: App,
+        name: str,
+        handler: Handler,
+        definition: JobDefinition,
+        *,
+        isolate: bool = False,
+        was: tuple[str, ...] = (),
+    ) -> None:
         super().__init__(self, {})
         functools.update_wrapper(self, handler.function, updated=())
         self.app = app
         self.name = name
         self.handler = handler
         self.definition = definition
+        self.isolate = isolate
+        self.was = was
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         result: R = self.handler.function(*args, **kwargs)
