@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 import grpc
 
 from tests.chaos import journal
-from tests.chaos.app import ATTEMPTS_ALLOWED, PERIODS
+from tests.chaos.app import ATTEMPTS_ALLOWED, NO_OVERLAP, PERIODS
 from tests.chaos.caller import Caller
 from tests.chaos.evidence import Evidence
 from tests.chaos.rigged_node import RiggedNode
@@ -135,6 +135,7 @@ class Cluster:
             ATTEMPTS_ALLOWED,
             ticks,
             until,
+            no_overlap=NO_OVERLAP,
             submits=self.caller.submits,
             cancels=self.caller.cancels,
             runs=self.stored.runs(),

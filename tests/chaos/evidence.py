@@ -97,6 +97,7 @@ class Evidence:
     attempts_allowed: dict[str, int]
     ticks: dict[str, range]  # Of each job that has a schedule, up to `until`.
     until: int  # Every submission, and every tick up to this, has had time to end.
+    no_overlap: set[str] = field(default_factory=set)  # Jobs that skip a tick while they run.
     submits: list[Submit] = field(default_factory=list)
     cancels: list[Cancel] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)

@@ -26,7 +26,7 @@ POINTS = {
 
 
 def set_traps(directory):
-    from tickwell_scheduler.leader.claimer import Claimed
+    from tickwell_scheduler.leader.seating import Seating
     from tickwell_scheduler.store import claims, cluster
 
     def reach(point):
@@ -45,17 +45,17 @@ def set_traps(directory):
 
         setattr(module, name, trapped)
 
-    def send(claimed, original=Claimed.send):
+    def send(seating, original=Seating.send):
         while os.path.exists(directory / "stall"):
             time.sleep(0.01)
-        if claimed.attempts:
+        if seating.attempts:
             reach("dispatch")
-        original(claimed)
+        original(seating)
 
     trap(cluster, "fence", "fence")
     trap(cluster, "fence_results", "results")
     trap(claims, "claim", "claim", when=lambda _tx, attempts, _now: attempts)
-    Claimed.send = send
+    Seating.send = send
 
 
 def take_out_fence():

@@ -7,8 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-SERVICES = 4
-SUBMISSIONS_PER_SECOND = 44
+SERVICES = 16  # Many, since a call to a frozen node holds its service up for seconds.
+SUBMISSIONS_PER_SECOND = 55
 SHARED_KEYS = 3
 
 

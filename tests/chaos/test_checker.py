@@ -57,12 +57,14 @@ def cancelled(effect, seconds, *attempts, state="cancelled", **more):
     return history(*attempts, state=state, cancels=cancels, **more)
 
 
-def ticking(*seconds, skipped=None):
+def ticking(*seconds, skipped=None, lasting=0, may_overlap=False):
     """A job that should have ticked at 1, 2 and 3 s."""
     evidence = Evidence({"tick": 3}, {"tick": range(S, 3 * S + 1, S)}, until=3 * S)
+    evidence.no_overlap = set() if may_overlap else {"tick"}
     for number, due_at in enumerate(round(each * S) for each in seconds):
         evidence.runs.append(Run(number, "tick", "succeeded", due_at, attempt_id=number))
-        evidence.starts.append(Start(number, number, 1, due_at, due_at, due_at, "succeeded"))
+        times = due_at, due_at, due_at + lasting * S
+        evidence.starts.append(Start(number, number, EXECUTOR, *times, "succeeded"))
     if skipped:
         evidence.runs.append(
             Run(9, "tick", "skipped", skipped[0] * S, skipped_through=skipped[1] * S)
@@ -89,6 +91,7 @@ KEPT = {
     "cancelled between tries": cancelled("cancelled", 2, failure()),
     "cancelled when claimed": cancelled("already_started", -0.01, success(), state="succeeded"),
     "ticks": ticking(1, 2, 3),
+    "overlapping ticks": ticking(1, 2, 3, lasting=2, may_overlap=True),
     "skipped ticks": ticking(3, skipped=(1, 2)),
 }
 
@@ -108,6 +111,8 @@ BROKEN = [
     (2, "neither a run nor a record", ticking(1, 3)),
     (2, "has 2 runs", ticking(1, 2, 2, 3)),
     (2, "has 2 runs or records", ticking(2, 3, skipped=(1, 2))),
+    (2, "for no reason", ticking(3, skipped=(1, 2), may_overlap=True)),
+    (2, "twice at once", ticking(1, 2, 3, lasting=2)),
     (2, "not a tick", ticking(1, 1.5, 2, 3)),
     (3, "1 µs early", history(success(-0.000_001))),
     (3, "early", history(success(-60), clock_steps=[ClockStep(3600 * S, 0)])),
