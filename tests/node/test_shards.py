@@ -1,5 +1,7 @@
 """A sharded run: each shard retries alone, and the whole has one outcome."""
 
+import json
+
 from tests.node.shop import HOUR, ONCE, Shop, quick_retries
 from tests.node.test_overlap import TICKING, wait_for_skips
 from tests.waiting import wait_until
@@ -50,6 +52,16 @@ def test_retrying_a_failed_whole_runs_only_the_shards_that_failed(shop):
     executor.finish(again, result_json="8")
     assert (again.shard, shop.wait(retry).result_json, len(executor.starts)) == (1, "[7,8,7]", 0)
     assert shop.api.RetryRuns(filter={"app": shop.app}).retried == 0
+
+
+def test_shards_of_a_large_run_get_its_arguments_and_its_parents_results(shop):
+    large = json.dumps({"text": "x" * 60_000})
+    job = {"shards": {"count": 200}, "after": {"jobs": ["parent"]}, "arguments_json": large}
+    executor = shop.executor({"job": job, "parent": {}}, slots=200)
+    shop.submit("parent")
+    executor.finish(executor.take(), result_json=large)
+    seen = {(start.arguments_json, start.parent_results_json) for start in executor.take(200)}
+    assert seen == {(large, f'{{"parent":{large}}}')}
 
 
 def test_killing_a_whole_stops_its_running_shards_and_cancels_the_rest(shop):

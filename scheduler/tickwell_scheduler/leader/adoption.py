@@ -16,6 +16,7 @@ from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
 
+RELEASE_BATCH = 2000
 _WHY_LOST = "The attempt was lost: its executor disappeared."
 
 
@@ -85,9 +86,13 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[Li
 
 
 def release(tx: Tx, executor_id: int, *, cleanly: bool, now: int) -> int:
-    """Forgets an executor. Its attempts are lost, unless it left cleanly. Gives their number."""
+    """Takes a batch of attempts from an executor: lost, unless it left cleanly. Gives their number.
+
+    With none left, it forgets the executor.
+    """
     outcome, error = (pb.OUTCOME_HANDED_BACK, None) if cleanly else (pb.OUTCOME_LOST, _WHY_LOST)
-    held = runs.on_executor(tx, lanes.executor_lane(executor_id))
+    held = runs.on_executor(tx, lanes.executor_lane(executor_id), RELEASE_BATCH)
     settle(tx, [], [Result(*ids, outcome, error=error) for ids in held], now)
-    members.remove_executor(tx, executor_id)
+    if not held:
+        members.remove_executor(tx, executor_id)
     return len(held)

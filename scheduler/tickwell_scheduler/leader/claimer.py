@@ -47,7 +47,7 @@ class Claimer:
         self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, now
         self._until = now + CLAIM_AHEAD
         self._seating = Seating(agenda, now)
-        self._split = 0
+        self._shards_made = 0
         self._watched: list[int] = []
         # For each job that was read: the heads it was read from, and how many runs it got.
         self._served: dict[Job, tuple[list[Arrival], int]] = {}
@@ -115,32 +115,40 @@ class Claimer:
         self, job: Job, pool: Pool, heads: list[Arrival], read: list[DueRun], most: int
     ) -> None:
         tx, seating = self._tx, self._seating
-        if seating.bytes > BATCH_BYTES or self._split > BATCH:
+        if seating.bytes > BATCH_BYTES or self._shards_made > BATCH:
             return
         due = claims.filled_in(tx, end_expired(tx, read, self._now), BATCH_BYTES)
-        if job.rules.sharded and heads[0].lane != job.shard_lane:
-            executors = [seat.session.lane for seat in seating.seats(pool)]
-            count, shards = sharding.split(
-                tx, self._agenda, self._ids, job, due[:most], executors, self._now
-            )
-            self._split += shards
+        if heads[0].lane == job.shard_lane:
+            count = self._seat(job, pool, sharding.with_inheritance(tx, due), most)
+        elif job.rules.sharded:
+            count = self._split(job, pool, due[:most])
         else:
-            count = seating.seat(
-                job, pool, due, most, iter(self._ids.take(tx, min(most, len(due))))
-            )
-            if count and self._agenda.children(job):
-                self._watched += [attempt[0] for attempt in seating.attempts[-count:]]
+            count = self._seat(job, pool, due, most)
         self._served[job] = (heads, count)
         if due and not count and pool.room():
             self._parked.add(job)
+
+    def _seat(self, job: Job, pool: Pool, due: list[DueRun], most: int) -> int:
+        attempt_ids = iter(self._ids.take(self._tx, min(most, len(due))))
+        count = self._seating.seat(job, pool, due, most, attempt_ids)
+        if count and self._agenda.children(job):
+            self._watched += [attempt[0] for attempt in self._seating.attempts[-count:]]
+        return count
+
+    def _split(self, job: Job, pool: Pool, due: list[DueRun]) -> int:
+        executors = [seat.session.lane for seat in self._seating.seats(pool)]
+        wholes, shards = sharding.split(self._tx, self._ids, job, due, executors, self._now)
+        for whole in wholes:
+            self._agenda.started(job, whole.id, None, lanes.WHOLES)
+        self._shards_made += shards
+        return len(wholes)
 
     def _move_heads(self) -> None:
         since = [head for heads, _ in self._served.values() for head in heads]
         self._agenda.move_heads(since, lanes.heads(self._tx, since))
         for job, (heads, count) in self._served.items():
             if count:
-                job.served_at = (
-                    self._now + count
-                )  # Of those served together, who got less goes first.
+                # Of those served together, the one that got less goes first next time.
+                job.served_at = self._now + count
             elif job.pool and job.pool.room() and set(heads) <= set(job.heads.values()):
                 job.served_at = self._now + LOCKED_REST  # Someone else has its head locked.

@@ -12,10 +12,11 @@ from tickwell_scheduler.store import joins, runs, search
 from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.joins import JoinRow
 from tickwell_scheduler.store.lanes import lane_of
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.runs import BYTES_OF_A_ROW, NewRun
 from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
+BATCH = 1000
 # A parent's name, its run's due time and its result.
 _Success = tuple[str, int, str | None]
 
@@ -30,6 +31,22 @@ def is_met(successes: dict[str, int], parent: str, *, any_parent: bool) -> bool:
     if any_parent:
         return all(successes[parent] > count for count in others)
     return all(successes[parent] <= count for count in others)
+
+
+def how_many_fit(tx: Tx, agenda: Agenda, ended: list[RunRow | None]) -> int:
+    """How many of these runs one turn can make children for: at least one."""
+    children = {run.id: agenda.children(agenda.job(run.job_id)) for run in ended if run}
+    sizes = search.result_sizes(tx, [run_id for run_id, some in children.items() if some])
+    rows = 0
+    for count, run in enumerate(ended):
+        if rows > BATCH:
+            return count
+        if run is None or run.whole_id:
+            continue
+        for _, child in children[run.id]:
+            size = sizes.get(run.id, 0) * len(child.rules.parents)
+            rows += 1 + (size + len(child.rules.arguments)) // BYTES_OF_A_ROW
+    return len(ended)
 
 
 def follow(tx: Tx, agenda: Agenda, ids: TurnIds, succeeded: list[RunRow], now: int) -> None:

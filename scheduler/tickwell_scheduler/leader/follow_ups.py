@@ -1,6 +1,6 @@
 """Acts on notices: what the end of a watched run sets going, and which attempts to kill."""
 
-from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
+from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.jobs import retirement
 from tickwell_scheduler.jobs.timing import next_stop
 from tickwell_scheduler.leader import dependents, sharding
@@ -16,16 +16,21 @@ BATCH = 500
 
 def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[list[int], bool]:
     """Gives the attempts to stop, and whether any run had ended."""
-    noticed = list(dict.fromkeys(notices.collect(tx, BATCH)))
-    found = search.by_id(tx, [run_id for run_id, _ in noticed])
-    ended = [found[run_id] for run_id, is_kill in noticed if run_id in found and not is_kill]
+    oldest = notices.oldest(tx, BATCH)
+    found = search.by_id(tx, [notice.run_id for notice in oldest])
+    taken = oldest[: dependents.how_many_fit(tx, agenda, [found.get(n.run_id) for n in oldest])]
+    notices.remove(tx, taken)
+    tx.needs_look |= len(oldest) == BATCH or len(taken) < len(oldest)
+    # A late success changes a run's state, and leaves a notice of its own.
+    noticed = [found[n.run_id]._replace(state=n.state) for n in taken if n.run_id in found]
+
+    ended = [run for run in noticed if run.state != RUN_STATE_RUNNING]
     sharding.combine(tx, agenda, {run.whole_id for run in ended if run.whole_id}, now)
     ended = [run for run in ended if not run.whole_id]
     _count_fixed_delays(tx, agenda, ended, now)
     dependents.follow(tx, agenda, ids, [r for r in ended if r.state == RUN_STATE_SUCCEEDED], now)
-
-    doomed = (found[run_id] for run_id, is_kill in noticed if run_id in found and is_kill)
-    return [run.attempt_id for run in doomed if run.attempt_id], bool(ended)
+    doomed = (run.attempt_id for run in noticed if run.state == RUN_STATE_RUNNING)
+    return [attempt_id for attempt_id in doomed if attempt_id], bool(ended)
 
 
 def _count_fixed_delays(tx: Tx, agenda: Agenda, ended: list[RunRow], now: int) -> None:

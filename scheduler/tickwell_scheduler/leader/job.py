@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tickwell_scheduler.jobs.timing import schedule_of
 from tickwell_scheduler.leader.rules import Rules, rules_of
-from tickwell_scheduler.schedule import Schedule
+from tickwell_scheduler.schedule import Schedule, stable_offset
 from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
 from tickwell_scheduler.store.tx import Arrival
 
@@ -49,6 +49,9 @@ class Job:
         if self._schedule is None or self._schedule[:2] != (self.rules, anchor):
             self._schedule = (self.rules, anchor, schedule_of(self.rules.definition, anchor))
         return self._schedule[2]
+
+    def jitter_offset(self) -> int:
+        return stable_offset(self.app, self.name, self.rules.jitter) if self.rules.jitter else 0
 
     def allowance(self) -> int:
         """How many more attempts may run."""

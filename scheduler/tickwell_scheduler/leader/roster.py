@@ -12,7 +12,8 @@ from tickwell_scheduler.leader import adoption
 from tickwell_scheduler.leader.absence import LOST_AFTER, Absence, Watch, suspects_itself
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
-from tickwell_scheduler.leader.declarations import check_links, declare
+from tickwell_scheduler.leader.crews import Crews
+from tickwell_scheduler.leader.declarations import check_links
 from tickwell_scheduler.leader.mandate import GiveWay, Mandate
 from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.refusal import Refusal
@@ -32,13 +33,6 @@ class _Member:
     absence: Absence | None = None
 
 
-_CrewKey = tuple[str, str, str]
-
-
-def _crew_key(row: ExecutorRow) -> _CrewKey:
-    return row.app, row.digest, row.traits
-
-
 class Roster:
     def __init__(
         self, mandate: Mandate, presence: Presence, agenda: Agenda, on_change: Callable[[], None]
@@ -51,7 +45,7 @@ class Roster:
         self._watch = Watch()
         self._at_the_door: deque[Session] = deque()
         self._members: dict[tuple[str, str], _Member] = {}
-        self._crews: dict[_CrewKey, Crew] = {}
+        self._crews = Crews(mandate, agenda)
         self._gave_way = False
         self._dismissed = False
 
@@ -69,9 +63,8 @@ class Roster:
                 session.close()
 
     def stop(self, attempt_ids: list[int]) -> None:
-        wanted = set(attempt_ids)
-        for crew in self._crews.values() if wanted else ():
-            for session in crew.sessions:
+        if wanted := set(attempt_ids):
+            for session in self._crews.sessions():
                 session.stop(wanted)
 
     def call_the_roll(self, tx: Tx) -> None:
@@ -98,22 +91,13 @@ class Roster:
         known = self._members.get((session.app, session.name))
         if known and known.session:
             known.session.close()
-        declared = any(key[:2] == (session.app, session.offering.digest) for key in self._crews)
-        if not (known or declared):
+        if not (known or self._crews.have_declared(session.app, session.offering.digest)):
             await check_links(self._mandate, session.app, session.offering)
         row = await self._mandate.write(partial(self._register, session))
         member = self._members[row.app, row.name] = _Member(row)
         self._gave_way = False
 
-        crew = self._crews.get(_crew_key(row))
-        if crew is None:
-            crew = Crew(row.app, session.offering, session.traits, row.generation)
-            self._crews[_crew_key(row)] = crew
-            if not declared:
-                await declare(self._mandate, crew)
-            self._regroup(row.app)
-        session.offering = crew.offering  # One copy serves them all.
-
+        crew = await self._crews.crew_for(row, session)
         now = self._mandate.clock.now()
         session.lane = lanes.executor_lane(row.id)
         adopted = await self._mandate.write(
@@ -177,13 +161,9 @@ class Roster:
 
     def _note_who_is_awaited(self) -> None:
         now = self._watch.now()
-        awaited = (
-            each for each in self._members.values() if each.absence and each.absence.is_recent(now)
-        )
-        before, self._agenda.incomplete = (
-            self._agenda.incomplete,
-            {each.row.app for each in awaited},
-        )
+        absent = ((each.row.app, each.absence) for each in self._members.values())
+        before = self._agenda.incomplete
+        self._agenda.incomplete = {app for app, away in absent if away and away.is_recent(now)}
         if before - self._agenda.incomplete:
             self._agenda.unpark()
             self._on_change()
@@ -196,9 +176,12 @@ class Roster:
             raise GiveWay("it has lost all its executors, so it may be the one cut off")
 
     async def _release(self, row: ExecutorRow, *, cleanly: bool) -> None:
-        now = self._mandate.clock.now()
-        release = partial(adoption.release, executor_id=row.id, cleanly=cleanly, now=now)
-        count = await self._mandate.write(release)
+        def release_some(tx: Tx) -> int:
+            return adoption.release(tx, row.id, cleanly=cleanly, now=self._mandate.clock.now())
+
+        count = 0
+        while released := await self._mandate.write(release_some):
+            count += released
         if cleanly:
             log.info("Executor %r of app %r has left.", row.name, row.app)
         else:
@@ -206,18 +189,4 @@ class Roster:
                 "Executor %r of app %r is lost, with %d attempts.", row.name, row.app, count
             )
         del self._members[row.app, row.name]
-
-        rest = {_crew_key(member.row) for member in self._members.values()}
-        if _crew_key(row) not in rest:
-            self._crews.pop(_crew_key(row), None)
-            crews = {crew.generation: crew for crew in self._regroup(row.app)}
-            if not any(key[:2] == (row.app, row.digest) for key in rest):
-                for crew in crews.values():
-                    await declare(self._mandate, crew)
-
-    def _regroup(self, app: str) -> list[Crew]:
-        """Tells the agenda of the app's crews, and gives them, newest first."""
-        crews = [crew for crew in self._crews.values() if crew.app == app]
-        crews.sort(key=lambda crew: -crew.generation)
-        self._agenda.set_crews(app, crews)
-        return crews
+        await self._crews.part_with(row, (member.row for member in self._members.values()))

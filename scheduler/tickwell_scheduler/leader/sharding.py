@@ -16,25 +16,18 @@ from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
 BATCH = 1000
-BATCH_BYTES = 4_000_000
 _WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
 
 
 def split(
-    tx: Tx,
-    agenda: Agenda,
-    ids: TurnIds,
-    job: Job,
-    due: list[DueRun],
-    executors: list[int],
-    now: int,
-) -> tuple[int, int]:
-    """Splits the first of these locked runs. Says how many, and into how many shards."""
+    tx: Tx, ids: TurnIds, job: Job, due: list[DueRun], executors: list[int], now: int
+) -> tuple[list[DueRun], int]:
+    """Splits the first of these locked runs. Gives those, and the number of shards."""
     # For each shard, the lane of the executor that it is meant for, if any.
     meant_for = executors if job.rules.broadcast else [0] * job.rules.definition.shards.count
     if not (due and meant_for):
-        return 0, 0
-    fit = min(BATCH, BATCH_BYTES // max(run.size for run in due)) // len(meant_for)
+        return [], 0
+    fit = BATCH // len(meant_for)
     wholes = due[: 1 if job.rules.exclusive else max(1, fit)]
     retry_of = {
         run.id: run.retry_of for run in search.by_id(tx, [run.id for run in wholes]).values()
@@ -54,16 +47,18 @@ def split(
                 carried_over.append(_carried_over(shard, done[index]))
             else:
                 new.append(shard)
-        agenda.started(job, whole.id, None, lanes.WHOLES)
     claims.mark_split(tx, contexts, now)
     runs.insert(tx, new)
     history.record(tx, carried_over)
-    notices.leave(tx, list({each.whole_id: each.id for each in carried_over}.values()))
-    return len(wholes), len(new)
+    notices.leave(tx, {each.id: each.state for each in carried_over})
+    return wholes, len(new)
 
 
 def _shard(job: Job, whole: DueRun, run_id: int, context: RunContext, now: int) -> NewRun:
-    arguments, stored = whole.arguments or "{}", context.encode()
+    arguments = whole.arguments or "{}"
+    if whole.size > claims.INLINE_SIZE:
+        arguments, context = "", replace(context, parent_results="", inherits_from=whole.id)
+    stored = context.encode()
     return NewRun(
         lane=job.shard_lane,
         ready_at=whole.ready_at,
@@ -73,13 +68,26 @@ def _shard(job: Job, whole: DueRun, run_id: int, context: RunContext, now: int) 
         due_at=whole.due_at,
         origin=pb.ORIGIN_SHARD,
         arguments=arguments,
-        size=len(arguments) + len(stored),
+        size=whole.size + len(stored),
         priority=lanes.SHARD_PRIORITY,
         expires_at=whole.expires_at,
         watched=1,
         whole_id=whole.id,
         context=stored,
     )
+
+
+def with_inheritance(tx: Tx, shards: list[DueRun]) -> list[DueRun]:
+    """Shards get large arguments from their whole when they start, not a copy each when made."""
+    contexts = {shard.id: context_of(shard.context) for shard in shards if not shard.arguments}
+    wholes = claims.in_full(tx, list({context.inherits_from for context in contexts.values()}))
+
+    def completed(shard: DueRun, context: RunContext) -> DueRun:
+        whole = wholes[context.inherits_from]
+        context = replace(context, parent_results=context_of(whole.context).parent_results)
+        return DueRun(*shard)._replace(context=context.encode(), arguments=whole.arguments)
+
+    return [completed(each, contexts[each.id]) if each.id in contexts else each for each in shards]
 
 
 def _succeeded(tx: Tx, whole_id: int | None, count: int) -> dict[int, RunRow]:

@@ -11,11 +11,12 @@ from tickwell_scheduler.leader.claimer import CLAIM_AHEAD
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.overlap import Decision
 from tickwell_scheduler.leader.skips import Skips
+from tickwell_scheduler.leader.tick_plan import plan_for
 from tickwell_scheduler.runs.cancellation import WHY, Cancel, cancel
-from tickwell_scheduler.schedule import ScheduleError, TickPlan, plan_ticks, stable_offset
+from tickwell_scheduler.schedule import ScheduleError, TickPlan
 from tickwell_scheduler.store import claims, lanes, runs, ticks
 from tickwell_scheduler.store.ids import TurnIds
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.runs import BYTES_OF_A_ROW, NewRun
 from tickwell_scheduler.store.ticks import Standing
 from tickwell_scheduler.store.tx import Tx
 
@@ -44,13 +45,14 @@ class Ticker:
         for standing in self._due:
             job = self._agenda.job(standing.id)
             try:
-                plan = self._plan(job, standing)
+                plan = plan_for(job, standing, now=self._now, ahead=CLAIM_AHEAD)
             except ScheduleError as error:
                 log.error("Job %r of app %r cannot tick: %s", job.name, job.app, error)
                 standings.append(standing._replace(look_at=None, problem=str(error)))
                 continue
             planned.append((job, standing, plan))
-            if (count := count + len(plan.ticks)) >= BATCH:
+            count += len(plan.ticks) * (1 + len(job.rules.arguments) // BYTES_OF_A_ROW)
+            if count >= BATCH:
                 break
 
         self._refresh_heads([job for job, _, plan in planned if plan.ticks])
@@ -66,23 +68,6 @@ class Ticker:
         runs.insert(tx, self._new)
         self._skips.write()
         ticks.advance(tx, standings)
-
-    def _plan(self, job: Job, standing: Standing) -> TickPlan:
-        now, rules, next_tick = self._now, job.rules, standing.next_tick_at
-        schedule = job.schedule(standing.scheduled_at)
-        if next_tick == ticks.REWOUND:
-            next_tick = next_stop(rules.definition, standing.scheduled_at, now)
-        if schedule is None or next_tick is None:
-            return TickPlan([], None, None, 0, [])
-        if not rules.fixed_delay:
-            return plan_ticks(
-                schedule, next_tick, now=now, until=now + CLAIM_AHEAD, misfire=rules.misfire
-            )
-        if next_tick > now + CLAIM_AHEAD:
-            return TickPlan([], None, next_tick, 0, [])
-        if rules.misfire.policy == "skip" and next_tick < now - rules.misfire.grace:
-            return TickPlan([], (next_tick, next_tick), None, 0, [])
-        return TickPlan([next_tick], None, None, 0, [])
 
     def _refresh_heads(self, ticking: list[Job]) -> None:
         """A head that looks due may be that of a run that has been cancelled."""
@@ -101,7 +86,7 @@ class Ticker:
         for first, last, why in plan.days_off:
             self._skips.add(job.id, first, last, why)
         record_id = None if plan.missed or plan.days_off else standing.skip_record_id
-        offset = stable_offset(job.app, job.name, rules.jitter) if rules.jitter else 0
+        offset = job.jitter_offset()
         next_tick, look_at, last_tick = plan.next_tick, None, standing.last_tick_at
         first_new = len(self._new)
 
@@ -111,9 +96,8 @@ class Ticker:
             made_up = position < plan.made_up and rules.misfire.policy == "all"
             decision = Decision.RUN if made_up else self._decide(job, tick + offset, first_new)
             if decision is not Decision.RUN:
-                if look_at := self._reason_to_wait(
-                    job, tick + offset, made=len(self._new) > first_new
-                ):
+                made = len(self._new) > first_new
+                if look_at := self._reason_to_wait(job, tick + offset, made=made):
                     next_tick = tick
                     break
                 if decision is not Decision.OVERTAKE:
@@ -129,7 +113,8 @@ class Ticker:
                 awaited = self._new[-1].id
             elif plan.ticks or plan.missed:
                 next_tick, anchor = next_stop(rules.definition, now, now), now
-        look_at = look_at or next_tick
+        if look_at is None and next_tick is not None:
+            look_at = next_tick + offset
         return Standing(
             job.id, next_tick, look_at, last_tick, now, anchor, awaited, record_id, None
         )

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
+from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED, RUN_STATE_RUNNING
 from tickwell_scheduler.store import history, lanes, notices, runs
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
@@ -32,7 +32,7 @@ def cancel(tx: Tx, locked: list[LiveRun], how: Cancel, now: int) -> None:
     running = [run for run in locked if run.running and run.cancel_requested < how]
     runs.save(tx, [run._replace(cancel_requested=int(how)) for run in running])
     if how >= Cancel.KILLED:
-        notices.leave(tx, [run.id for run in running], kill=True)
+        notices.leave(tx, {run.id: RUN_STATE_RUNNING for run in running})
     end_as_cancelled(tx, [run for run in locked if not run.running], WHY[how], now)
 
 

@@ -13,6 +13,7 @@ class RunContext(msgspec.Struct, array_like=True, frozen=True):
     key: str | None = None  # Of a shard's whole.
     lane: int = 0  # Of the executor that a broadcast's shard is meant for.
     parent_results: str = ""  # A JSON object.
+    inherits_from: int = 0  # The whole that has this shard's arguments and parents' results.
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -57,7 +57,7 @@ _from_lanes = Statement(lambda sql: _in_order(sql, sql.among(runs.c.lane, "in_la
 _by_id = Statement(
     lambda sql: _due.with_hint(runs, lanes.BY_ID, "mysql").where(sql.among(runs.c.id, "ids"))
 )
-_whole = Statement(
+_in_full = Statement(
     lambda sql: select(*(runs.c[name] for name in DueRun._fields)).where(
         sql.among(runs.c.id, "ids")
     )
@@ -115,8 +115,12 @@ def filled_in(tx: Tx, due: list[DueRun], most_bytes: int) -> list[DueRun]:
             break
         wanted.append(due[index].id)
         room -= due[index].size
-    read = {row.id: cast(DueRun, row) for row in _whole.fetch(tx, ids=wanted)}
+    read = in_full(tx, wanted)
     return [read.get(run.id, run) for run in due]
+
+
+def in_full(tx: Tx, run_ids: list[int]) -> dict[int, DueRun]:
+    return {row.id: cast(DueRun, row) for row in _in_full.fetch(tx, ids=run_ids)}
 
 
 @Statement

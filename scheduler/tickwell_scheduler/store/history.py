@@ -129,13 +129,13 @@ def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) 
 
 def end(tx: Tx, endings: list[Ending]) -> None:
     """Ends runs that this transaction has locked."""
-    notices.leave_for_watched(tx, [ending.id for ending in endings])
+    notices.leave_for_watched(tx, {ending.id: ending.state for ending in endings})
     _run_move(tx, _end, endings)
 
 
 def succeed(tx: Tx, successes: list[Success]) -> None:
     """Ends runs that this transaction has locked."""
-    notices.leave_for_watched(tx, [success.id for success in successes])
+    notices.leave_for_watched(tx, {success.id: RUN_STATE_SUCCEEDED for success in successes})
     _run_move(tx, _succeed, successes)
 
 
@@ -154,7 +154,7 @@ def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
     )
     values = success._asdict() | _SUCCEEDED | {"executor": executor}
     if changed := tx.execute(settled.values(values)).rowcount > 0:
-        notices.leave(tx, [success.id])
+        notices.leave(tx, {success.id: RUN_STATE_SUCCEEDED})
     return changed
 
 

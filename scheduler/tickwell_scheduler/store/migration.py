@@ -74,11 +74,12 @@ async def _look(url: URL, *, migrate: bool) -> str | None:
 
 def _check_and_migrate(connection: Connection, migrate: bool) -> str | None:
     _check_encoding(connection)
+    if migrate:
+        _wait_for_turn(connection)  # First, since even reading takes locks that a migration needs.
     found = _revision(connection)
     if migrate and _behind(found):
         from alembic import command
 
-        _wait_for_turn(connection)
         command.upgrade(_config(connection=connection), "head")
     elif not _behind(found):
         oldest = connection.execute(select(schema.c.oldest_release)).scalar_one()

@@ -9,6 +9,9 @@ from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
+# In sizing a batch, this many bytes of text count for as much as a row.
+BYTES_OF_A_ROW = 4096
+
 
 class NewRun(NamedTuple):
     lane: int
@@ -197,8 +200,8 @@ def running(tx: Tx) -> list[tuple[int, int, int | None, int]]:
     return [(a, b, c, d) for a, b, c, d in tx.execute(fields.where(runs.c.lane < 0))]
 
 
-def on_executor(tx: Tx, lane: int) -> list[tuple[int, int]]:
+def on_executor(tx: Tx, lane: int, limit: int | None = None) -> list[tuple[int, int]]:
     """The ids of its runs and their attempts."""
     held = select(runs.c.id, runs.c.attempt_id)
-    rows = tx.execute(held.where(runs.c.lane == lane))
+    rows = tx.execute(held.where(runs.c.lane == lane).limit(limit))
     return [(run_id, attempt_id) for run_id, attempt_id in rows]

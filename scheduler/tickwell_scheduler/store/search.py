@@ -96,6 +96,11 @@ _with_live_shards = Statement(
         .where(runs.c.whole_id.is_not(None), sql.among(runs.c.whole_id, "ids"))
     )
 )
+_result_sizes = Statement(
+    lambda sql: select(history.c.id, func.length(history.c.result).label("size")).where(
+        sql.among(history.c.id, "ids")
+    )
+)
 _results = Statement(
     lambda sql: select(history.c.id, history.c.result).where(sql.among(history.c.id, "ids"))
 )
@@ -135,6 +140,10 @@ def ended_shards(tx: Tx, whole_id: int) -> list[RunRow]:
 
 def results(tx: Tx, ids: list[int]) -> dict[int, str | None]:
     return {row.id: row.result for row in _results.fetch(tx, ids=ids)}
+
+
+def result_sizes(tx: Tx, ids: list[int]) -> dict[int, int]:
+    return {row.id: row.size or 0 for row in _result_sizes.fetch(tx, ids=ids)}
 
 
 def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> list[RunRow]:

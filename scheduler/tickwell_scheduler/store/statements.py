@@ -48,6 +48,16 @@ class _Array(UserDefinedType[Any]):
         return f"{self.item}[]"
 
 
+class _Numbers(TypeDecorator[Any]):
+    """An array literal. That is several times quicker to make than the driver's binary form."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: object, dialect: object) -> str:
+        return f"{{{msgspec.json.encode(value)[1:-1].decode()}}}"
+
+
 class _Json(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
@@ -57,7 +67,9 @@ class _Json(TypeDecorator[Any]):
 
 
 def _array(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
-    return cast(bindparam(name), _Array("bigint" if isinstance(like.type, Integer) else "text"))
+    if isinstance(like.type, Integer):
+        return cast(bindparam(name, type_=_Numbers), _Array("bigint"))
+    return cast(bindparam(name), _Array("text"))
 
 
 class Sql:

@@ -262,12 +262,12 @@ arrivals = _table(
     _number("run_id"),
 )
 
-# Word for the leader that a watched run has ended, or that a running one is to be killed.
+# Word for the leader that a watched run has ended, or, if its state is running, is to be killed.
 notices = _table(
     "notices",
     Column("id", ROW_ID, primary_key=True),
     _number("run_id"),
-    _number("is_kill", SmallInteger),
+    _number("state", SmallInteger),
 )
 
 receipts = _table(

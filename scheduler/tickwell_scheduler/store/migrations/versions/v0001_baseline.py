@@ -276,7 +276,7 @@ def upgrade() -> None:
         "tickwell_notices",
         sa.Column("id", ROW_ID, primary_key=True),
         sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
-        sa.Column("is_kill", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("state", sa.SmallInteger, nullable=False, server_default="0"),
     )
 
     steps.create_table(
