@@ -7,9 +7,11 @@ from tickwell.values.version import VERSION
 
 __version__ = VERSION
 __all__ = [
+    "AnyOf",
     "App",
     "AsyncClient",
     "Attempt",
+    "Calendar",
     "CancelEffect",
     "Client",
     "CurrentRun",
@@ -17,17 +19,20 @@ __all__ = [
     "Effect",
     "ExecutorInfo",
     "GiveUp",
+    "Http",
     "IfExists",
     "InvalidInput",
     "Job",
     "JobInfo",
     "KeyExists",
     "LogChunk",
+    "Misfire",
     "NewToken",
     "NodeInfo",
     "NotFound",
     "Origin",
     "Outcome",
+    "Overlap",
     "PermissionDenied",
     "Preview",
     "RescheduleEffect",
@@ -37,6 +42,7 @@ __all__ = [
     "RunFilter",
     "RunPage",
     "RunState",
+    "Script",
     "Snooze",
     "Status",
     "Submission",
@@ -96,11 +102,12 @@ if TYPE_CHECKING:
         WrongState,
     )
     from tickwell.job import Job, Submitter
+    from tickwell.options import AnyOf, Calendar, Http, Misfire, Overlap, Script
     from tickwell.retry import Retry
     from tickwell.values.durations import Duration
 else:
     # Names load when first used, since gRPC takes over 0.1 s to import. The lightest come first.
-    _MODULES = "errors values.durations context retry connection.tls client job app"
+    _MODULES = "errors values.durations context retry options connection.tls client job app"
 
     def __getattr__(name: str) -> object:
         if name in __all__:

@@ -71,7 +71,25 @@ class App:
             name: By default, the function's.
             cron: Five fields (Unix), or six or seven (Quartz).
             every: A fixed rate, in place of a cron.
-            zone: The cron's zone, such as "Asia/Shanghai". By default, the app's.
+            fixed_delay: Or each tick comes this long after the last run has ended.
+            zone: Such as "Asia/Shanghai", for the cron, calendar and dates. By default, the app's.
+            start: No tick before this aware time, or this date.
+            end: No tick after this aware time, or this date.
+            jitter: Each tick's run starts up to this much later.
+            misfire: For late ticks: "once" (the default), "skip", "all", or a `Misfire`.
+            calendar: A country such as "CN", one of the app's calendars, or a `Calendar`.
+            after: In place of a schedule: the jobs that must succeed first, or `AnyOf` them.
+            arguments: Those of ticks, triggers and runs made by `after`.
+            overlap: "allow", "skip" (the default with a schedule), "queue", "replace", or an
+                `Overlap`.
+            limit: The most attempts at once, in the whole cluster.
+            rate: The most starts in a stretch of time, such as "100/s" or "5/2h".
+            route: "least_loaded" (the default), "first", "last", "round_robin", "random", "hash",
+                "lfu", "lru", "failover", "busy_over" or "broadcast".
+            labels: Only executors that have all of these run the job.
+            shards: Splits each run into this many, or with "broadcast" one for each executor.
+            isolate: Runs the handler in a child process, which can always be killed.
+            was: The job's former names. It keeps their runs and settings.
             retry: By default 3 attempts, after about 30 s and then 5 min.
             timeout: The longest that one attempt may take.
         """

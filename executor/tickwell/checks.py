@@ -1,11 +1,19 @@
-"""Checks that the declarations of jobs and executors have in common."""
+"""Checks on what callers pass to the SDK."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import TypeVar
 
 from tickwell.errors import InvalidInput
+from tickwell.values import limits
 from tickwell.values.durations import Duration, parse_duration
-from tickwell.values.names import name_problem
-from tickwell.values.text import quoted, suggestion
+from tickwell.values.instants import now_us, to_us
+from tickwell.values.names import key_problem, name_problem
+from tickwell.values.text import quoted, storable, suggestion
+
+T = TypeVar("T")
+
+_NO_GAPS = str.maketrans("", "", " -_")
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str], *, of: str) -> None:
@@ -44,3 +52,52 @@ def checked_number(field: str, value: object, least: float, most: float) -> floa
     raise InvalidInput(
         f"{field} is {quoted(value)}. Give a number from {least} to {most:,}.", field=field
     )
+
+
+def checked_text(field: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidInput(f"{field} is {quoted(value)}. Give it as text.", field=field)
+    if not value.isascii() and storable(value) != value.replace("\0", "\\x00"):
+        raise InvalidInput(
+            f"{field} {quoted(value)} is not valid Unicode. Decode it properly first.", field=field
+        )
+    return value
+
+
+def checked_key(key: object) -> str:
+    text = checked_text("key", key)
+    if problem := key_problem(text):
+        raise InvalidInput(problem, field="key")
+    return text
+
+
+def checked_instant(field: str, moment: object) -> int:
+    if not isinstance(moment, datetime):
+        raise InvalidInput(
+            f"{field} is {quoted(moment)}. Give a datetime that has a zone.", field=field
+        )
+    try:
+        instant = to_us(moment)
+    except TypeError:
+        raise InvalidInput(
+            f"{field} {moment.isoformat()} has no zone, so it could mean many instants. "
+            "Give it a tzinfo, as in datetime.now(UTC).",
+            field=field,
+        ) from None
+    if instant > now_us() + limits.FURTHEST_US:
+        raise InvalidInput(
+            f"{field} {moment.isoformat()} is over 100 years ahead. Check the year.", field=field
+        )
+    return instant
+
+
+def checked_choice(field: str, value: object, choices: Mapping[str, T]) -> T:
+    """Case, spaces, hyphens and underscores do not count."""
+    word = value.strip().lower() if isinstance(value, str) else ""
+    if word in choices:
+        return choices[word]
+    for choice in choices:
+        if choice.translate(_NO_GAPS) == word.translate(_NO_GAPS):
+            return choices[choice]
+    fix = suggestion(word, choices) or f" Use one of {', '.join(map(repr, choices))}."
+    raise InvalidInput(f"{field} is {quoted(value)}.{fix}", field=field)

@@ -1,87 +1,99 @@
-"""The options of `@app.job`, and the definition that they declare.
+"""The options of `@app.job`, and the definition that they declare. See also `option_table`.
 
-A new option needs a line in `JobOptions` and one in `define`. The node checks what only it can,
-such as a cron or the name of a zone, when an executor connects.
+The node checks what only it can, such as a cron or the name of a zone, when an executor connects.
 """
 
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Any, Literal, TypedDict
 from zoneinfo import ZoneInfo
 
-from tickwell.checks import checked_duration, refuse_unknown
+from tickwell.checks import refuse_unknown
+from tickwell.definitions import checked, write_options
 from tickwell.errors import InvalidInput
+from tickwell.option_table import OPTIONS
+from tickwell.option_values import refused
+from tickwell.option_values import zone_name as zone_name
+from tickwell.options import (
+    AnyOf,
+    Calendar,
+    Http,
+    Misfire,
+    MisfirePolicy,
+    Named,
+    Overlap,
+    OverlapPolicy,
+    Parents,
+    Script,
+    job_names,
+)
 from tickwell.retry import Retry
-from tickwell.v1.types_pb2 import JobDefinition, RetryPolicy, Schedule
+from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.durations import Duration
-from tickwell.values.text import quoted, storable
+from tickwell.values.text import storable
 
 
-class JobOptions(TypedDict, total=False):
-    """None is the same as leaving an option out."""
-
-    name: str | None
+class _Policies(TypedDict, total=False):
     cron: str | None
     every: Duration | None
+    fixed_delay: Duration | None
     zone: str | ZoneInfo | None
+    start: datetime | date | str | None
+    end: datetime | date | str | None
+    jitter: Duration | None
+    misfire: MisfirePolicy | Misfire | None
+    calendar: str | Calendar | None
+    after: Parents | AnyOf | None
+    arguments: Mapping[str, Any] | None
     retry: Retry | None
     timeout: Duration | None
+    overlap: OverlapPolicy | Overlap | None
+    limit: int | None
+    rate: str | None
+    route: str | None
+    labels: Mapping[str, str] | None
+    shards: int | Literal["broadcast"] | None
+
+
+class JobOptions(_Policies, total=False):
+    """What code declares. None is the same as leaving an option out."""
+
+    name: str | None
+    was: str | Iterable[str] | None
+    isolate: bool | None
+
+
+class JobSettings(_Policies, total=False):
+    """What can be set through the API."""
+
+    description: str | None
+    handler: str | Named | None
+    script: str | Script | None
+    command: str | None
+    http: str | Http | None
+
+
+_DECLARABLE = tuple(dict.fromkeys(["name", *JobOptions.__annotations__]))
 
 
 def define(options: JobOptions, *, description: str, app_zone: str) -> JobDefinition:
-    refuse_unknown(options, JobOptions.__annotations__, of="a job")
-    return JobDefinition(
-        description=storable(description),
-        schedule=_schedule(options, app_zone),
-        retry=_retry_policy(options.get("retry")),
-        timeout_us=_length("timeout", options.get("timeout")),
-    )
-
-
-def zone_name(zone: str | ZoneInfo | None) -> str:
-    if zone is None:
-        return ""
-    name = zone.key if isinstance(zone, ZoneInfo) else zone
-    if not name or not isinstance(name, str):
+    if api_only := options.keys() & OPTIONS.keys() - {*_DECLARABLE}:
         raise InvalidInput(
-            f"zone is {quoted(zone)}. Give an IANA name such as 'Asia/Shanghai' or 'UTC'.",
-            field="zone",
+            f"{min(api_only)} is for jobs that are made through the API. A declared job runs its "
+            "function, and is described by its docstring.",
+            field=min(api_only),
         )
-    return storable(name)
+    refuse_unknown(options, _DECLARABLE, of="a job")
+    former_names(options)
+    if not isinstance(options.get("isolate"), bool | None):
+        raise refused("isolate", options["isolate"], "Give True or False.")
+    settings = {name: value for name, value in options.items() if name in OPTIONS}
+    zoned = any(options.get(name) is not None for name in ("cron", "calendar", "start", "end"))
+    if options.get("zone") is not None and not zoned:
+        raise refused("zone", options["zone"], "It has no effect without a cron or a calendar.")
+    return checked(write_options({"description": storable(description), **settings}, zone=app_zone))
 
 
-def _schedule(options: JobOptions, app_zone: str) -> Schedule | None:
-    cron, every, zone = options.get("cron"), options.get("every"), options.get("zone")
-    if cron is None:
-        if zone is not None:
-            raise InvalidInput(
-                f"zone {quoted(zone)} has no effect without a cron. Add cron=, or drop the zone.",
-                field="zone",
-            )
-        return None if every is None else Schedule(every_us=_length("every", every))
-    if every is not None:
-        raise InvalidInput(
-            f"cron={quoted(cron)} and every={quoted(every)} are two schedules. Keep one.",
-            field="every",
-        )
-    if not isinstance(cron, str) or not cron.strip():
-        raise InvalidInput(f"cron is {quoted(cron)}. Give text such as '0 2 * * *'.", field="cron")
-    return Schedule(cron=storable(cron), zone=zone_name(zone) or app_zone)
-
-
-def _retry_policy(retry: Retry | None) -> RetryPolicy | None:
-    if retry is None:
-        return None
-    if not isinstance(retry, Retry):
-        raise InvalidInput(
-            f"retry is {quoted(retry)}. Give a Retry, such as Retry(attempts=5); "
-            "Retry(attempts=1) never retries.",
-            field="retry",
-        )
-    return retry.policy
-
-
-def _length(field: str, value: Duration | None) -> int:
-    if value is None:
-        return 0
-    if length := checked_duration(field, value):
-        return length
-    raise InvalidInput(f"{field} is {quoted(value)}. Give more, or leave it out.", field=field)
+def former_names(options: JobOptions) -> tuple[str, ...]:
+    """The option `was`, however it was written."""
+    return () if options.get("was") is None else job_names("was", options["was"])

@@ -66,6 +66,7 @@ class AsyncClient(BaseClient):
     submit_many = _awaited(submit_calls.submit_many)
 
     cancel = _awaited(run_changes.cancel)
+    kill = _awaited(run_changes.kill)
     reschedule = _awaited(run_changes.reschedule)
     retry = _awaited(run_changes.retry)
     retry_all = _awaited(run_changes.retry_all)

@@ -66,6 +66,7 @@ class Client(BaseClient):
     submit_many = _blocking(submit_calls.submit_many)
 
     cancel = _blocking(run_changes.cancel)
+    kill = _blocking(run_changes.kill)
     reschedule = _blocking(run_changes.reschedule)
     retry = _blocking(run_changes.retry)
     retry_all = _blocking(run_changes.retry_all)

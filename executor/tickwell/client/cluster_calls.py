@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from tickwell.checks import checked_name
+from tickwell.checks import checked_name, checked_text
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
-from tickwell.client.checks import checked_text
 from tickwell.client.cluster_results import NewToken, Status, TokenInfo, read_status, read_token
 from tickwell.client.plan import Plan
 from tickwell.v1 import scheduler_pb2 as api

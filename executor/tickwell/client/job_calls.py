@@ -3,11 +3,16 @@
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from tickwell.checks import checked_count, checked_duration, checked_name
-from tickwell.client.arguments import Arguments, encode_arguments
+from tickwell.arguments import Arguments, encode_arguments
+from tickwell.checks import (
+    checked_count,
+    checked_duration,
+    checked_instant,
+    checked_name,
+    checked_text,
+)
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
-from tickwell.client.checks import checked_instant, checked_text
 from tickwell.client.cluster_results import JobInfo, Preview, read_job
 from tickwell.client.plan import Plan
 from tickwell.client.results import SubmittedRun, read_submitted

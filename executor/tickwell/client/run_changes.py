@@ -4,10 +4,9 @@ from datetime import datetime
 from itertools import count
 from typing import Unpack
 
-from tickwell.checks import checked_duration
+from tickwell.checks import checked_duration, checked_instant
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
-from tickwell.client.checks import checked_instant
 from tickwell.client.plan import Plan
 from tickwell.client.results import (
     EFFECTS,
@@ -23,17 +22,36 @@ from tickwell.values.durations import Duration
 
 
 def cancel(
-    client: BaseClient, run: RunOrJob, *, key: str | None = None, request_id: str | None = None
+    client: BaseClient,
+    run: RunOrJob,
+    *,
+    key: str | None = None,
+    kill: bool = False,
+    accept_undeclared: bool = False,
+    request_id: str | None = None,
 ) -> Plan[CancelEffect]:
-    """Makes sure that no further attempt of a run starts. A running one is left to finish.
+    """Makes sure that no further attempt of a run starts. A running one finishes, unless `kill`.
 
-    Returns "cancelled", "already_started", "already_ended" or "not_found".
+    Returns "cancelled", "already_started", "already_ended" or "not_found". A job that the cluster
+    has never heard of raises `NotFound`, or with `accept_undeclared` gives "not_found".
     """
     with Change(request_id) as request_id:
-        request = api.CancelRunRequest(request_id=request_id, run=select_run(client, run, key))
+        request = api.CancelRunRequest(
+            request_id=request_id,
+            run=select_run(client, run, key),
+            kill=kill,
+            accept_undeclared=accept_undeclared,
+        )
         response = yield from client.nodes.call(request, api.CancelRunResponse)
     effect: CancelEffect = EFFECTS[response.effect]
     return effect
+
+
+def kill(
+    client: BaseClient, run: RunOrJob, *, key: str | None = None, request_id: str | None = None
+) -> Plan[CancelEffect]:
+    """Cancels a run and stops its running attempt. To see it end, `wait` for it."""
+    return cancel(client, run, key=key, kill=True, request_id=request_id)
 
 
 def reschedule(
@@ -43,6 +61,7 @@ def reschedule(
     key: str | None = None,
     delay: Duration | None = None,
     at: datetime | None = None,
+    accept_undeclared: bool = False,
     request_id: str | None = None,
 ) -> Plan[RescheduleEffect]:
     """Moves a waiting run to `delay` from now, or to `at`.
@@ -50,7 +69,11 @@ def reschedule(
     Returns "rescheduled", "already_started", "already_ended" or "not_found".
     """
     with Change(request_id) as request_id:
-        request = api.RescheduleRunRequest(request_id=request_id, run=select_run(client, run, key))
+        request = api.RescheduleRunRequest(
+            request_id=request_id,
+            run=select_run(client, run, key),
+            accept_undeclared=accept_undeclared,
+        )
         if (delay is None) == (at is None):
             raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
         if delay is None:

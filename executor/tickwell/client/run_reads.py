@@ -3,9 +3,8 @@
 from time import monotonic
 from typing import Unpack
 
-from tickwell.checks import checked_count, checked_duration
+from tickwell.checks import checked_count, checked_duration, checked_text
 from tickwell.client.base import BaseClient
-from tickwell.client.checks import checked_text
 from tickwell.client.plan import Emit, Pause, Plan, Stream
 from tickwell.client.results import (
     LogChunk,

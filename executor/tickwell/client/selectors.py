@@ -4,9 +4,15 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, TypeAlias, TypedDict
 
-from tickwell.checks import checked_name, refuse_unknown
+from tickwell.checks import (
+    checked_choice,
+    checked_instant,
+    checked_key,
+    checked_name,
+    checked_text,
+    refuse_unknown,
+)
 from tickwell.client.base import BaseClient
-from tickwell.client.checks import checked_choice, checked_instant, checked_key, checked_text
 from tickwell.client.results import STATES, Run, RunState, SubmittedRun
 from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api

@@ -6,10 +6,16 @@ from typing import Literal, TypeAlias, TypedDict
 
 import msgspec
 
-from tickwell.checks import checked_count, checked_duration, checked_name
-from tickwell.client.arguments import Arguments, encode_arguments
+from tickwell.arguments import Arguments, encode_arguments
+from tickwell.checks import (
+    checked_choice,
+    checked_count,
+    checked_duration,
+    checked_instant,
+    checked_key,
+    checked_name,
+)
 from tickwell.client.change import checked_request_id
-from tickwell.client.checks import checked_choice, checked_instant, checked_key
 from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Unpack
 
+from tickwell.arguments import Arguments
 from tickwell.checks import refuse_unknown
-from tickwell.client.arguments import Arguments
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change, reword
 from tickwell.client.plan import Plan, Try

@@ -1,198 +1,50 @@
-"""Refuses a definition that is out of range or contradicts itself. See also `links.py`."""
+"""Refuses a definition by the rules shared with the SDK, and by what only a node can tell.
 
-import re
-from collections.abc import Collection
-from urllib.parse import urlsplit
+See also `links.py`.
+"""
+
+from collections.abc import Callable, Collection
+from typing import ParamSpec
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values import limits
-from tickwell.values.arguments import arguments_problem
-from tickwell.values.durations import format_duration
-from tickwell.values.instants import DAY, SECOND
-from tickwell.values.names import name_problem
-from tickwell.values.text import quoted
-from tickwell_scheduler.jobs.definition import FIELDS
+from tickwell.values import definitions
+from tickwell.values.definitions import FIELDS, DefinitionError
 from tickwell_scheduler.jobs.timing import calendar_of, checked_schedule
-from tickwell_scheduler.refusal import invalid, refuse_if
+from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.schedule import ScheduleError
 
-LATEST = 221_845_392 * 1000 * SECOND  # The year 9000.
-MOST_PARENTS = 32
-MOST_LABELS = 50
-MOST_DAYS = 5000
-PROGRAM_BYTES = 256 * limits.KIB
-_NEED_A_SCHEDULE = ("start_at_us", "end_at_us", "jitter_us", "misfire", "calendar")
-_HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+P = ParamSpec("P")
+
+LATEST = definitions.LATEST
 
 
+def _refusing(rule: Callable[P, None]) -> Callable[P, None]:
+    def checked(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            rule(*args, **kwargs)
+        except (DefinitionError, ScheduleError) as error:
+            raise invalid(error.field, str(error)) from None
+
+    return checked
+
+
+check_duration = _refusing(definitions.check_duration)
+check_labels = _refusing(definitions.check_labels)
+check_range = _refusing(definitions.check_range)
+
+
+@_refusing
 def check(definition: pb.JobDefinition, written: Collection[str] = FIELDS) -> None:
-    """An option that has no effect is refused only if it is among the fields being `written`."""
-    check_range("description's length", len(definition.description), 0, 1000)
-    check_duration("timeout", definition.timeout_us)
-    if definition.HasField("retry"):
-        _check_retry(definition.retry)
-    _check_timing(definition, written)
-    _check_control(definition)
-    _check_after(definition)
-    if definition.arguments_json:
-        refuse_if("arguments", arguments_problem(definition.arguments_json))
-    if definition.handler:
-        refuse_if("handler", name_problem("handler", definition.handler))
-    if definition.HasField("program"):
-        if definition.handler:
-            raise invalid("handler", "handler is given beside a program. Keep one.")
-        _check_program(definition.program)
-
-
-def check_duration(field: str, duration: int) -> None:
-    if not 0 <= duration <= limits.FURTHEST_US:
-        raise invalid(field, f"{field} is {format_duration(duration)}. Use 0 to 100 years.")
-
-
-def check_range(what: str, value: float, least: int, most: int) -> None:
-    """The field is the first word of `what`."""
-    if not least <= value <= most:
-        field = re.split("[ ']", what)[0]
-        raise invalid(field, f"{what} is {value:,}. Use {least:,} to {most:,}.")
-
-
-def check_labels(labels: Collection[tuple[str, str]]) -> None:
-    check_range("labels' number", len(labels), 0, MOST_LABELS)
-    for name, value in labels:
-        if not all(0 < len(text) <= 100 and text.isprintable() for text in (name, value)):
-            label = quoted(f"{name}={value}")
-            raise invalid("labels", f"label {label} needs a name and value of 1 to 100 characters.")
-
-
-def check_days(days: pb.Days) -> None:
-    check_range(
-        "calendar's number of days", len(days.days_off) + len(days.working_days), 0, MOST_DAYS
-    )
-    try:
-        calendar_of(pb.Calendar(days=days))
-    except ScheduleError as error:
-        raise invalid("calendar", str(error)) from None
-
-
-def _check_enum(field: str, known: Collection[int], value: int) -> None:
-    if value not in known:
-        raise invalid(field, f"{field} is {value}, which this release does not know.")
-
-
-def _check_retry(retry: pb.RetryPolicy) -> None:
-    check_range("attempts", retry.attempts, 1, limits.ATTEMPTS)
-    check_range("delays' number", len(retry.delays_us), int(retry.attempts > 1), 1000)
-    for delay in retry.delays_us:
-        check_duration("delays", delay)
-    check_duration("max_delay", retry.max_delay_us)
-    if retry.factor and not retry.factor >= 1:
-        raise invalid("factor", f"factor is {retry.factor}. Use 1 or more.")
-    check_range("jitter", retry.jitter, 0, 1)
-
-
-def _check_timing(definition: pb.JobDefinition, written: Collection[str]) -> None:
-    if not definition.HasField("schedule"):
-        for field, _ in definition.ListFields():
-            if field.name in _NEED_A_SCHEDULE and field.name in written:
-                option = field.name.partition("_")[0]
-                raise invalid(option, f"{option} has no effect without a schedule. Give one.")
-    for option, moment in (("start", definition.start_at_us), ("end", definition.end_at_us)):
-        if not 0 <= moment < LATEST:
-            raise invalid(option, f"{option} is out of range. Give a time from 1970 to 9000.")
-    if 0 < definition.end_at_us < definition.start_at_us:
-        raise invalid("end", "end is before start, so the job would never tick.")
-    check_duration("jitter", jitter := definition.jitter_us)
-    if 0 < (period := definition.schedule.every_us) <= jitter:
-        every = format_duration(period)
-        raise invalid(
-            "jitter", f"jitter is {format_duration(jitter)}. Use less than every, {every}."
-        )
-
-    misfire = definition.misfire
-    _check_enum("misfire", pb.MisfirePolicy.values(), misfire.policy)
-    check_range("misfire's cap", misfire.cap, 0, 1000)
-    if misfire.grace_us and not SECOND <= misfire.grace_us <= 365 * DAY:
-        grace = format_duration(misfire.grace_us)
-        raise invalid("misfire", f"misfire's grace is {grace}. Use a second to a year.")
-    if misfire.cap and misfire.policy != pb.MISFIRE_POLICY_ALL:
-        raise invalid("misfire", "misfire has a cap, which only 'all' takes.")
-
+    definitions.check_definition(definition, written)
     probe = pb.JobDefinition()
     probe.CopyFrom(definition)
     if definition.HasField("calendar"):
-        calendar = definition.calendar
-        _check_enum("calendar", pb.OnDayOff.values(), calendar.on_day_off)
-        if not calendar.HasField("days"):
-            refuse_if("calendar", name_problem("calendar", calendar.name))
-        check_days(calendar.days)
+        check_days(definition.calendar.days)
         probe.calendar.days.SetInParent()  # Whether its name is known is for `links.py` to say.
     checked_schedule(probe, 0)
 
 
-def _check_control(definition: pb.JobDefinition) -> None:
-    overlap, sharding = definition.overlap, definition.shards
-    _check_enum("overlap", pb.OverlapPolicy.values(), overlap.policy)
-    check_range("overlap's cap", overlap.cap, 0, 10_000)
-    if overlap.cap and overlap.policy != pb.OVERLAP_POLICY_QUEUE:
-        raise invalid("overlap", "overlap has a cap, which only 'queue' takes.")
-    check_range("limit", definition.limit, 0, 1_000_000)
-    sharded = definition.HasField("shards")
-    if definition.limit > 1 and overlap.policy > pb.OVERLAP_POLICY_ALLOW and not sharded:
-        raise invalid(
-            "limit",
-            f"limit is {definition.limit}, but this overlap lets only one run go at a time. "
-            "Use overlap 'allow', or drop the limit.",
-        )
-    if definition.HasField("rate"):
-        check_range("rate's count", definition.rate.count, 1, 1_000_000)
-        check_duration("rate", definition.rate.per_us or -1)
-    _check_enum("route", pb.Route.values(), definition.route)
-    check_labels(definition.labels.items())
-    if sharded and not sharding.broadcast:
-        check_range("shards", sharding.count, 2, 1000)
-    if sharding.broadcast and definition.route > pb.ROUTE_LEAST_LOADED:
-        raise invalid("route", "route has no effect on a broadcast, which goes to every executor.")
-
-
-def _check_after(definition: pb.JobDefinition) -> None:
-    if not definition.HasField("after"):
-        return
-    parents = definition.after.jobs
-    check_range("after's number of jobs", len(parents), 1, MOST_PARENTS)
-    for parent in parents:
-        refuse_if("after", name_problem("after's job", parent))
-    if len(set(parents)) < len(parents):
-        raise invalid("after", "after names one job twice.")
-    if definition.HasField("schedule"):
-        raise invalid("after", "after is given beside a schedule. A job follows one or the other.")
-
-
-def _check_program(program: pb.Program) -> None:
-    check_range("program's size in bytes", program.ByteSize(), 0, PROGRAM_BYTES + 100)
-    if program.HasField("http"):
-        _check_http(program.http)
-        return
-    field, text = (
-        ("script", program.script.source)
-        if program.HasField("script")
-        else ("command", program.command)
-    )
-    if not text.strip() or "\0" in text:
-        raise invalid(field, f"{field} is empty, or holds a NUL character.")
-    if program.HasField("script"):
-        _check_enum("language", pb.Language.values(), program.script.language or -1)
-
-
-def _check_http(call: pb.HttpCall) -> None:
-    try:
-        url = urlsplit(call.url)
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not call.url.isprintable():
-        raise invalid("http", "http needs a URL that starts with http:// or https://.")
-    if call.method and not _HTTP_TOKEN.fullmatch(call.method):
-        raise invalid("http", f"{quoted(call.method)} is not an HTTP method.")
-    for name, value in call.headers.items():
-        if not (_HTTP_TOKEN.fullmatch(name) and value.isascii() and value.isprintable()):
-            raise invalid("http", f"header {quoted(name)} must be one line of ASCII.")
+@_refusing
+def check_days(days: pb.Days) -> None:
+    definitions.check_days(days)
+    calendar_of(pb.Calendar(days=days))
