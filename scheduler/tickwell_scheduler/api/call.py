@@ -35,12 +35,7 @@ class Call:
     secret: str
 
     async def once(
-        self,
-        request: Changing,
-        app: str,
-        answer: type[M],
-        work: Callable[[Tx], M],
-        abridge: Callable[[M], M] = lambda full: full,
+        self, request: Changing, app: str, answer: type[M], work: Callable[[Tx], M]
     ) -> M:
         """Commits `work` with its answer; or gives the answer that the request already had."""
         if not request.request_id:
@@ -53,7 +48,7 @@ class Call:
             if earlier := receipts.find(tx, [request_id.receipt_id]).get(request_id.receipt_id):
                 return answer.FromString(request_id.answer_in(earlier, fingerprint))
             response = work(tx)
-            receipt = Receipt(fingerprint, abridge(response).SerializeToString())
+            receipt = Receipt(fingerprint, response.SerializeToString())
             receipts.insert(tx, {request_id.receipt_id: receipt}, self.node.clock.now())
             return response
 

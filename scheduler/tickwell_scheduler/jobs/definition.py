@@ -1,11 +1,10 @@
 """How a job's definition is stored, and made of its declaration and its overrides."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
-from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
@@ -44,11 +43,18 @@ def overrides_of(job: JobRow) -> JobVersion:
     return parse(JobVersion, job.overrides)
 
 
-def copy_fields(source: pb.JobDefinition, target: pb.JobDefinition, names: list[str]) -> None:
-    for name in names:
-        target.ClearField(name)  # type: ignore[arg-type]
-    present = [field.name for field, _ in source.ListFields() if field.name in names]
-    FieldMask(paths=present).MergeMessage(source, target)
+def copy_fields(source: pb.JobDefinition, target: pb.JobDefinition, names: Collection[str]) -> None:
+    chosen = pb.JobDefinition()
+    chosen.CopyFrom(source)
+    _clear(chosen, lambda name: name not in names)
+    _clear(target, lambda name: name in names)
+    target.MergeFrom(chosen)
+
+
+def _clear(message: Message, which: Callable[[str], bool]) -> None:
+    for field, _ in message.ListFields():
+        if which(field.name):
+            message.ClearField(field.name)
 
 
 def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
@@ -56,8 +62,7 @@ def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
     definition = decode(job.declared)
     if job.overrides or definition.calendar.name in calendars:
         definition, overrides = parse(pb.JobDefinition, job.declared), overrides_of(job)
-        known = [name for name in overrides.set_fields if name in FIELDS]
-        copy_fields(overrides.values, definition, known)
+        copy_fields(overrides.values, definition, set(overrides.set_fields))
         if (days := calendars.get(definition.calendar.name)) is not None:
             definition.calendar.days.CopyFrom(parse(pb.Days, days))
     named = [*definition.after.jobs, definition.handler]
