@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
@@ -15,13 +16,16 @@ from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.job import Job, about_job
-from tickwell.job_options import JobOptions, define, zone_name
+from tickwell.job_options import JobOptions, define, former_names, zone_name
 from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values.instants import now_us
 from tickwell.values.text import quoted
 
 if TYPE_CHECKING:
+    from tickwell.companions import Companion
     from tickwell.executor.capacity import ExecutorOptions
     from tickwell.executor.embedded import EmbeddedExecutor
+    from tickwell.outbox import Outbox
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -51,19 +55,34 @@ class App:
         self.name = checked_name("app", name)
         self.jobs: dict[str, Job[..., Any]] = {}
         self.wrappers: list[Wrapper] = []
+        self.companions: list[Companion] = []
         self._zone = zone_name(zone)
         self._url, self._token, self._tls = url, token, tls
         self._client: Client | None = None
         self._async_client: AsyncClient | None = None
 
     @overload
-    def job(self, function: Callable[P, R], /, **options: Unpack[JobOptions]) -> Job[P, R]: ...
+    def job(
+        self,
+        function: Callable[P, R],
+        /,
+        *,
+        outbox: Outbox | None = None,
+        **options: Unpack[JobOptions],
+    ) -> Job[P, R]: ...
 
     @overload
-    def job(self, /, **options: Unpack[JobOptions]) -> Callable[[Callable[P, R]], Job[P, R]]: ...
+    def job(
+        self, /, *, outbox: Outbox | None = None, **options: Unpack[JobOptions]
+    ) -> Callable[[Callable[P, R]], Job[P, R]]: ...
 
     def job(
-        self, function: Callable[..., Any] | None = None, /, **options: Unpack[JobOptions]
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        outbox: Outbox | None = None,
+        **options: Unpack[JobOptions],
     ) -> object:
         """Declares a job. An `async def` runs as a task, and a `def` in a thread.
 
@@ -92,10 +111,11 @@ class App:
             was: The job's former names. It keeps their runs and settings.
             retry: By default 3 attempts, after about 30 s and then 5 min.
             timeout: The longest that one attempt may take.
+            outbox: Its keyed calls go through this, in the application's own transactions.
         """
         if function is None:
-            return lambda function: self._declare(function, options)
-        return self._declare(function, options)
+            return lambda function: self._declare(function, options, outbox)
+        return self._declare(function, options, outbox)
 
     @overload
     def around(self, wrapper: W, /, *, only: HandlerKind | None = None) -> W: ...
@@ -117,6 +137,18 @@ class App:
             made.check_fits(job.name, job.handler)
         self.wrappers.append(made)
         return wrapper
+
+    def companion(self, duty: Companion, /) -> Companion:
+        """Has each executor run an `async def` beside its handlers, and restart it if it raises.
+
+        It is cancelled when the executor has drained.
+        """
+        if not inspect.iscoroutinefunction(duty):
+            raise InvalidInput(
+                f"companion is {quoted(duty)}. Give an async def.", field="companion"
+            )
+        self.companions.append(duty)
+        return duty
 
     def executor(self, **options: Unpack[ExecutorOptions]) -> EmbeddedExecutor:
         """An executor inside this process: `async with` on this loop, or `with` on a thread.
@@ -150,6 +182,9 @@ class App:
     def settings(self) -> Settings:
         return Settings.resolve(self._url, self._token, self._tls)
 
+    def now_us(self) -> int:
+        return now_us()
+
     @property
     def client(self) -> Client:
         """The client that this app's jobs submit through. Use it for the rest of the API."""
@@ -168,19 +203,27 @@ class App:
     def __repr__(self) -> str:
         return f"<App {self.name}>"
 
-    def _declare(self, function: Callable[..., Any], options: JobOptions) -> Job[..., Any]:
+    def _declare(
+        self, function: Callable[..., Any], options: JobOptions, outbox: Outbox | None
+    ) -> Job[..., Any]:
         name = self._name_for(function, options.get("name"))
         try:
             handler = Handler(function.handler.function if isinstance(function, Job) else function)
             definition = define(options, description=handler.description, app_zone=self._zone)
             _check_own_arguments(handler, definition)
+            if outbox is not None and getattr(outbox, "app", None) is not self:
+                raise InvalidInput(
+                    f"outbox is {quoted(outbox)}. Give an Outbox that was made for this app.",
+                    field="outbox",
+                )
         except InvalidInput as error:
             raise about_job(name, error) from None
         for wrapper in self.wrappers:
             wrapper.check_fits(name, handler)
-        isolate, was = bool(options.get("isolate")), options.get("was") or ()
-        former_names = (was,) if isinstance(was, str) else tuple(was)
-        self.jobs[name] = Job(self, name, handler, definition, isolate=isolate, was=former_names)
+        isolate, was = bool(options.get("isolate")), tuple(former_names(options))
+        self.jobs[name] = Job(
+            self, name, handler, definition, isolate=isolate, was=was, outbox=outbox
+        )
         return self.jobs[name]
 
     def _name_for(self, function: object, name: str | None) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
 
 from tickwell.checks import refuse_unknown
 from tickwell.client import CancelEffect, RescheduleEffect, SubmitOptions, SubmittedRun
-from tickwell.errors import InvalidInput
+from tickwell.errors import InvalidInput, WrongState
 from tickwell.handler import Handler
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.durations import Duration
@@ -16,6 +16,7 @@ from tickwell.values.text import quoted
 
 if TYPE_CHECKING:
     from tickwell.app import App
+    from tickwell.outbox import JobInTransaction, Outbox
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,10 +43,9 @@ class Submitter(Generic[P]):
         )
 
     def _named(self, args: tuple[object, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return self._job.handler.bind(args, kwargs)
-        except InvalidInput as error:
-            raise about_job(self._job.name, error) from None
+        if self._options.get("key") is not None:
+            self._job.refuse_around_outbox("using(key=...).submit(...)")
+        return self._job.named_arguments(args, kwargs)
 
 
 class Job(Submitter[P], Generic[P, R]):
@@ -60,6 +60,7 @@ class Job(Submitter[P], Generic[P, R]):
         *,
         isolate: bool = False,
         was: tuple[str, ...] = (),
+        outbox: Outbox | None = None,
     ) -> None:
         super().__init__(self, {})
         functools.update_wrapper(self, handler.function, updated=())
@@ -69,6 +70,7 @@ class Job(Submitter[P], Generic[P, R]):
         self.definition = definition
         self.isolate = isolate
         self.was = was
+        self.outbox = outbox
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         result: R = self.handler.function(*args, **kwargs)
@@ -90,23 +92,63 @@ class Job(Submitter[P], Generic[P, R]):
         refuse_unknown(options, SubmitOptions.__annotations__, of="a submission")
         return Submitter(self, options)
 
-    def cancel(self, *, key: str) -> CancelEffect:
-        """Makes sure that no further attempt of the run starts, and says how it found the run."""
-        return self.app.client.cancel(self.name, key=key)
+    def in_transaction(self, transaction: object = None) -> JobInTransaction[P]:
+        """The same calls, written to the job's outbox, so that they commit or roll back with it.
 
-    async def acancel(self, *, key: str) -> CancelEffect:
-        return await self.app.async_client.cancel(self.name, key=key)
+        Args:
+            transaction: SQLAlchemy's session or connection. With Django, leave it out.
+        """
+        from tickwell.outbox import JobInTransaction
+
+        if self.outbox is None:
+            raise WrongState(
+                f"Job {quoted(self.name)} has no outbox. Declare it with @app.job(outbox=outbox).",
+                field="outbox",
+            )
+        return JobInTransaction(self, self.outbox, transaction, {})
+
+    def cancel(self, *, key: str, kill: bool = False) -> CancelEffect:
+        """Makes sure that no further attempt of the run starts, and says how it found the run.
+
+        A running attempt finishes, unless `kill`.
+        """
+        self.refuse_around_outbox("cancel(key=...)")
+        return self.app.client.cancel(self.name, key=key, kill=kill, accept_undeclared=True)
+
+    async def acancel(self, *, key: str, kill: bool = False) -> CancelEffect:
+        self.refuse_around_outbox("acancel(key=...)")
+        client = self.app.async_client
+        return await client.cancel(self.name, key=key, kill=kill, accept_undeclared=True)
 
     def reschedule(
         self, *, key: str, delay: Duration | None = None, at: datetime | None = None
     ) -> RescheduleEffect:
         """Moves a waiting run to `delay` from now, or to `at`."""
-        return self.app.client.reschedule(self.name, key=key, delay=delay, at=at)
+        self.refuse_around_outbox("reschedule(key=...)")
+        client = self.app.client
+        return client.reschedule(self.name, key=key, delay=delay, at=at, accept_undeclared=True)
 
     async def areschedule(
         self, *, key: str, delay: Duration | None = None, at: datetime | None = None
     ) -> RescheduleEffect:
-        return await self.app.async_client.reschedule(self.name, key=key, delay=delay, at=at)
+        self.refuse_around_outbox("areschedule(key=...)")
+        return await self.app.async_client.reschedule(
+            self.name, key=key, delay=delay, at=at, accept_undeclared=True
+        )
+
+    def named_arguments(self, args: tuple[object, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self.handler.bind(args, kwargs)
+        except InvalidInput as error:
+            raise about_job(self.name, error) from None
+
+    def refuse_around_outbox(self, call: str) -> None:
+        if self.outbox is not None:
+            raise WrongState(
+                f"Job {quoted(self.name)} has an outbox, and a direct call could overtake an entry "
+                f"with the same key. Write {self.name}.in_transaction(...).{call} instead.",
+                field="key",
+            )
 
     def __repr__(self) -> str:
         return f"<Job {self.name} of {self.app.name}>"

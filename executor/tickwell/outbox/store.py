@@ -1,0 +1,151 @@
+"""The relay's SQL, the same for SQLite, PostgreSQL and MySQL.
+
+An entry's `retry_at_us` is zero until the cluster has refused it.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from tickwell.outbox.entry import Call, Entry, StuckEntry
+from tickwell.values.instants import from_us
+from tickwell.values.text import cut
+
+ENTRIES_TABLE = "tickwell_outbox"
+LEASES_TABLE = "tickwell_outbox_lease"
+ERROR_BYTES = 2000
+
+_decode = msgspec.json.Decoder(Call).decode
+
+
+class Answer(NamedTuple):
+    rows: Sequence[Sequence[Any]]
+    changed: int
+
+
+class Execute(Protocol):
+    """Runs one statement with `:named` parameters, and holds no lock once the database has."""
+
+    def __call__(self, sql: str, /, **parameters: object) -> Answer: ...
+
+
+def new_row(app: str, call: Call) -> dict[str, Any]:
+    row = {"app": app, "line": call.line(), "action": call.action, "body": call.to_json()}
+    return row | {"retry_at_us": 0, "refusals": 0, "error": ""}
+
+
+class Store:
+    def __init__(self, execute: Execute, app: str, *, dialect: str, schema: str = "") -> None:
+        self._execute = execute
+        self._app = app
+        self._is_mysql = dialect in ("mysql", "mariadb")
+        prefix = f"{schema}." if schema else ""
+        self._entries, self._leases = prefix + ENTRIES_TABLE, prefix + LEASES_TABLE
+
+    def ready(self, now_us: int, limit: int) -> list[Entry]:
+        """New entries in the order written, and then refused ones whose back-off is over.
+
+        There is no cursor, since an entry may commit after one with a higher id.
+        """
+        stuck = f"line IN (SELECT line FROM {self._entries} WHERE app = :app AND retry_at_us > 0)"
+        return self._read(
+            f"SELECT id, body, refusals, {stuck} FROM {self._entries} "
+            "WHERE app = :app AND retry_at_us <= :now "
+            f"AND (retry_at_us > 0 OR action = 'cancel' OR NOT ({stuck})) "
+            f"ORDER BY retry_at_us, id LIMIT {limit:d}",
+            now=now_us,
+        )
+
+    def before(self, entry: Entry, limit: int) -> list[Entry]:
+        """The first of the earlier entries of its key."""
+        return self._read(
+            f"SELECT id, body, refusals, 0 FROM {self._entries} "
+            f"WHERE line = :line AND id < :id AND app = :app ORDER BY id LIMIT {limit:d}",
+            line=entry.call.line(),
+            id=entry.id,
+        )
+
+    def delete(self, ids: Sequence[int]) -> None:
+        if not ids:
+            return
+        # MySQL would rather scan a small table, and would then wait for every open transaction
+        # that has written an entry.
+        target = f"FROM {self._entries}"
+        if self._is_mysql:
+            target = f"{self._entries} {target} FORCE INDEX (PRIMARY)"
+        self._execute(f"DELETE {target} WHERE id IN ({','.join(f'{id:d}' for id in ids)})")
+
+    def refuse(self, entry: Entry, error: str, retry_at_us: int) -> bool:
+        """False if another relay has dealt with this try."""
+        return self._change(
+            f"UPDATE {self._entries} SET refusals = refusals + 1, error = :error, "
+            "retry_at_us = :retry_at WHERE id = :id AND refusals = :refusals AND app = :app",
+            id=entry.id,
+            refusals=entry.refusals,
+            error=cut(error, ERROR_BYTES).encode("ascii", "backslashreplace").decode(),
+            retry_at=retry_at_us,
+        )
+
+    def discard(self, entry_id: int) -> bool:
+        return self._change(
+            f"DELETE FROM {self._entries} WHERE id = :id AND app = :app AND refusals > 0",
+            id=entry_id,
+        )
+
+    def count(self) -> int:
+        return int(self._rows(f"SELECT count(*) FROM {self._entries} WHERE app = :app")[0][0])
+
+    def stuck(self, limit: int) -> list[StuckEntry]:
+        rows = self._rows(
+            f"SELECT id, body, refusals, error, retry_at_us FROM {self._entries} "
+            f"WHERE app = :app AND retry_at_us > 0 ORDER BY id LIMIT {limit:d}"
+        )
+        return [
+            StuckEntry(
+                id=entry_id,
+                action=(call := _decode(body)).action,
+                job=call.job,
+                key=call.key,
+                written_at=call.written_at,
+                refusals=refusals,
+                error=error,
+                retry_at=from_us(retry_at_us),
+            )
+            for entry_id, body, refusals, error, retry_at_us in rows
+        ]
+
+    def create_lease(self) -> None:
+        row = f"INTO {self._leases} (app, holder, until_us) VALUES (:app, '', 0)"
+        self._change(
+            f"INSERT IGNORE {row}" if self._is_mysql else f"INSERT {row} ON CONFLICT DO NOTHING"
+        )
+
+    def take_lease(self, holder: str, now_us: int, length_us: int) -> bool:
+        """Also takes one that ends too far ahead, which a clock that was wrong has left."""
+        return self._change(
+            f"UPDATE {self._leases} SET holder = :holder, until_us = :until WHERE app = :app "
+            "AND (holder = :holder OR until_us < :now OR until_us > :too_far)",
+            holder=holder,
+            now=now_us,
+            until=now_us + length_us,
+            too_far=now_us + 10 * length_us,
+        )
+
+    def release_lease(self, holder: str) -> None:
+        self._change(
+            f"UPDATE {self._leases} SET until_us = 0 WHERE app = :app AND holder = :holder",
+            holder=holder,
+        )
+
+    def _read(self, sql: str, **parameters: object) -> list[Entry]:
+        return [
+            Entry(entry_id, _decode(body), refusals, bool(key_is_stuck))
+            for entry_id, body, refusals, key_is_stuck in self._rows(sql, **parameters)
+        ]
+
+    def _rows(self, sql: str, **parameters: object) -> Sequence[Sequence[Any]]:
+        return self._execute(sql, app=self._app, **parameters).rows
+
+    def _change(self, sql: str, **parameters: object) -> bool:
+        return self._execute(sql, app=self._app, **parameters).changed > 0

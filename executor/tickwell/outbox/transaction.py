@@ -1,0 +1,122 @@
+"""What `job.in_transaction(...)` gives: calls that are checked now, and sent after the commit."""
+
+from __future__ import annotations
+
+import secrets
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Unpack
+
+from msgspec.structs import replace
+
+from tickwell.checks import checked_duration, refuse_unknown
+from tickwell.client import Submission, SubmitOptions
+from tickwell.client.checks import checked_instant, checked_key
+from tickwell.client.submission import fill
+from tickwell.context import running
+from tickwell.errors import InvalidInput
+from tickwell.outbox.base import Outbox
+from tickwell.outbox.entry import Action, Call
+from tickwell.outbox.store import new_row
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.durations import Duration
+from tickwell.values.instants import from_us
+
+if TYPE_CHECKING:
+    from tickwell.job import Job
+
+P = ParamSpec("P")
+
+
+class SubmitterInTransaction(Generic[P]):
+    """A job with a transaction and a set of submission options."""
+
+    def __init__(
+        self, job: Job[P, Any], outbox: Outbox, transaction: object, options: SubmitOptions
+    ) -> None:
+        self._job = job
+        self._outbox = outbox
+        self._transaction = transaction
+        self._options = options
+
+    def submit(self, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        """The run is stored if the transaction commits. Its delay counts from now."""
+        self._write(self._submission(self._job.named_arguments(args, kwargs)))
+
+    async def asubmit(self, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        await self._awrite(self._submission(self._job.named_arguments(args, kwargs)))
+
+    def _submission(self, arguments: dict[str, Any]) -> Call:
+        asked = Submission(self._job.name, arguments, **self._options)
+        if asked.at is None:
+            asked = replace(
+                asked, at=self._due(0 if asked.delay is None else asked.delay, None), delay=None
+            )
+        fill(checked := api.Submission(), asked)
+        run = running.get(None)
+        continues_run = run and asked.key and (run.job, run.key) == (asked.job, asked.key)
+        return replace(
+            self._call("submit", asked.key, asked.request_id),
+            at=from_us(checked.at_us),
+            arguments_json=checked.arguments_json,
+            if_exists=asked.if_exists.strip().lower(),
+            priority=checked.priority,
+            unique_for=timedelta(microseconds=checked.unique_for_us) or None,
+            expires_after=timedelta(microseconds=checked.expires_after_us) or None,
+            expires_at=from_us(checked.expires_at_us) if checked.expires_at_us else None,
+            from_run_id=run.id if run and continues_run else 0,
+        )
+
+    def _call(self, action: Action, key: str | None, request_id: str | None = None) -> Call:
+        return Call(
+            action=action,
+            job=self._job.name,
+            key=key,
+            request_id=request_id or secrets.token_hex(12),
+            written_at=from_us(self._job.app.now_us()),
+        )
+
+    def _due(self, delay: Duration | None, at: datetime | None) -> datetime:
+        if (delay is None) == (at is None):
+            raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
+        if delay is not None:
+            at = from_us(self._job.app.now_us() + checked_duration("delay", delay))
+        return from_us(checked_instant("at", at))
+
+    def _write(self, call: Call) -> None:
+        self._outbox.insert(self._transaction, new_row(self._job.app.name, call))
+
+    async def _awrite(self, call: Call) -> None:
+        await self._outbox.ainsert(self._transaction, new_row(self._job.app.name, call))
+
+
+class JobInTransaction(SubmitterInTransaction[P]):
+    """A job's own calls, which here take effect if and when the transaction commits."""
+
+    def using(self, **options: Unpack[SubmitOptions]) -> SubmitterInTransaction[P]:
+        """As `Job.using`."""
+        refuse_unknown(options, SubmitOptions.__annotations__, of="a submission")
+        return SubmitterInTransaction(self._job, self._outbox, self._transaction, options)
+
+    def cancel(self, *, key: str, kill: bool = False) -> None:
+        """Cancels the run that has the key, and voids the key's entries that are stuck."""
+        self._write(self._cancellation(key, kill))
+
+    async def acancel(self, *, key: str, kill: bool = False) -> None:
+        await self._awrite(self._cancellation(key, kill))
+
+    def reschedule(
+        self, *, key: str, delay: Duration | None = None, at: datetime | None = None
+    ) -> None:
+        """Moves the run, if it is still waiting, to `delay` from now or to `at`."""
+        self._write(self._move(key, delay, at))
+
+    async def areschedule(
+        self, *, key: str, delay: Duration | None = None, at: datetime | None = None
+    ) -> None:
+        await self._awrite(self._move(key, delay, at))
+
+    def _cancellation(self, key: str, kill: bool) -> Call:
+        return replace(self._call("cancel", checked_key(key)), kill=bool(kill))
+
+    def _move(self, key: str, delay: Duration | None, at: datetime | None) -> Call:
+        return replace(self._call("reschedule", checked_key(key)), at=self._due(delay, at))
