@@ -5,9 +5,10 @@ from typing import Any
 
 from tickwell.checks import refuse_unknown
 from tickwell.errors import InvalidInput
+from tickwell.option_dates import bound_text, bound_us, zone_name
 from tickwell.option_forms import Plain, to_plain
 from tickwell.option_table import OPTIONS
-from tickwell.option_values import bound_us, refused, zone_name
+from tickwell.option_values import refused
 from tickwell.option_words import ROUTES
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.definitions import FIELDS, DefinitionError, check_definition
@@ -15,6 +16,7 @@ from tickwell.values.text import quoted
 
 SCHEDULES = ("cron", "every", "fixed_delay")
 PROGRAMS = ("script", "command", "http")
+_BOUNDS = ("start", "end")
 
 
 def write_options(options: Mapping[str, Any], *, zone: str = "") -> JobDefinition:
@@ -24,7 +26,7 @@ def write_options(options: Mapping[str, Any], *, zone: str = "") -> JobDefinitio
     _refuse_two(given, SCHEDULES, "two schedules")
     _refuse_two(given, ("handler", *PROGRAMS), "two things to run")
     zone = zone_name(given.get("zone")) or zone
-    for bound in given.keys() & {"start", "end"}:
+    for bound in given.keys() & _BOUNDS:
         given[bound] = bound_us(bound, given[bound], zone)
     if not given.keys() & SCHEDULES:
         if "zone" in given:
@@ -59,8 +61,12 @@ def read_options(definition: JobDefinition) -> dict[str, Any]:
 def plain_options(definition: JobDefinition, fields: Iterable[str] = FIELDS) -> dict[str, Plain]:
     """The options that are kept in these fields, in their plain forms."""
     wanted = set(fields)
-    options = read_options(definition).items()
-    return {name: to_plain(value) for name, value in options if OPTIONS[name].field in wanted}
+    zone = definition.schedule.zone if "schedule" in wanted else ""
+    return {
+        name: bound_text(name, value, zone) if name in _BOUNDS else to_plain(value)
+        for name, value in read_options(definition).items()
+        if OPTIONS[name].field in wanted
+    }
 
 
 def plain_overrides(values: JobDefinition, fields: Iterable[str]) -> dict[str, Plain]:
@@ -75,6 +81,10 @@ def fields_of(options: Mapping[str, Any]) -> list[str]:
     """The fields of a definition that these options set, or with None take away."""
     refuse_unknown(options, OPTIONS, of="a job")
     return list(dict.fromkeys(OPTIONS[name].field for name in _spelt_out(options)))
+
+
+def fields_set(definition: JobDefinition) -> list[str]:
+    return [field.name for field, _ in definition.ListFields()]
 
 
 def checked(definition: JobDefinition) -> JobDefinition:

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from tickwell.checks import refuse_unknown
 from tickwell.definitions import checked, write_options
 from tickwell.errors import InvalidInput
+from tickwell.option_dates import zone_name as zone_name
 from tickwell.option_table import OPTIONS
 from tickwell.option_values import refused
-from tickwell.option_values import zone_name as zone_name
 from tickwell.options import (
     AnyOf,
     Calendar,

@@ -5,10 +5,11 @@ plain    {"policy": "all", "grace": "5m"}            for files and JSON
 text     all grace=5m                                for flags and tables
 """
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any, TypeAlias, TypeVar
 
 from tickwell.option_values import refused
@@ -31,20 +32,22 @@ def to_plain(value: object) -> Plain:
         return given[first] if list(given) == [first] and not isinstance(value, AnyOf) else given
     if isinstance(value, timedelta):
         return format_duration(parse_duration(value))
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
     if isinstance(value, date):
         return value.isoformat()
     return list(map(to_plain, value)) if isinstance(value, tuple) else value
 
 
-def to_text(plain: Plain) -> str:
+def to_text(option: str, plain: Plain) -> str:
+    if option == "arguments":
+        return json.dumps(plain, ensure_ascii=False)
+    if option == "labels":
+        return ",".join(f"{name}={value}" for name, value in plain.items())
     if isinstance(plain, list):
-        return ",".join(map(to_text, plain))
+        return ",".join(plain)
     if not isinstance(plain, dict):
         return str(plain)
     return " ".join(
-        to_text(part) if name in ("policy", "name") else f"{name}={to_text(part)}"
+        part if name in ("policy", "name") else f"{name}={to_text(name, part)}"
         for name, part in plain.items()
     )
 

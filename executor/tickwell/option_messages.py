@@ -38,29 +38,40 @@ def read_overlap(message: pb.Overlap) -> Overlap:
 
 def write_calendar(value: object) -> pb.Calendar:
     given = made(Calendar, value)
-    if not (given.name or given.country or given.days_off):
-        raise refused("calendar", value, "It has no day off. Give a country, a name or days_off.")
-    days = None if given.name else write_days(given)
+    days = None if given.name else _days_of(given)
     return pb.Calendar(name=given.name or "", days=days, on_day_off=MOVES.number(given.on_day_off))
 
 
-def write_days(given: Calendar) -> pb.Days:
-    return pb.Days(
-        country=given.country or given.name or "",
-        days_off=map(date.isoformat, given.days_off),
-        working_days=map(date.isoformat, given.working_days),
-    )
-
-
 def read_calendar(message: pb.Calendar) -> Calendar:
-    on_day_off, days = MOVES.word(message.on_day_off), message.days
-    if message.name:
-        return Calendar(message.name, on_day_off=on_day_off)
+    calendar = Calendar(message.name) if message.name else read_days(message.days)
+    calendar.on_day_off = MOVES.word(message.on_day_off)
+    return calendar
+
+
+def write_days(value: object) -> pb.Days:
+    """For a named calendar."""
+    given = made(Calendar, value)
+    if given.on_day_off:
+        raise refused("on_day_off", given.on_day_off, "Give it on each job, beside the name.")
+    return _days_of(given)
+
+
+def read_days(days: pb.Days) -> Calendar:
     return Calendar(
         country=days.country or None,
         days_off=map(date.fromisoformat, days.days_off),
         working_days=map(date.fromisoformat, days.working_days),
-        on_day_off=on_day_off,
+    )
+
+
+def _days_of(given: Calendar) -> pb.Days:
+    if not (given.name or given.country or given.days_off):
+        message = "calendar has no day off. Give a country, such as CN, or days_off."
+        raise InvalidInput(message, field="calendar")
+    return pb.Days(
+        country=given.country or given.name or "",
+        days_off=map(date.isoformat, given.days_off),
+        working_days=map(date.isoformat, given.working_days),
     )
 
 

@@ -13,6 +13,7 @@ from tickwell import option_messages as messages
 from tickwell.arguments import encode_arguments
 from tickwell.checks import checked_name, checked_text
 from tickwell.errors import InvalidInput
+from tickwell.option_dates import zone_name
 from tickwell.option_values import (
     count,
     format_rate,
@@ -21,7 +22,6 @@ from tickwell.option_values import (
     pairs,
     parse_rate,
     refused,
-    zone_name,
 )
 from tickwell.option_words import ROUTES
 from tickwell.v1 import types_pb2 as pb

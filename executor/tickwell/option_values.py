@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import timedelta
 from typing import TypeVar
-from zoneinfo import ZoneInfo
 
-from tickwell.checks import checked_count, checked_duration, checked_instant, checked_text
+from tickwell.checks import checked_count, checked_duration, checked_text
 from tickwell.errors import InvalidInput
 from tickwell.values.durations import Duration, format_duration, parse_duration
-from tickwell.values.text import quoted, storable
+from tickwell.values.text import quoted
 
 T = TypeVar("T")
 
 _LARGEST_COUNT = 2**31 - 1
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,12}|\d{1,3}([,_]\d{3}){1,3})\s*")
-_DAY = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
 _RATE = re.compile(r"(.+?)(?:/| per )\s*(.+)", re.IGNORECASE)
 
 
@@ -59,49 +57,6 @@ def pairs(field: str, value: object) -> dict[str, str]:
             raise refused(field, value, "Give each name once, with its value: region=eu.")
         found[name.strip()] = text.strip()
     return found
-
-
-def day(field: str, value: object) -> date:
-    if isinstance(value, date) and not isinstance(value, datetime):
-        return value
-    if isinstance(value, str) and (written := _DAY.fullmatch(value.strip())):
-        try:
-            return date(*(int(part) for part in written.groups() if part))
-        except ValueError as error:
-            raise refused(field, value, f"There is no such date: {error}.") from None
-    raise refused(field, value, "Give a date with the year first and no time, as in 2030-01-31.")
-
-
-def bound_us(field: str, value: object, zone: str) -> int:
-    """A schedule's start or end. A bare date includes the whole of that day."""
-    if isinstance(value, datetime):
-        return checked_instant(field, value) or 1
-    if isinstance(value, date) or _DAY.fullmatch(checked_text(field, value).strip()):
-        moment = datetime.combine(day(field, value), time.max if field == "end" else time.min)
-    else:
-        text = re.sub(r"\s*(UTC|GMT|Z)$", "Z", str(value).strip().upper()).replace("/", "-")
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            fix = "Give a date or a time, such as 2030-01-31 or 2030-01-31T09:00+08:00."
-            raise refused(field, value, fix) from None
-    if moment.tzinfo is None:
-        try:
-            moment = moment.replace(tzinfo=ZoneInfo(zone))
-        except (ValueError, LookupError, OSError):
-            lack = f"zone {quoted(zone)} is not known here" if zone else "the job has no zone"
-            fix = f"It has no offset, and {lack}. Give a zone such as Asia/Shanghai, or add +08:00."
-            raise refused(field, str(value), fix) from None
-    return checked_instant(field, moment) or 1  # On the wire, zero means no bound.
-
-
-def zone_name(zone: object) -> str:
-    if zone is None:
-        return ""
-    name = zone.key if isinstance(zone, ZoneInfo) else zone
-    if not name or not isinstance(name, str):
-        raise refused("zone", zone, "Give an IANA name such as 'Asia/Shanghai' or 'UTC'.")
-    return storable(name.strip())
 
 
 def parse_rate(value: object) -> tuple[int, int]:

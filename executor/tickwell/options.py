@@ -7,7 +7,8 @@ from typing import Literal, Never, Protocol, TypeAlias
 
 from tickwell.checks import checked_name, checked_text, refuse_unknown
 from tickwell.errors import InvalidInput
-from tickwell.option_values import count, day, length_us, listed, pairs, refused
+from tickwell.option_dates import days
+from tickwell.option_values import count, length_us, listed, pairs, refused
 from tickwell.option_words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
 from tickwell.values.durations import Duration
 
@@ -89,7 +90,7 @@ class Calendar(Parts):
     Args:
         name: A country's code, such as "CN" or "US-CA", or one of the app's named calendars.
         country: The country whose weekends and holidays the listed dates are added to.
-        days_off: More days off.
+        days_off: More days off: dates, or ranges such as "2030-10-01..2030-10-07".
         working_days: Days that are worked, although the country has them off.
         on_day_off: A tick is skipped (the default), or moves to the "next" or "previous" working
             day.
@@ -112,8 +113,8 @@ class Calendar(Parts):
         **misspelt: Never,
     ) -> None:
         self._refuse(misspelt)
-        self.days_off = tuple(sorted({day("days_off", each) for each in listed(days_off)}))
-        self.working_days = tuple(sorted({day("working_days", d) for d in listed(working_days)}))
+        self.days_off = days("days_off", days_off)
+        self.working_days = days("working_days", working_days)
         if both := set(self.days_off) & set(self.working_days):
             message = f"{min(both)} is in both days_off and working_days. Keep one."
             raise InvalidInput(message, field="calendar")

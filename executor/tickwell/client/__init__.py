@@ -4,17 +4,26 @@ Each method is written once, as a plan: a generator that yields whatever it must
 (see `plan`). `Client` runs plans by blocking, and `AsyncClient` by awaiting.
 """
 
+from tickwell.client.applying import JobSpec
 from tickwell.client.asynchronous import AsyncClient
 from tickwell.client.blocking import Client
 from tickwell.client.cluster_results import (
     ExecutorInfo,
-    JobInfo,
     NewToken,
     NodeInfo,
-    Preview,
-    RetryInfo,
     Status,
     TokenInfo,
+)
+from tickwell.client.job_results import (
+    AppInfo,
+    Backfill,
+    CalendarChange,
+    Changes,
+    JobChange,
+    JobInfo,
+    JobVersion,
+    Preview,
+    RetryInfo,
 )
 from tickwell.client.results import (
     Attempt,
@@ -23,6 +32,7 @@ from tickwell.client.results import (
     LogChunk,
     Origin,
     Outcome,
+    Progress,
     RescheduleEffect,
     Run,
     RunPage,
@@ -33,20 +43,28 @@ from tickwell.client.selectors import RunFilter
 from tickwell.client.submission import IfExists, Submission, SubmitOptions
 
 __all__ = [
+    "AppInfo",
     "AsyncClient",
     "Attempt",
+    "Backfill",
+    "CalendarChange",
     "CancelEffect",
+    "Changes",
     "Client",
     "Effect",
     "ExecutorInfo",
     "IfExists",
+    "JobChange",
     "JobInfo",
+    "JobSpec",
+    "JobVersion",
     "LogChunk",
     "NewToken",
     "NodeInfo",
     "Origin",
     "Outcome",
     "Preview",
+    "Progress",
     "RescheduleEffect",
     "RetryInfo",
     "Run",

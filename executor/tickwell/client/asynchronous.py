@@ -5,7 +5,16 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from tickwell.client import cluster_calls, job_calls, run_changes, run_reads, submit_calls
+from tickwell.client import (
+    app_calls,
+    applying,
+    cluster_calls,
+    job_calls,
+    job_edits,
+    run_changes,
+    run_reads,
+    submit_calls,
+)
 from tickwell.client.base import BaseClient
 from tickwell.client.coalescer import Coalescer
 from tickwell.client.plan import Emit, Pause, Plan, Stream, Try
@@ -78,11 +87,28 @@ class AsyncClient(BaseClient):
     logs = _iterated(run_reads.logs)
 
     jobs = _awaited(job_calls.jobs)
-    job = _awaited(job_calls.job)
+    job = _awaited(job_calls.get_job)
     pause = _awaited(job_calls.pause)
     resume = _awaited(job_calls.resume)
     trigger = _awaited(job_calls.trigger)
+    backfill = _awaited(job_calls.backfill)
     preview = _awaited(job_calls.preview)
+
+    create_job = _awaited(job_edits.create_job)
+    edit_job = _awaited(job_edits.edit_job)
+    reset_job = _awaited(job_edits.reset_job)
+    job_versions = _awaited(job_edits.job_versions)
+    rollback = _awaited(job_edits.rollback)
+    delete_job = _awaited(job_edits.delete_job)
+    apply_jobs = _awaited(applying.apply_jobs)
+
+    apps = _awaited(app_calls.apps)
+    pause_app = _awaited(app_calls.pause_app)
+    resume_app = _awaited(app_calls.resume_app)
+    pause_new_schedules = _awaited(app_calls.pause_new_schedules)
+    calendars = _awaited(app_calls.calendars)
+    put_calendar = _awaited(app_calls.put_calendar)
+    delete_calendar = _awaited(app_calls.delete_calendar)
 
     status = _awaited(cluster_calls.status)
     tokens = _awaited(cluster_calls.tokens)

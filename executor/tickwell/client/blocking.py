@@ -5,7 +5,16 @@ from collections.abc import Callable, Generator, Iterator
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from tickwell.client import cluster_calls, job_calls, run_changes, run_reads, submit_calls
+from tickwell.client import (
+    app_calls,
+    applying,
+    cluster_calls,
+    job_calls,
+    job_edits,
+    run_changes,
+    run_reads,
+    submit_calls,
+)
 from tickwell.client.base import BaseClient
 from tickwell.client.channels import Channels
 from tickwell.client.plan import Emit, Pause, Plan, Stream, Try
@@ -78,11 +87,28 @@ class Client(BaseClient):
     logs = _iterated(run_reads.logs)
 
     jobs = _blocking(job_calls.jobs)
-    job = _blocking(job_calls.job)
+    job = _blocking(job_calls.get_job)
     pause = _blocking(job_calls.pause)
     resume = _blocking(job_calls.resume)
     trigger = _blocking(job_calls.trigger)
+    backfill = _blocking(job_calls.backfill)
     preview = _blocking(job_calls.preview)
+
+    create_job = _blocking(job_edits.create_job)
+    edit_job = _blocking(job_edits.edit_job)
+    reset_job = _blocking(job_edits.reset_job)
+    job_versions = _blocking(job_edits.job_versions)
+    rollback = _blocking(job_edits.rollback)
+    delete_job = _blocking(job_edits.delete_job)
+    apply_jobs = _blocking(applying.apply_jobs)
+
+    apps = _blocking(app_calls.apps)
+    pause_app = _blocking(app_calls.pause_app)
+    resume_app = _blocking(app_calls.resume_app)
+    pause_new_schedules = _blocking(app_calls.pause_new_schedules)
+    calendars = _blocking(app_calls.calendars)
+    put_calendar = _blocking(app_calls.put_calendar)
+    delete_calendar = _blocking(app_calls.delete_calendar)
 
     status = _blocking(cluster_calls.status)
     tokens = _blocking(cluster_calls.tokens)

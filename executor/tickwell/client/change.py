@@ -45,9 +45,9 @@ class Change:
             outcome = f"{done_so_far}, and no others." if done_so_far else NOTHING_STORED
         reword(error, f"{error}{'' if str(error).endswith(('.', '?')) else '.'} {outcome}")
 
-    def part(self, number: int) -> str:
+    def part(self, label: int | str) -> str:
         """The request id for one of several requests. It is the same when the call is repeated."""
-        return hashlib.blake2b(f"{number}/{self.request_id}".encode(), digest_size=16).hexdigest()
+        return hashlib.blake2b(f"{label}/{self.request_id}".encode(), digest_size=16).hexdigest()
 
 
 def checked_request_id(request_id: object) -> str:

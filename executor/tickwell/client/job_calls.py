@@ -1,7 +1,6 @@
-"""Read, pause, resume and trigger jobs, and preview schedules."""
+"""Read, pause, resume, trigger and backfill jobs, and preview schedules."""
 
-from datetime import UTC, datetime, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import UTC, date, datetime, tzinfo
 
 from tickwell.arguments import Arguments, encode_arguments
 from tickwell.checks import (
@@ -13,10 +12,13 @@ from tickwell.checks import (
 )
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
-from tickwell.client.cluster_results import JobInfo, Preview, read_job
+from tickwell.client.job_results import Backfill, JobInfo, Preview, read_job
 from tickwell.client.plan import Plan
 from tickwell.client.results import SubmittedRun, read_submitted
 from tickwell.errors import InvalidInput
+from tickwell.option_dates import bound_us, known_zone
+from tickwell.option_messages import write_calendar
+from tickwell.options import Calendar
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits
 from tickwell.values.durations import Duration
@@ -35,7 +37,7 @@ def jobs(client: BaseClient) -> Plan[list[JobInfo]]:
             return found
 
 
-def job(client: BaseClient, job: str) -> Plan[JobInfo]:
+def get_job(client: BaseClient, job: str) -> Plan[JobInfo]:
     """One job's schedule, policies and state."""
     request = api.GetJobRequest(app=client.required_app(), job=checked_name("job", job))
     response = yield from client.nodes.call(request, api.GetJobResponse)
@@ -69,7 +71,7 @@ def trigger(
     *,
     request_id: str | None = None,
 ) -> Plan[SubmittedRun]:
-    """Makes one run of a job, due now, beside its schedule."""
+    """Makes one run of a job, due now, beside its schedule: by default with its own arguments."""
     with Change(request_id) as request_id:
         request = api.TriggerJobRequest(
             request_id=request_id,
@@ -81,12 +83,42 @@ def trigger(
     return read_submitted(response.run, job, None)
 
 
+def backfill(
+    client: BaseClient,
+    job: str,
+    *,
+    start: datetime | date | str,
+    end: datetime | date | str,
+    dry_run: bool = False,
+    request_id: str | None = None,
+) -> Plan[Backfill]:
+    """Makes a run for each past tick from `start` through `end`, even one that has had a run.
+
+    A date is that whole day, in the job's zone.
+    """
+    with Change(request_id) as request_id:
+        zone = (yield from get_job(client, job)).zone or ""
+        request = api.BackfillJobRequest(
+            request_id=request_id,
+            app=client.required_app(),
+            job=job,
+            from_at_us=bound_us("start", start, zone),
+            before_at_us=bound_us("end", end, zone) + 1,
+            dry_run=dry_run,
+        )
+        response = yield from client.nodes.call(request, api.BackfillJobResponse)
+    runs = tuple(read_submitted(run, job, None) for run in response.runs)
+    ticks = tuple(run.due_at.astimezone(zone_or_utc(zone)) for run in runs)
+    return Backfill(ticks, () if dry_run else runs)
+
+
 def preview(
     client: BaseClient,
     cron: str | None = None,
     *,
     every: Duration | None = None,
     zone: str | tzinfo | None = None,
+    calendar: str | Calendar | None = None,
     after: datetime | None = None,
     count: int = 5,
 ) -> Plan[Preview]:
@@ -101,6 +133,9 @@ def preview(
     if zone is not None:
         name = str(zone) if isinstance(zone, tzinfo) else zone
         request.schedule.zone = checked_text("zone", name)
+    if calendar is not None:
+        request.calendar.CopyFrom(write_calendar(calendar))
+        request.app = client.app or ""
     if after is not None:
         request.after_at_us = checked_instant("after", after)
     response = yield from client.nodes.call(request, api.PreviewScheduleResponse)
@@ -110,7 +145,4 @@ def preview(
 
 
 def zone_or_utc(name: str | None) -> tzinfo:
-    try:
-        return ZoneInfo(name) if name else UTC
-    except ZoneInfoNotFoundError:  # The node has a zone database; a slim container may not.
-        return UTC
+    return known_zone(name) or UTC

@@ -20,9 +20,9 @@ RescheduleEffect: TypeAlias = Literal[
     "rescheduled", "already_started", "already_ended", "not_found"
 ]
 Effect: TypeAlias = CancelEffect | RescheduleEffect
-Origin: TypeAlias = Literal["submission", "tick", "trigger", "retry"]
+Origin: TypeAlias = Literal["submission", "tick", "trigger", "retry", "backfill", "parent", "shard"]
 Outcome: TypeAlias = Literal[
-    "succeeded", "failed", "gave_up", "snoozed", "timed_out", "interrupted", "lost"
+    "succeeded", "failed", "gave_up", "snoozed", "timed_out", "interrupted", "lost", "killed"
 ]
 
 
@@ -78,8 +78,20 @@ class Attempt(msgspec.Struct, frozen=True, kw_only=True):
     traceback: str | None
 
 
+class Progress(msgspec.Struct, frozen=True):
+    """What a running attempt last said. If `stopping`, it has timed out or been killed."""
+
+    fraction: float | None
+    message: str | None
+    stopping: bool
+
+
 class Run(msgspec.Struct, frozen=True, kw_only=True):
-    """One job due at one time. Lists leave out `arguments`, `result` and `attempts`."""
+    """One job due at one time. Lists leave out `arguments`, `result` and `attempts`.
+
+    A run that was split has `shards`, their number. Each of them also has its index, `shard`, and
+    the id of the `whole`.
+    """
 
     id: int
     app: str
@@ -103,6 +115,10 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     retry_of: int | None
     retried_as: int | None
     cancel_requested: bool
+    whole: int | None
+    shard: int | None
+    shards: int | None
+    progress: Progress | None
     attempts: tuple[Attempt, ...]
 
     @property
@@ -154,12 +170,21 @@ def read_run(message: pb.Run) -> Run:
         retry_of=message.retry_of or None,
         retried_as=message.retried_as or None,
         cancel_requested=message.cancel_requested,
+        whole=message.whole_id or None,
+        shard=message.shard if message.whole_id else None,
+        shards=message.shards or None,
+        progress=_read_progress(message.progress) if message.HasField("progress") else None,
         attempts=tuple(map(_read_attempt, message.attempts)),
     )
 
 
 def time_or_none(moment_us: int) -> datetime | None:
     return from_us(moment_us) if moment_us else None
+
+
+def _read_progress(message: pb.Progress) -> Progress:
+    fraction = message.fraction if message.HasField("fraction") else None
+    return Progress(fraction, message.message or None, message.stopping)
 
 
 def _read_attempt(message: pb.Attempt) -> Attempt:

@@ -26,7 +26,10 @@ _STATE_NUMBERS: dict[str, Any] = {word: number for number, word in STATES.items(
 
 
 class RunFilter(TypedDict, total=False):
-    """Every part that is given must match. `due_from` is inclusive, and `due_before` is not."""
+    """Every part that is given must match. `due_from` is inclusive, and `due_before` is not.
+
+    Shards are left out, unless `shards_of` names their whole.
+    """
 
     job: str | None
     state: RunState | Iterable[RunState] | None
@@ -34,6 +37,7 @@ class RunFilter(TypedDict, total=False):
     due_from: datetime | None
     due_before: datetime | None
     error_contains: str | None
+    shards_of: int | SubmittedRun | Run | None
 
 
 def select_run(client: BaseClient, run: RunOrJob, key: str | None) -> api.RunSelector:
@@ -71,4 +75,6 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
         message.due_before_at_us = max(checked_instant("due_before", due_before), 1)
     if (text := given.get("error_contains")) is not None:
         message.error_contains = checked_text("error_contains", text)
+    if (whole := given.get("shards_of")) is not None:
+        message.whole_id = select_run(client, whole, None).id
     return message

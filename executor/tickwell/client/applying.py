@@ -1,0 +1,156 @@
+"""Makes an app's jobs and calendars what a file, or some code, says that they should be."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from tickwell.checks import checked_name, checked_text
+from tickwell.client import app_calls
+from tickwell.client.base import BaseClient
+from tickwell.client.change import Change, reword
+from tickwell.client.job_results import CalendarChange, Changes, JobChange, JobInfo, read_job
+from tickwell.client.plan import Plan
+from tickwell.definitions import SCHEDULES, checked, fields_of, write_options
+from tickwell.errors import InvalidInput, TickwellError
+from tickwell.option_messages import read_days, write_days
+from tickwell.options import Calendar, job_names
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1 import types_pb2 as pb
+from tickwell.values.instants import DAY
+from tickwell.values.text import quoted
+
+
+@dataclass(frozen=True)
+class JobSpec:
+    """One job for `apply_jobs`. A part that is None is left as it is.
+
+    Attributes:
+        overrides: All the options that are set through the API; any others are reset.
+        declared: What its code declares. It stands until an executor with new code connects.
+        was: With `declared`: the job's former names.
+    """
+
+    name: str
+    overrides: Mapping[str, Any] | None = None
+    _: KW_ONLY
+    declared: Mapping[str, Any] | None = None
+    was: Sequence[str] = ()
+    paused: bool | None = None
+
+
+def apply_jobs(
+    client: BaseClient,
+    jobs: Iterable[JobSpec],
+    *,
+    calendars: Mapping[str, Calendar] | None = None,
+    note: str = "",
+    dry_run: bool = False,
+    request_id: str | None = None,
+) -> Plan[Changes]:
+    """Makes and changes these jobs and named calendars, and leaves the app's others alone.
+
+    If one is refused, none is applied, and for a job `error.item` is its index.
+    """
+    change, stored = Change(request_id), []
+    try:
+        request = api.ApplyJobsRequest(app=client.required_app(), note=checked_text("note", note))
+        for index, spec in enumerate(jobs):
+            with _about("Job", spec.name, index):
+                request.edits.append(_edit_for(spec))
+        # Calendars are stored by calls of their own, so everything is tried out before the first.
+        to_put = yield from _changed_calendars(client, calendars or {})
+        answer = yield from client.nodes.call(_rehearsal(request, to_put), api.ApplyJobsResponse)
+        if not dry_run:
+            for each in to_put:
+                put = api.PutCalendarRequest(
+                    request_id=change.part(each.name),
+                    app=request.app,
+                    calendar=api.NamedCalendar(name=each.name, days=write_days(each.after)),
+                )
+                yield from client.nodes.call(put, api.PutCalendarResponse)
+                stored.append(each.name)
+            request.request_id = change.request_id
+            response = yield from client.nodes.call(request, api.ApplyJobsResponse)
+            if all(each.after.created_at_us for each in response.changes):  # Not a resend's.
+                answer = response
+    except TickwellError as error:
+        change.complete(error, f"The calendars {', '.join(stored)} were stored" if stored else "")
+        raise
+    changes = (
+        JobChange(read_job(each.before) if each.HasField("before") else None, read_job(each.after))
+        for each in answer.changes
+    )
+    return Changes(tuple(c for c in changes if _settings(c.before) != _settings(c.after)), to_put)
+
+
+def _edit_for(spec: JobSpec) -> api.JobEdit:
+    edit = api.JobEdit(
+        job=checked_name("job", spec.name), was=job_names("was", spec.was), paused=spec.paused
+    )
+    if spec.declared is not None:
+        edit.declared.CopyFrom(checked(write_options(spec.declared)))
+    if spec.overrides is not None:
+        zone = "" if spec.overrides.keys() & SCHEDULES else edit.declared.schedule.zone
+        edit.values.CopyFrom(write_options(spec.overrides, zone=zone))
+        edit.set_fields.extend(fields_of(spec.overrides))
+        edit.reset_others = True
+    return edit
+
+
+def _changed_calendars(
+    client: BaseClient, wanted: Mapping[str, Calendar]
+) -> Plan[tuple[CalendarChange, ...]]:
+    present = (yield from app_calls.calendars(client)) if wanted else {}
+    changes = []
+    for name, calendar in wanted.items():
+        with _about("Calendar", name, None):
+            days = write_days(calendar)
+            if read_days(days) == present.get(checked_name("name", name)):
+                continue
+            if name not in present and not (yield from _refusal_of(client, pb.Calendar(name=name))):
+                raise InvalidInput("that is a country's code. Choose another name.", field="name")
+            if refusal := (yield from _refusal_of(client, pb.Calendar(days=days))):
+                raise refusal
+        changes.append(CalendarChange(name, present.get(name), read_days(days)))
+    return tuple(changes)
+
+
+def _refusal_of(client: BaseClient, calendar: pb.Calendar) -> Plan[InvalidInput | None]:
+    """Only a node knows the countries, and a preview asks it without storing anything."""
+    daily = pb.Schedule(every_us=DAY, zone="UTC")
+    request = api.PreviewScheduleRequest(schedule=daily, calendar=calendar, count=1)
+    try:
+        yield from client.nodes.call(request, api.PreviewScheduleResponse)
+    except InvalidInput as refusal:
+        return refusal
+    return None
+
+
+def _rehearsal(
+    request: api.ApplyJobsRequest, calendars: Iterable[CalendarChange]
+) -> api.ApplyJobsRequest:
+    """A dry run, in which a job carries the days of a calendar that is not stored yet."""
+    rehearsal = api.ApplyJobsRequest(dry_run=True)
+    rehearsal.MergeFrom(request)
+    new = {each.name: write_days(each.after) for each in calendars if each.before is None}
+    for edit in rehearsal.edits:
+        for definition in (edit.values, edit.declared):
+            if definition.calendar.name in new:
+                definition.calendar.days.CopyFrom(new[definition.calendar.name])
+    return rehearsal
+
+
+def _settings(job: JobInfo | None) -> str:
+    # As text, because to Python the arguments 1 and true are equal.
+    return repr(job and (job.name, job.former_names, job.paused, job.declared, job.overrides))
+
+
+@contextmanager
+def _about(kind: str, name: str, index: int | None) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        error.item = index
+        reword(error, f"{kind} {quoted(name)}: {error}")
+        raise

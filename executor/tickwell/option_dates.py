@@ -1,0 +1,88 @@
+"""Reads the dates, times and zones that options take."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from tickwell.checks import checked_instant, checked_text
+from tickwell.option_values import listed, refused
+from tickwell.values.definitions import MOST_DAYS
+from tickwell.values.instants import to_us
+from tickwell.values.text import quoted, storable
+
+_DAY = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
+
+
+def day(field: str, value: object) -> date:
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return value
+    if isinstance(value, str) and (written := _DAY.fullmatch(value.strip())):
+        try:
+            return date(*(int(part) for part in written.groups() if part))
+        except ValueError as error:
+            raise refused(field, value, f"There is no such date: {error}.") from None
+    raise refused(field, value, "Give a date with the year first and no time, as in 2030-01-31.")
+
+
+def days(field: str, value: object) -> tuple[date, ...]:
+    """In order, from dates and from ranges such as 2030-10-01..2030-10-07."""
+    found = set()
+    for each in listed(value):
+        ends = each.split("..", 1) if isinstance(each, str) else [each]
+        first, last = day(field, ends[0]), day(field, ends[-1])
+        if not 0 <= (last - first).days < MOST_DAYS:
+            raise refused(field, each, f"Give the earlier date first, and {MOST_DAYS:,} at most.")
+        found |= {first + timedelta(days=n) for n in range((last - first).days + 1)}
+    return tuple(sorted(found))
+
+
+def bound_us(field: str, value: object, zone: str) -> int:
+    """A schedule's start or end. A bare date includes the whole of that day."""
+    if isinstance(value, datetime):
+        return checked_instant(field, value) or 1
+    if isinstance(value, date) or _DAY.fullmatch(checked_text(field, value).strip()):
+        moment = datetime.combine(day(field, value), time.max if field == "end" else time.min)
+    else:
+        text = re.sub(r"\s*(UTC|GMT|Z)$", "Z", str(value).strip().upper()).replace("/", "-")
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            fix = "Give a date or a time, such as 2030-01-31 or 2030-01-31T09:00+08:00."
+            raise refused(field, value, fix) from None
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=known_zone(zone))
+        if moment.tzinfo is None:
+            lack = f"zone {quoted(zone)} is not known here" if zone else "the job has no zone"
+            fix = f"It has no offset, and {lack}. Give a zone such as Asia/Shanghai, or add +08:00."
+            raise refused(field, str(value), fix)
+    return to_us(moment) or 1  # On the wire, zero means no bound.
+
+
+def bound_text(field: str, moment: datetime, zone: str) -> str:
+    """What `bound_us` reads back: a bare date where that says the same."""
+    local = moment.astimezone(known_zone(zone) or UTC)
+    if known_zone(zone) and bound_us(field, local.date(), zone) == to_us(moment):
+        return local.date().isoformat()
+    return local.isoformat().replace("+00:00", "Z")
+
+
+@cache
+def known_zone(name: str | None) -> tzinfo | None:
+    """None if this machine does not know it. The node has a zone database; a slim image may not."""
+    if not name:
+        return None
+    try:
+        return ZoneInfo(name)
+    except (ValueError, LookupError, OSError):
+        typed = "_".join(name.lower().split())
+        return next((ZoneInfo(key) for key in available_timezones() if key.lower() == typed), None)
+
+
+def zone_name(zone: object) -> str:
+    if zone is None:
+        return ""
+    name = zone.key if isinstance(zone, ZoneInfo) else zone
+    if not name or not isinstance(name, str):
+        raise refused("zone", zone, "Give an IANA name such as 'Asia/Shanghai' or 'UTC'.")
+    return storable(name.strip())
