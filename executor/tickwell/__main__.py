@@ -5,16 +5,14 @@ import os
 import sys
 
 from tickwell.errors import TickwellError
-from tickwell.executor.capacity import DEFAULT_DRAIN, DEFAULT_SLOTS, DEFAULT_THREADS
+from tickwell.executor.flags import APP_MEANING, FLAGS, Flag, options_from
 from tickwell.executor.standalone import run_executor
 
-_FLAGS = (
-    ("url", str, "the nodes, as host:port with commas between"),
-    ("token", str, "a token with the grant APP:execute"),
-    ("slots", int, f"the most attempts at once (default: {DEFAULT_SLOTS})"),
-    ("threads", int, f"how many of those may be `def` (default: {DEFAULT_THREADS})"),
-    ("drain", str, f"how long handlers get after SIGTERM (default: {DEFAULT_DRAIN})"),
+_CONNECTION_FLAGS = (
+    Flag("--url", str, "H:P,...", "The nodes."),
+    Flag("--token", str, "TOKEN", "A token with the grant APP:execute."),
 )
+_ON = ("1", "true", "yes", "on")
 
 
 def main() -> None:
@@ -22,13 +20,29 @@ def main() -> None:
         prog="python -m tickwell",
         description="Run an app's handlers, until SIGTERM or Ctrl-C.",
         epilog="Every flag is also a variable, such as TICKWELL_SLOTS.",
+        allow_abbrev=False,
     )
-    parser.add_argument("target", metavar="MODULE:APP")
-    for name, kind, meaning in _FLAGS:
-        default = os.environ.get(f"TICKWELL_{name.upper()}") or None
-        parser.add_argument(f"--{name}", type=kind, default=default, help=meaning)
+    parser.add_argument("target", metavar="MODULE:APP", nargs="?")
+    parser.add_argument("--app", metavar="NAME", help=APP_MEANING)
+    lists = {}
+    for name, kind, metavar, meaning in (*FLAGS, *_CONNECTION_FLAGS):
+        identifier = name.removeprefix("--").replace("-", "_")
+        variable = os.environ.get(f"TICKWELL_{identifier.upper()}", "")
+        if kind is bool:
+            is_on = variable.strip().lower() in _ON
+            parser.add_argument(name, action="store_true", default=is_on, help=meaning)
+        elif kind is list:  # Not as a default, which the flag would add to instead of replacing.
+            lists[identifier] = variable.split()
+            parser.add_argument(name, action="append", metavar=metavar, help=meaning)
+        else:
+            default = variable or None
+            parser.add_argument(name, type=kind, default=default, metavar=metavar, help=meaning)
+    given = parser.parse_args()
+    values = vars(given) | {name: vars(given)[name] or lists[name] for name in lists}
     try:
-        run_executor(**vars(parser.parse_args()))
+        run_executor(
+            given.target, app=given.app, url=given.url, token=given.token, **options_from(values)
+        )
     except TickwellError as error:
         sys.exit(f"Error: {error}")
 

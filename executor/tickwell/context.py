@@ -2,21 +2,30 @@
 
 from contextvars import ContextVar
 from datetime import datetime
+from typing import Any, TypeAlias
 
+import msgspec
+
+from tickwell.checks import checked_number
 from tickwell.errors import InvalidInput, WrongState
 from tickwell.v1.executor_pb2 import Start
 from tickwell.values.durations import Duration, format_duration, parse_duration
 from tickwell.values.instants import from_us
+from tickwell.values.text import quoted
+
+Progress: TypeAlias = tuple[float | None, str]
+"""A fraction, and a message."""
 
 
 class CurrentRun:
     """The run that a handler is working on."""
 
     # A view of the leader's message, so that a handler pays only for what it reads.
-    __slots__ = ("start",)
+    __slots__ = ("latest_progress", "start")
 
     def __init__(self, start: Start) -> None:
         self.start = start
+        self.latest_progress: Progress | None = None
 
     @property
     def id(self) -> int:
@@ -45,6 +54,31 @@ class CurrentRun:
     def snoozes(self) -> int:
         """How often the run has been snoozed so far."""
         return self.start.snoozes
+
+    @property
+    def shard(self) -> int:
+        """Which shard this is, from 0. A run that is not sharded is shard 0 of 1."""
+        return self.start.shard
+
+    @property
+    def shards(self) -> int:
+        return self.start.shards or 1
+
+    @property
+    def parents(self) -> dict[str, Any]:
+        """For a run made by `after`: what each parent returned, by its job's name."""
+        return msgspec.json.decode(self.start.parent_results_json or "{}", type=dict[str, Any])
+
+    def progress(self, fraction: float | None = None, message: str = "") -> None:
+        """Says how far the attempt has come, from 0 to 1, in place of what it said before.
+
+        Call it as often as you like, from any thread. The latest is sent about once a second.
+        """
+        if fraction is not None:
+            fraction = float(checked_number("fraction", fraction, 0, 1))
+        if not isinstance(message, str):
+            raise InvalidInput(f"message is {quoted(message)}. Give text.", field="message")
+        self.latest_progress = (fraction, message)
 
     def __repr__(self) -> str:
         return f"<run {self.id} of {self.job}, attempt {self.attempt}>"

@@ -1,6 +1,8 @@
 """Ways to watch runs through the plain API, and to drive `shop.py` in processes of its own."""
 
+import os
 import sys
+from pathlib import Path
 
 from tests.waiting import wait_until
 from tickwell import Client
@@ -32,6 +34,25 @@ def log_of(node, run):
         text += "".join(chunk.text for chunk in page.chunks)
         cursor = page.next_cursor
     return text
+
+
+def kill(node, run):
+    node.api.CancelRun(run={"id": run.id}, kill=True)
+
+
+def pids_in_log(node, run):
+    """Waits for the log's first line, which lists processes."""
+    wait_until(lambda: "\n" in log_of(node, run), 60)
+    return [int(each) for each in log_of(node, run).splitlines()[0].split()]
+
+
+def is_alive(pid):
+    """A zombie is not, and stays one where process 1 reaps no orphans."""
+    try:
+        os.kill(pid, 0)
+        return sys.platform != "linux" or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 class Shop:

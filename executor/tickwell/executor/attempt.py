@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from asyncio import TimerHandle
+from asyncio import TimerHandle, get_running_loop
 from collections.abc import Callable
 from time import monotonic_ns
 from typing import TYPE_CHECKING
 
 from tickwell.context import CurrentRun
+from tickwell.executor.endings import Ending, timed_out
 from tickwell.v1.executor_pb2 import Dispatch, Start
 from tickwell.values.instants import SECOND
 
 if TYPE_CHECKING:
     from tickwell.executor.attempt_log import AttemptLog
-    from tickwell.executor.endings import Ending
     from tickwell.executor.logs import Logs
 
 STALE_AFTER_US = 5 * SECOND
@@ -26,13 +26,14 @@ def monotonic_us() -> int:
 class Arrival:
     """What the starts of one dispatch have in common. Its times are monotonic."""
 
-    __slots__ = ("logs", "read_at_us", "stale_at_us", "to_leader_clock_us")
+    __slots__ = ("logs", "programs", "read_at_us", "stale_at_us", "to_leader_clock_us")
 
     def __init__(self, dispatch: Dispatch, logs: Logs) -> None:
         self.read_at_us = monotonic_us()
         self.stale_at_us = dispatch.stamp_us + STALE_AFTER_US
         self.to_leader_clock_us = dispatch.sent_at_us - self.read_at_us
         self.logs = logs
+        self.programs = dict(dispatch.programs) if dispatch.programs else {}
 
 
 class Attempt(CurrentRun):
@@ -52,6 +53,7 @@ class Attempt(CurrentRun):
 
     def __init__(self, start: Start, arrival: Arrival) -> None:
         self.start = start
+        self.latest_progress = None
         self.arrival = arrival
         self.start_at_us = arrival.read_at_us + start.start_in_us
         self.order = self.start_at_us + arrival.to_leader_clock_us
@@ -59,7 +61,7 @@ class Attempt(CurrentRun):
         self.ended = False
         self.log: AttemptLog | None = None
         self.timeout: TimerHandle | None = None
-        # Cancels its task, or interrupts its thread.
+        # Cancels its task, interrupts its thread, or has its process or call stopped.
         self.halt: Callable[[], object] | None = None
         # How it is to be reported, once the executor has decided to stop it.
         self.stopped_as: Ending | None = None
@@ -74,9 +76,20 @@ class Attempt(CurrentRun):
         self.started_at_us = monotonic_ns() // 1000
         return self.stopped_as is None and self.started_at_us <= self.arrival.stale_at_us
 
+    def start_timeout(self) -> None:
+        """Call it on the executor's loop."""
+        if timeout_us := self.start.timeout_us:
+            self.timeout = get_running_loop().call_later(timeout_us / SECOND, self._time_out)
+
+    def write_log(self, text: str) -> None:
+        self.arrival.logs.write(self, text)
+
     def stop(self, ending: Ending) -> None:
         """Asks the handler to stop. The attempt keeps its slot until the handler has."""
         if self.stopped_as is None:
             self.stopped_as = ending
         if self.halt is not None and self.started_at_us:
             self.halt()
+
+    def _time_out(self) -> None:
+        self.stop(timed_out(self.start.timeout_us))

@@ -20,6 +20,8 @@ from tickwell.executor.attempt import Attempt
 
 T = TypeVar("T")
 
+LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+
 # True while something that is already copied is on its way out, as a record is to stderr.
 _copied: ContextVar[bool] = ContextVar("tickwell.copied", default=False)
 
@@ -33,9 +35,16 @@ _users = 0
 _hooks = ExitStack()
 # Kept after use: `print` on another thread holds no reference of its own to `sys.stdout`.
 _tees: list["_Tee"] = []
+_only_log: Callable[[str], object] | None = None
 
-if hasattr(os, "register_at_fork"):  # A handler's child has no way to the leader.
-    os.register_at_fork(after_in_child=lambda: _copied.set(True))
+if hasattr(os, "register_at_fork"):  # A handler's child has no way to the leader but a pipe.
+    os.register_at_fork(after_in_child=lambda: _copied.set(_only_log is None))
+
+
+def capture_everything(write: Callable[[str], object]) -> None:
+    """For a process that runs one attempt at a time, so that all it writes is that attempt's."""
+    global _only_log
+    _only_log = write
 
 
 @contextmanager
@@ -69,20 +78,26 @@ def _hooked(owner: object, name: str, hook: object) -> Iterator[None]:
         setattr(owner, name, original)
 
 
+def _current_log() -> Callable[[str], object] | None:
+    if _copied.get():
+        return None
+    attempt = running.get(None)
+    return attempt.write_log if isinstance(attempt, Attempt) else _only_log
+
+
 def _watch_records() -> Callable[[logging.Logger, logging.LogRecord], None]:
     # Every record that passes its logger's level and filters goes through here exactly once,
     # whether or not it propagates.
     call_handlers = logging.Logger.callHandlers
 
     def watch(logger: logging.Logger, record: logging.LogRecord) -> None:
-        attempt = running.get(None)
-        if not isinstance(attempt, Attempt) or _copied.get():
+        if not (write_log := _current_log()):
             return call_handlers(logger, record)
         # The host's own handlers report a record that cannot be formatted. This one is a copy,
         # since formatting leaves cached text on it that the host's formatters would use.
         with suppress(Exception):
             line = _formatter.format(logging.makeLogRecord(record.__dict__))
-            attempt.arrival.logs.write(attempt, line + "\n")
+            write_log(line + "\n")
         return _pass_on(call_handlers, logger, record)
 
     return watch
@@ -95,12 +110,11 @@ class _Tee:
         self.__dict__["_stream"] = stream
 
     def write(self, data: Any) -> Any:
-        attempt = running.get(None)
-        if not isinstance(attempt, Attempt) or _copied.get():
+        if not (write_log := _current_log()):
             return self._stream.write(data)
         written = _pass_on(self._stream.write, data)
         text = data if isinstance(data, str) else bytes(data).decode(errors="backslashreplace")
-        attempt.arrival.logs.write(attempt, text)
+        write_log(text)
         return written
 
     def writelines(self, lines: Iterable[Any]) -> None:

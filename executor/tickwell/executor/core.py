@@ -8,17 +8,22 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from tickwell.app import App
 from tickwell.checks import checked_duration
+from tickwell.companions import accompanied_by
 from tickwell.errors import InvalidInput, WaitTimeout, WrongState
 from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.capacity import Capacity
 from tickwell.executor.capture import capturing
+from tickwell.executor.children.child import Children
+from tickwell.executor.events import first
+from tickwell.executor.isolation.pool import Pool
+from tickwell.executor.isolation.recipe import refuse_if_loading, write_recipe
 from tickwell.executor.link import Link
 from tickwell.executor.offer import Offer
 from tickwell.executor.outbox import Outbox
+from tickwell.executor.programs import Programs
 from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.durations import Duration, format_duration
@@ -43,8 +48,15 @@ class Executor:
         ended: The same moment, for other threads to wait for.
     """
 
-    def __init__(self, app: App, capacity: Capacity, loop: asyncio.AbstractEventLoop) -> None:
-        if not app.jobs:
+    def __init__(
+        self,
+        app: App,
+        capacity: Capacity,
+        loop: asyncio.AbstractEventLoop,
+        target: str | None = None,
+    ) -> None:
+        refuse_if_loading()
+        if not (app.jobs or capacity.allow_scripts or capacity.allow_http):
             raise InvalidInput(
                 f"The app {quoted(app.name)} has no jobs. "
                 "Import the modules that declare them before its executor starts.",
@@ -62,15 +74,27 @@ class Executor:
             slots=capacity.slots,
             threads=capacity.threads,
             declarations=[offer.declaration for offer in offers.values()],
+            labels=capacity.labels,
+            allow_scripts=capacity.allow_scripts,
+            allow_http=capacity.allow_http,
         )
         self._loop = loop
         self._grace_seconds = capacity.drain_seconds
         self._outbox = Outbox()
-        self._runner = Runner(loop, offers, self._outbox)
+        self._children = Children()
+        isolates = any(offer.isolated for offer in offers.values())
+        self._pool = Pool(write_recipe(app, target), self._children) if isolates else None
+        self._runner = Runner(
+            loop,
+            offers,
+            self._outbox,
+            run_isolated=self._pool.run if self._pool else None,
+            run_program=Programs(capacity, self._children, settings.token).run,
+        )
         self._link = Link(settings, hello, self._runner, self._outbox)
         self._drain_asked = asyncio.Event()
         self._grace_is_over = asyncio.Event()
-        self.task = loop.create_task(self._live(), name="tickwell-executor")
+        self.task = loop.create_task(self._live_beside_companions(app), name="tickwell-executor")
         self.task.add_done_callback(lambda _: self.ended.set())
 
     async def wait_connected(self, timeout: Duration | None = 10) -> None:
@@ -108,20 +132,25 @@ class Executor:
         self._drain_asked.set()
         self._loop.call_later(self._grace_seconds, self._grace_is_over.set)
 
+    async def _live_beside_companions(self, app: App) -> None:
+        async with accompanied_by(app.companions):
+            await self._live()
+
     async def _live(self) -> None:
         with capturing():
-            link = asyncio.create_task(self._link.keep(), name="tickwell-link")
+            link = asyncio.create_task(self._connect(), name="tickwell-link")
             try:
-                await _first(self._drain_asked, link)
+                await first(self._drain_asked, link)
                 await self._finish_handlers()
-                await _first(self._grace_is_over, link)
-                await _first(link, timeout=REPORT_SECONDS)
+                await first(self._grace_is_over, link)
+                await first(link, timeout=REPORT_SECONDS)
             finally:
                 link.cancel()
                 self._runner.drain()
                 self._runner.cut_short()
                 self._runner.close()
-                await _first(link)
+                await first(link)
+                await self._end_children()
         if not link.cancelled():
             link.result()
         if unreported := len(list(self._outbox.attempts())):
@@ -131,28 +160,30 @@ class Executor:
                 self._link.trouble,
             )
 
+    async def _connect(self) -> None:
+        if self._pool:  # Offer nothing until it is known that isolated handlers can run.
+            await self._pool.warm_up(self._drain_asked)
+        await self._link.keep()
+
+    async def _end_children(self) -> None:
+        try:
+            if self._pool:
+                await self._pool.wait_closed(STOP_SECONDS)
+        finally:
+            await first(self._children.warden.dismiss(), timeout=STOP_SECONDS)
+
     async def _finish_handlers(self) -> None:
         self._runner.drain()
+        if self._pool:
+            self._pool.close()
         if self._runner.attempts and self._drain_asked.is_set():
             log.info(
                 "Draining: waiting up to %g s for %d running.",
                 self._grace_seconds,
                 len(self._runner.attempts),
             )
-        await _first(self._runner.drained, self._grace_is_over)
+        await first(self._runner.drained, self._grace_is_over)
+        self._children.hurry()
         self._runner.cut_short()
-        await _first(self._runner.drained, timeout=STOP_SECONDS)
+        await first(self._runner.drained, timeout=STOP_SECONDS)
         self._runner.close()
-
-
-async def _first(*awaited: asyncio.Event | asyncio.Task[Any], timeout: float | None = None) -> None:
-    """Waits until one of the events is set or one of the tasks is done."""
-    tasks = [each for each in awaited if isinstance(each, asyncio.Task)]
-    watchers = [
-        asyncio.create_task(each.wait()) for each in awaited if isinstance(each, asyncio.Event)
-    ]
-    try:
-        await asyncio.wait(tasks + watchers, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for watcher in watchers:
-            watcher.cancel()

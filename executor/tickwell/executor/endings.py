@@ -25,13 +25,15 @@ class Ending(NamedTuple):
 SUCCEEDED = Ending(types.OUTCOME_SUCCEEDED)
 HANDED_BACK = Ending(types.OUTCOME_HANDED_BACK)
 SHUT_DOWN = Ending(types.OUTCOME_INTERRUPTED, error="Cut short: its executor was shutting down.")
-SUPERSEDED = Ending(
-    types.OUTCOME_INTERRUPTED, error="Stopped: the leader had given this attempt up for lost."
-)
+KILLED = Ending(types.OUTCOME_KILLED, error="Killed, as the leader asked.")
 
 
 def timed_out(timeout_us: int) -> Ending:
     return Ending(types.OUTCOME_TIMED_OUT, error=f"Timed out after {format_duration(timeout_us)}.")
+
+
+def failed(why: str) -> Ending:
+    return Ending(types.OUTCOME_FAILED, error=cut(why))
 
 
 def returned(value: object) -> Ending:

@@ -52,13 +52,16 @@ class Link:
             if not self._runner.settled:
                 await asyncio.sleep(pause_between_rounds(monotonic() - self._outage_began))
 
-    async def _try(self, address: str) -> bool:
+    async def _try(self, address: str, *, retries: int = 3) -> bool:
         """Works for the node at `address` as long as it can. False if it was never welcomed."""
         try:
             # A new connection each time, so that a load balancer can pick another node.
             async with self._settings.aio_channel(address) as channel:
                 await self._work(address, channel)
         except grpc.RpcError as rpc_error:
+            if retries and not self.connected and rpc_error.code() is grpc.StatusCode.INTERNAL:
+                # When a refusal crosses with the hello, gRPC may put this in its place.
+                return await self._try(address, retries=retries - 1)
             error = to_error(rpc_error)
             if isinstance(error, _LASTING_REFUSALS):
                 raise error from None

@@ -13,9 +13,7 @@ from tickwell.values.text import quoted, suggestion
 
 def load_app(target: str) -> App:
     """`target` is `MODULE:APP` or `path/file.py:APP`. `:APP` can go if there is only one."""
-    source, _, name = target.rpartition(":")
-    if not source or not name.isidentifier():
-        source, name = target, ""
+    source, name = split_target(target)
     module = _import_file(Path(source)) if source.endswith(".py") else _import(source, os.getcwd())
     apps = {key: value for key, value in vars(module).items() if isinstance(value, App)}
     if name in apps:
@@ -28,6 +26,12 @@ def load_app(target: str) -> App:
     if len(set(apps.values())) > 1:
         raise _refusal(f"{quoted(source)} has several Apps. Write {choices}.")
     return next(iter(apps.values()))
+
+
+def split_target(target: str) -> tuple[str, str]:
+    """The module or file, and the app's variable if it is given."""
+    source, _, name = target.rpartition(":")
+    return (source, name) if source and name.isidentifier() else (target, "")
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -11,9 +11,9 @@ from contextlib import (
 from typing import Any
 
 from tickwell.around import Wrapper
+from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
 from tickwell.executor.arguments import ArgumentReader
-from tickwell.executor.attempt import Attempt
 from tickwell.job import Job, about_job
 from tickwell.v1.executor_pb2 import Declaration
 from tickwell.values.text import quoted
@@ -22,8 +22,12 @@ from tickwell.values.text import quoted
 class Offer:
     def __init__(self, job: Job[..., Any], wrappers: Sequence[Wrapper]) -> None:
         self.threaded = not job.handler.is_async
+        self.isolated = job.isolate
         self.declaration = Declaration(
-            job=job.name, definition=job.definition, threaded=self.threaded
+            job=job.name,
+            definition=job.definition,
+            threaded=self.threaded or self.isolated,  # A process is dearer than a thread.
+            was=job.was,
         )
         self._function = job.handler.function
         self._wrappers = [wrapper for wrapper in wrappers if wrapper.wraps(job.handler)]
@@ -32,32 +36,32 @@ class Offer:
         except InvalidInput as error:
             raise about_job(job.name, error) from None
         # Gives the handler's result if it is threaded, and otherwise an awaitable of that.
-        self.call: Callable[[Attempt], Any] = self._call_bare
+        self.call: Callable[[CurrentRun], Any] = self._call_bare
         if self.threaded:
             self.call = self._call_in_thread
         elif self._wrappers:
             self.call = self._call_in_task
 
-    def _call_bare(self, attempt: Attempt) -> Any:
-        return self._function(**self._read(attempt.start.arguments_json))
+    def _call_bare(self, run: CurrentRun) -> Any:
+        return self._function(**self._read(run.start.arguments_json))
 
-    def _call_in_thread(self, attempt: Attempt) -> Any:
+    def _call_in_thread(self, run: CurrentRun) -> Any:
         if not self._wrappers:
-            return _finished(self._call_bare(attempt))
+            return _finished(self._call_bare(run))
         with ExitStack() as stack:
             for wrapper in self._wrappers:
-                stack.enter_context(_plain_manager(wrapper, wrapper.open(attempt)))
-            return _finished(self._call_bare(attempt))
+                stack.enter_context(_plain_manager(wrapper, wrapper.open(run)))
+            return _finished(self._call_bare(run))
 
-    async def _call_in_task(self, attempt: Attempt) -> Any:
+    async def _call_in_task(self, run: CurrentRun) -> Any:
         async with AsyncExitStack() as stack:
             for wrapper in self._wrappers:
-                manager = wrapper.open(attempt)
+                manager = wrapper.open(run)
                 if isinstance(manager, AbstractAsyncContextManager):
                     await stack.enter_async_context(manager)
                 else:
                     stack.enter_context(_plain_manager(wrapper, manager))
-            return await self._call_bare(attempt)
+            return await self._call_bare(run)
 
 
 def _plain_manager(wrapper: Wrapper, manager: object) -> AbstractContextManager[object]:

@@ -72,6 +72,7 @@ class Outbox:
             batch = self._unsent.popleft()
             self._sent.append(batch)
             request = batch.request
+            request.report.ClearField("progress")  # An earlier stream's.
         else:
             request = WorkRequest()
         if not self._unsent:

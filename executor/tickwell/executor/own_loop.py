@@ -7,6 +7,14 @@ from typing import Any
 CLEAN_UP_SECONDS = 1.0
 
 
+def new_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
 def run_and_close(loop: asyncio.AbstractEventLoop, main: asyncio.Task[None]) -> None:
     """Like `asyncio.run`, but no handler can end it early or hold it up for ever.
 
@@ -14,14 +22,14 @@ def run_and_close(loop: asyncio.AbstractEventLoop, main: asyncio.Task[None]) -> 
     """
     asyncio.set_event_loop(loop)
     try:
-        _run_until_done(loop, main)
-        _run_until_done(loop, loop.create_task(_clean_up()))
+        run_until_done(loop, main)
+        run_until_done(loop, loop.create_task(_clean_up()))
     finally:
         asyncio.set_event_loop(None)
         loop.close()
 
 
-def _run_until_done(loop: asyncio.AbstractEventLoop, task: asyncio.Task[Any]) -> None:
+def run_until_done(loop: asyncio.AbstractEventLoop, task: asyncio.Task[Any]) -> None:
     task.add_done_callback(lambda _: loop.stop())
     while True:
         # asyncio lets these out of the loop when they are raised in any task, such as one that a

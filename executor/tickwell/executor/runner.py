@@ -2,27 +2,38 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextvars import Context
+from typing import TypeAlias
 
 from tickwell.context import running
 from tickwell.executor import endings
 from tickwell.executor.attempt import Arrival, Attempt, monotonic_us
 from tickwell.executor.endings import Ending
+from tickwell.executor.events import Tasks
 from tickwell.executor.logs import Logs
 from tickwell.executor.offer import Offer
 from tickwell.executor.outbox import Outbox
 from tickwell.executor.threads import Threads
 from tickwell.executor.timetable import Timetable
 from tickwell.v1.executor_pb2 import Dispatch
-from tickwell.values.instants import SECOND
 
 log = logging.getLogger("tickwell.executor")
+
+RunOutside: TypeAlias = Callable[[Attempt, asyncio.Event], Awaitable[Ending]]
+"""Runs an attempt in another process, or as a call. It starts the timeout, stops the work when the
+event is set, and returns only when that has really stopped."""
 
 
 class Runner:
     def __init__(
-        self, loop: asyncio.AbstractEventLoop, offers: Mapping[str, Offer], outbox: Outbox
+        self,
+        loop: asyncio.AbstractEventLoop,
+        offers: Mapping[str, Offer],
+        outbox: Outbox,
+        *,
+        run_isolated: RunOutside | None,
+        run_program: RunOutside,
     ) -> None:
         self.attempts: set[Attempt] = set()
         self.logs = Logs(loop, outbox)
@@ -32,6 +43,9 @@ class Runner:
         self._loop = loop
         self._offers = offers
         self._outbox = outbox
+        self._run_isolated = run_isolated
+        self._run_program = run_program
+        self._outside = Tasks()
         self._timetable = Timetable(loop, self._launch)
         self._threads = Threads(loop, self._finish)
 
@@ -49,10 +63,11 @@ class Runner:
         else:
             self._timetable.add(attempts)
 
-    def supersede(self, attempt_ids: Collection[int]) -> None:
+    def kill(self, attempt_ids: Collection[int]) -> None:
+        """One that has not started never will, and is handed back."""
         for attempt in self.attempts:
             if attempt.start.attempt_id in attempt_ids:
-                attempt.stop(endings.SUPERSEDED)
+                attempt.stop(endings.KILLED)
 
     def drain(self) -> None:
         """Takes no more, and hands back what has not started."""
@@ -80,24 +95,27 @@ class Runner:
     def _launch(self, attempt: Attempt) -> None:
         start = attempt.start
         try:
-            offer = self._offers[start.job]
-            if offer.threaded:
+            if attempt.arrival.programs and start.job in attempt.arrival.programs:
+                self._outside.start(self._run_outside(attempt, self._run_program))
+                return
+            offer = self._offers[start.handler or start.job]
+            if offer.isolated and self._run_isolated:
+                self._outside.start(self._run_outside(attempt, self._run_isolated))
+            elif offer.threaded:
                 self._threads.run(attempt, offer.call)
+                attempt.start_timeout()
             else:
                 task = self._loop.create_task(self._run_task(attempt, offer), context=Context())
                 attempt.halt = task.cancel  # It also keeps the task from being collected.
         except Exception as error:
             self._finish(attempt, endings.raised(error), monotonic_us())
-            return
-        if start.timeout_us and offer.threaded:
-            self._set_timeout(attempt)
 
     async def _run_task(self, attempt: Attempt, offer: Offer) -> None:
         if not attempt.begin():
             self._hand_back([attempt])
             return
         if attempt.start.timeout_us:
-            self._set_timeout(attempt)
+            attempt.start_timeout()
         running.set(attempt)
         try:
             ending = endings.returned(await offer.call(attempt))
@@ -107,10 +125,14 @@ class Runner:
             ending = endings.stopped(attempt.stopped_as, ending)
         self._finish(attempt, ending, monotonic_us())
 
-    def _set_timeout(self, attempt: Attempt) -> None:
-        attempt.timeout = self._loop.call_later(
-            attempt.start.timeout_us / SECOND, _time_out, attempt
-        )
+    async def _run_outside(self, attempt: Attempt, run: RunOutside) -> None:
+        halted = asyncio.Event()
+        attempt.halt = halted.set
+        try:
+            ending = await run(attempt, halted) if attempt.begin() else endings.HANDED_BACK
+        except Exception as error:
+            ending = endings.raised(error)
+        self._finish(attempt, ending, monotonic_us())
 
     def _hand_back(self, attempts: Collection[Attempt]) -> None:
         for attempt in attempts:
@@ -134,7 +156,3 @@ class Runner:
             log.warning(
                 "Run %d of %s, attempt %d: %s", attempt.id, attempt.job, attempt.attempt, details
             )
-
-
-def _time_out(attempt: Attempt) -> None:
-    attempt.stop(endings.timed_out(attempt.start.timeout_us))

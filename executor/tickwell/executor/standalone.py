@@ -1,6 +1,5 @@
 """An executor that has a process to itself."""
 
-import asyncio
 import gc
 import io
 import logging
@@ -10,40 +9,41 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Unpack
 
-from tickwell.executor.capacity import Capacity
-from tickwell.executor.capture import capturing
+from tickwell.app import App
+from tickwell.errors import InvalidInput
+from tickwell.executor.capacity import Capacity, ExecutorOptions
+from tickwell.executor.capture import LOG_FORMAT, capturing
 from tickwell.executor.core import Executor
 from tickwell.executor.loading import load_app
-from tickwell.executor.own_loop import run_and_close
-from tickwell.values.durations import Duration
-
-LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+from tickwell.executor.own_loop import new_loop, run_and_close
+from tickwell.values.text import quoted
 
 
 def run_executor(
-    target: str,
+    target: str | None = None,
     *,
+    app: str | None = None,
     url: str | None = None,
     token: str | None = None,
-    slots: int | None = None,
-    threads: int | None = None,
-    drain: Duration | None = None,
+    **options: Unpack[ExecutorOptions],
 ) -> None:
     """Runs the app that `target` names, as `MODULE:APP`, until SIGTERM or SIGINT has drained it.
 
-    Call it on the main thread. Raises `TickwellError` if the app cannot be found or is refused.
+    With no target, it runs only the programs of the app named `app`, or by TICKWELL_APP. Call it on
+    the main thread. Raises `TickwellError` if the app cannot be found or is refused.
     """
-    capacity = Capacity.resolve(slots=slots, threads=threads, drain=drain)
+    capacity = Capacity.resolve(**options)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # Or a pipe would hold prints back.
     # From before the import, since a module may keep its own reference to `sys.stdout`.
     with capturing():
-        app = load_app(target)
-        app.configure(url=url, token=token)
+        found = _find_app(target, app, capacity)
+        found.configure(url=url, token=token)
         logging.basicConfig(level=logging.INFO, format=LOG_FORMAT)
-        loop = _new_loop()
-        executor = Executor(app, capacity, loop)
+        loop = new_loop()
+        executor = Executor(found, capacity, loop, target)
         # A full collection would otherwise walk every imported module, and make starts late.
         gc.freeze()
         with _stopping_on_signals(executor):
@@ -51,12 +51,23 @@ def run_executor(
     executor.task.result()
 
 
-def _new_loop() -> asyncio.AbstractEventLoop:
-    try:
-        import uvloop
-    except ImportError:
-        return asyncio.new_event_loop()
-    return uvloop.new_event_loop()
+def _find_app(target: str | None, name: str | None, capacity: Capacity) -> App:
+    if target is not None:
+        app = load_app(target)
+        if name and name != app.name:
+            raise InvalidInput(
+                f"--app is {quoted(name)}, but {target} is the app {quoted(app.name)}. Drop --app.",
+                field="app",
+            )
+        return app
+    name = name or os.environ.get("TICKWELL_APP")
+    if not (name and (capacity.allow_scripts or capacity.allow_http)):
+        raise InvalidInput(
+            "There is nothing to run. Give MODULE:APP, or --app NAME with --allow-scripts or "
+            "--allow-http PREFIX.",
+            field="target",
+        )
+    return App(name)
 
 
 @contextmanager

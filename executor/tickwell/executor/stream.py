@@ -10,6 +10,7 @@ import grpc
 from tickwell.errors import Unavailable
 from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.outbox import Outbox
+from tickwell.executor.progress import ProgressTeller
 from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
 
@@ -35,12 +36,13 @@ class Stream:
         self._call = call
         self._runner = runner
         self._outbox = outbox
+        self._progress = ProgressTeller()
         self._starts_read = 0
         self._silent_beats = 0
         self._closed = False
 
     async def greet(self, introduction: Hello) -> Welcome:
-        """Says what the executor holds, and stops whatever the leader has superseded."""
+        """Says what the executor holds, and stops whatever the leader has killed or superseded."""
         request = WorkRequest(hello=introduction)
         for attempt in itertools.chain(self._runner.attempts, self._outbox.attempts()):
             request.hello.held.add(run_id=attempt.id, attempt_id=attempt.start.attempt_id)
@@ -55,7 +57,7 @@ class Stream:
         if not isinstance(response, WorkResponse):
             raise Unavailable("it closed the stream")
         self._runner.logs.limit = response.welcome.log_limit
-        self._runner.supersede(set(response.welcome.stop_attempt_ids))
+        self._runner.kill(set(response.welcome.stop_attempt_ids))
         return response.welcome
 
     async def work(self) -> None:
@@ -86,6 +88,8 @@ class Stream:
                 self._starts_read += len(dispatch.starts)
                 self._runner.accept(dispatch)
                 self._outbox.wake.set()
+            if dispatch.stop_attempt_ids:
+                self._runner.kill(set(dispatch.stop_attempt_ids))
             self._outbox.forget_committed(dispatch.committed)
             if self._runner.settled:
                 self._outbox.wake.set()
@@ -100,6 +104,10 @@ class Stream:
             request.report.stamp_us = monotonic_us()
             request.report.starts_read = self._starts_read
             request.report.draining = self._runner.draining
+            if self._progress.news:
+                self._progress.tell(request.report)
+                if self._progress.news:
+                    self._outbox.wake.set()
             self._closed = self._runner.settled
             if not await self._write(request) or self._closed:
                 break
@@ -118,5 +126,6 @@ class Stream:
         while self._silent_beats * HEARTBEAT_SECONDS < SILENCE_SECONDS:
             await asyncio.sleep(HEARTBEAT_SECONDS)
             self._silent_beats += 1
+            self._progress.look_at(self._runner.attempts)
             self._outbox.wake.set()
         raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")
