@@ -9,14 +9,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tickwell.connection.dev_token import DEV_DIRECTORY, DevToken, read_dev_token, write_dev_token
 from tickwell.errors import TickwellError
+from tickwell.executor.capacity import Capacity
+from tickwell.executor.flags import options_from
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.wire import DEFAULT_ADDRESS
+from tickwell_admin.cli.executor_flags import as_arguments, executor_flags
 from tickwell_admin.cli.flags import flag
+from tickwell_admin.cli.reloading import ReloadingExecutor, Sources
 from tickwell_admin.cli.server import listening_address
 from tickwell_admin.cli.tethered import Tethered
 from tickwell_admin.cli.welcome import DEMO, welcome
@@ -37,14 +42,33 @@ _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
     help="Where to serve. Port 0 picks a free one.",
 )
 @flag("--plaintext", is_flag=True, help="Allow listening beyond loopback.")
-def dev(target: str | None, no_executor: bool, listen: str, plaintext: bool) -> None:
+@executor_flags
+def dev(
+    target: str | None,
+    app: str | None,
+    no_executor: bool,
+    listen: str,
+    plaintext: bool,
+    **given: Any,
+) -> None:
     """Run a node and an executor, until Ctrl-C. With no argument, run a demo app.
+
+    The executor is replaced whenever a Python file of the project changes.
 
     The database and a private token are kept in .tickwell/. The SDK and the other commands find
     that token from this directory and those below it, and use it for this address only.
     """
-    if target and no_executor:
-        raise click.UsageError(f"--no-executor leaves nothing to run {target!r}. Drop one.")
+    if no_executor and (target or app):
+        raise click.UsageError(f"--no-executor leaves nothing to run {target or app!r}. Drop one.")
+    Capacity.resolve(**options_from(given))  # No saving of a file would cure a wrong flag.
+    sources = Sources(target) if target else None
+    if not (target or app or no_executor):
+        target = DEMO
+    command = [
+        "executor",
+        *as_arguments({**given, "app": app}),
+        *(["--", target] if target else []),
+    ]
     with _own_directory() as directory:
         host, port = _free_address(listen)
         earlier = read_dev_token(directory)
@@ -54,11 +78,17 @@ def dev(target: str | None, no_executor: bool, listen: str, plaintext: bool) -> 
         )
         write_dev_token(directory, access)
         flags = ["--listen", join_address(host, port), *(["--plaintext"] if plaintext else [])]
-        target = None if no_executor else target or DEMO
-        _supervise(access, flags, target)
+        greeting = welcome(access, target or app, reloads=sources is not None)
+        _supervise(access, flags, None if no_executor else command, sources, greeting)
 
 
-def _supervise(access: DevToken, flags: list[str], target: str | None) -> None:
+def _supervise(
+    access: DevToken,
+    flags: list[str],
+    command: list[str] | None,
+    sources: Sources | None,
+    greeting: str,
+) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))
@@ -75,11 +105,10 @@ def _supervise(access: DevToken, flags: list[str], target: str | None) -> None:
     }
     node = Tethered(["server", *flags], node_env)
     node.begin()
-    executor = Tethered(["executor", "--", target], executor_env, node) if target else None
-    children = [executor, node] if executor else [node]
+    executor = ReloadingExecutor(command, executor_env, node, sources) if command else None
 
     def holds_while_all_run(condition: Callable[[], bool]) -> bool:
-        while not signals and all(child.running for child in children):
+        while not signals and node.running and (executor is None or executor.tend()):
             if condition():
                 return True
             time.sleep(_INTERVAL)
@@ -87,16 +116,20 @@ def _supervise(access: DevToken, flags: list[str], target: str | None) -> None:
 
     try:
         ready = holds_while_all_run(lambda: _is_serving(access, executors=0))
-        if ready and executor and executor.running:
+        if ready and executor:
             executor.begin()
-            ready = holds_while_all_run(lambda: _is_serving(access, executors=1))
+            ready = holds_while_all_run(
+                lambda: executor.current.running and _is_serving(access, executors=1)
+            )
+            executor.has_worked = ready
         if ready:
-            click.echo(welcome(access, target))
+            click.echo(greeting)
             holds_while_all_run(lambda: False)
-        ended = [child.process.returncode for child in children if not child.running]
+        vital = [node, executor.current] if executor and not signals else [node]
+        ended = [child.process.returncode for child in vital if not child.running]
     finally:
-        for child in children:
-            _stop(child, signals)
+        for child in (*(executor.all if executor else ()), node):
+            _stop(child, signals, told=executor is not None and child in executor.replaced)
     if ended and ended[0] < 0:
         raise click.ClickException(f"A child process was killed by signal {-ended[0]}.")
     click.get_current_context().exit(ended[0] if ended else 0)  # The child has said why.
@@ -115,9 +148,9 @@ def _is_serving(access: DevToken, executors: int) -> bool:
     return bool(status.leader) and sum(each.connected for each in status.executors) >= executors
 
 
-def _stop(child: Tethered, signals: list[int]) -> None:
+def _stop(child: Tethered, signals: list[int], *, told: bool) -> None:
     """Each further Ctrl-C is passed on, which cuts an executor's drain short."""
-    passed_on = -1
+    passed_on = len(signals) if told else -1
     while child.running:
         if passed_on < len(signals):
             passed_on = len(signals)

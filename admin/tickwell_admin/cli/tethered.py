@@ -42,6 +42,10 @@ class Tethered:
     def running(self) -> bool:
         return self.process.poll() is None
 
+    def close(self) -> None:
+        """Call it once the child has ended."""
+        os.close(self._own_end)
+
 
 def _run_child(pipe: int, arguments: list[str]) -> None:
     importlib.import_module(f"tickwell_admin.cli.{arguments[0]}")

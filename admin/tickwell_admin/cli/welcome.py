@@ -22,15 +22,18 @@ _DEMO_COMMANDS = (
 _OWN_APP_COMMANDS = ("jobs", "submit JOB name=value --wait", "runs")
 
 
-def welcome(access: DevToken, target: str | None) -> str:
+def welcome(access: DevToken, target: str | None, *, reloads: bool) -> str:
     lines = ["", f"Tickwell is ready on {access.address}, with its data in {DEV_DIRECTORY}/."]
     url = f"  export TICKWELL_URL={shlex.quote(access.address)}"
     if target is None:
         lines += ["To reach it from anywhere on this machine:", ""]
         lines += [url, f"  export TICKWELL_TOKEN={access.token}"]
     else:
-        lines += [f"It runs {'a demo app' if target == DEMO else target}."]
-        lines[-1] += " In another terminal, in this directory, try:"
+        what = "a demo app" if target == DEMO else target
+        lines += [
+            f"It runs {what}{', and reloads when you save a Python file' if reloads else ''}."
+        ]
+        lines += ["In another terminal, in this directory, try:"]
         lines += [""] if access.address == DEFAULT_ADDRESS else ["", url]
         commands = _DEMO_COMMANDS if target == DEMO else _OWN_APP_COMMANDS
         lines += [f"  {_own_name()} {command}" for command in commands]
