@@ -59,7 +59,7 @@ def find_troubles(options, directory):
     _count("Runs", (run.state for run in evidence.runs))
     _count("Handler starts", (start.outcome or "cut short" for start in evidence.starts))
     _count("Attempts on record", (attempt.outcome for attempt in evidence.attempts))
-    return [*check(evidence), *cluster.crashes()]
+    return [*cluster.crashes(), *check(evidence)]
 
 
 def _fate(submit):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tests.chaos.journal import journalled
 from tickwell import App, GiveUp, Retry, Snooze, current_run
-from tickwell.v1.types_pb2 import OVERLAP_POLICY_ALLOW
 
 app = App("chaos")
 
@@ -42,22 +41,20 @@ def _end(fails, snoozes):
 
 
 async def slow_tick():
-    await in_task(seconds=2.5)
+    await in_task(seconds=1.2)
 
 
 app.job(in_task, name="task", retry=THRICE)
 app.job(in_task, name="task_once", retry=ONCE)
 app.job(in_thread, name="thread", retry=THRICE)
 app.job(in_thread, name="thread_once", retry=ONCE)
-app.job(in_task, name="rate", every="250ms", retry=THRICE)
-app.job(in_thread, name="cron", cron="* * * * * *", retry=THRICE)
-app.job(slow_tick, name="cron_once", cron="*/2 * * * * *", retry=ONCE)
+app.job(in_task, name="rate", every="250ms", retry=THRICE, overlap="allow")
+app.job(in_thread, name="cron", cron="* * * * * *", retry=THRICE, overlap="allow")
+app.job(slow_tick, name="cron_once", cron="* * * * * ?", retry=ONCE, overlap="skip")
 
 # The last outlasts its period, so some of its ticks are skipped. Those of the others never are.
 NO_OVERLAP = {"cron_once"}
-for name in ("rate", "cron"):
-    app.jobs[name].definition.overlap.policy = OVERLAP_POLICY_ALLOW
 
 # Stated again, so that the checker need not trust the product's arithmetic.
-PERIODS = {"rate": 250_000, "cron": 1_000_000, "cron_once": 2_000_000}
+PERIODS = {"rate": 250_000, "cron": 1_000_000, "cron_once": 1_000_000}
 ATTEMPTS_ALLOWED = {name: 1 if name.endswith("_once") else 3 for name in app.jobs}

@@ -28,6 +28,7 @@ class Cluster:
         self.stored = Stored(database, url)
         self.nodes, self.executors, self.victims = [], [], set()
         self.absences, self.drains, self.clock_steps = [], {}, []
+        self.halts = []
         self._url, self._size, self._fenced = url, (nodes, executors), fenced
         self._numbers = itertools.count(1)
 
@@ -147,6 +148,7 @@ class Cluster:
         )
 
     def crashes(self):
-        """No fault is a reason for a traceback in a node's log."""
+        """No fault is a reason for a halt, or for a traceback in a node's log."""
         logs = {node.log.name: node.output.partition("Traceback") for node in self.nodes}
-        return [f"{name}: {word}{rest[:3000]}" for name, (_, word, rest) in logs.items() if word]
+        shown = [f"{name}: {word}{rest[:3000]}" for name, (_, word, rest) in logs.items() if word]
+        return self.halts + shown

@@ -27,6 +27,14 @@ def plan(seed, count, names=tuple(FAULTS)):
 
 def run_trial(cluster, seed, planned, say=print):
     """Inflicts the planned faults under load, and gives the evidence."""
+    try:
+        _inflict(cluster, seed, planned, say)
+    except AssertionError as halt:  # The evidence may well show why.
+        cluster.halts.append(f"The trial was cut short. {halt}")
+    return cluster.conclude()
+
+
+def _inflict(cluster, seed, planned, say):
     room = {what: threading.Semaphore(most) for what, most in MOST_AT_ONCE.items()}
     pace, repairs = random.Random(f"{seed} pace"), []
 
@@ -55,4 +63,3 @@ def run_trial(cluster, seed, planned, say=print):
         for each in repairs:
             each.result()
         cluster.wait_until_working()
-    return cluster.conclude()

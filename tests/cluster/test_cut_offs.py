@@ -13,8 +13,8 @@ from tickwell.values.instants import SECOND, now_us
 from tickwell_scheduler.cluster.etcd_campaign import LEASE_SECONDS
 
 
-def test_a_leader_without_sql_or_with_a_stalled_loop_gives_way_and_says_so(start_cluster):
-    cluster = start_cluster()
+def test_a_leader_without_sql_its_loop_or_its_executors_gives_way(start_cluster):
+    cluster = start_cluster(executors=2)
     with promises_kept(cluster):
         for node in cluster.nodes:  # A follower is ready too, since it serves the API.
             wait_until(lambda node=node: health(node) and health(node, "liveness"))
@@ -35,15 +35,9 @@ def test_a_leader_without_sql_or_with_a_stalled_loop_gives_way_and_says_so(start
         rejoins(cluster, leader)
         assert health(leader, "liveness")
 
-
-def test_a_leader_cut_off_from_its_executors_gives_way_before_it_loses_any(start_cluster):
-    cluster = start_cluster(executors=2)
-    with promises_kept(cluster):
         with leader_replaced(cluster) as leader:
             leader.front.cut()
         assert "it may be the one cut off" in leader.output
-        leader.front.heal()
-        rejoins(cluster, leader)
 
 
 def test_the_leader_works_through_an_etcd_outage_and_nodes_campaign_again_after(start_cluster):

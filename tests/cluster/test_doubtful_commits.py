@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.cluster.scenes import hold, leader_replaced, promises_kept, rejoins, starts_of
+from tests.cluster.scenes import hold, leader_replaced, promises_kept, starts_of
 
 _WAIT_AT_THE_GATE = """
     CREATE FUNCTION wait_at_the_gate() RETURNS trigger SECURITY DEFINER LANGUAGE plpgsql AS $$
@@ -50,7 +50,8 @@ def test_a_claim_and_a_submission_whose_commits_get_no_answer_take_effect_once(s
 
 
 def test_a_restored_backup_neither_repeats_a_held_attempt_nor_reuses_ids(start_cluster):
-    cluster = start_cluster()
+    cluster = start_cluster(nodes=1, with_etcd=False)
+    (node,) = cluster.nodes
     release, query = cluster.directory / "release", cluster.stored.query
     submit = cluster.caller.submit("task", delay=3600, until_exists=str(release))
     run_id = submit.answers[0].run_id
@@ -61,20 +62,20 @@ def test_a_restored_backup_neither_repeats_a_held_attempt_nor_reuses_ids(start_c
     query("BEGIN ISOLATION LEVEL REPEATABLE READ", *copies, "COMMIT")
     query(f"UPDATE old_tickwell_runs SET ready_at = created_at WHERE id = {run_id}")  # Time passes.
 
-    with leader_replaced(cluster) as leader:  # So the backup's epoch is an old one.
-        leader.to_sql.refuse()
-    leader.to_sql.heal()
-    rejoins(cluster, leader)
-    leader.api.RescheduleRun(run={"id": run_id}, delay_us=0)
+    epoch = node.status().epoch
+    node.to_sql.refuse()  # This ends the term, so the backup's epoch is an old one.
+    cluster.wait_until(lambda: "The lead was interrupted" in node.output, "the term to end")
+    node.to_sql.heal()
+    cluster.wait_until_working()
+    assert node.status().epoch > epoch
+    node.api.RescheduleRun(run={"id": run_id}, delay_us=0)
     cluster.wait_until(lambda: starts_of(cluster, submit), "the run to start")
     unknown_to_the_backup = hold(cluster, "task", release)
 
-    for node in cluster.nodes:
-        node.to_sql.refuse()
+    node.to_sql.refuse()
     copies = [f"INSERT INTO {table} TABLE old_{table}" for table in tables]
     query("BEGIN", f"TRUNCATE {', '.join(tables)}", *copies, "COMMIT")
-    for node in cluster.nodes:
-        node.to_sql.heal()
+    node.to_sql.heal()
     cluster.wait_until_working()
     assert hold(cluster, "task", release).run_id > unknown_to_the_backup.run_id
     release.touch()
