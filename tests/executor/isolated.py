@@ -26,7 +26,7 @@ def mark(run):
 
 
 @isolated
-def where(folder: Path = Path()):
+def where():
     return {"pid": os.getpid(), "wrapped": wrapped.get(), "key": current_run().key}
 
 
@@ -93,5 +93,6 @@ async def tidy():
 
 @app.job(isolate=True, retry=Retry(attempts=1), timeout="100ms")
 async def spin():
+    print("spinning")
     while True:
         pass

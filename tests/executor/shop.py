@@ -1,6 +1,7 @@
 """The app that tests run in other processes. `helpers.Shop` is the other end."""
 
 import asyncio
+import ctypes
 import logging
 import os
 import time
@@ -20,6 +21,20 @@ def note(word):
 
 def released():
     return (FOLDER / "release").exists()
+
+
+def idle():
+    """Python acts on a signal that another thread happened to take only when a sleep is over."""
+    while True:
+        time.sleep(0.05)
+
+
+@app.job
+async def hog():
+    note("started")
+    # A PyDLL keeps the GIL for as long as its call takes.
+    wait = f"until [ -e {FOLDER}/release ] || ! kill -0 $PPID; do sleep 0.1; done"
+    ctypes.PyDLL(None).system(wait.encode())
 
 
 @app.job

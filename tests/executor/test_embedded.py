@@ -70,18 +70,18 @@ def test_a_refusal_is_logged_and_raised_only_to_those_who_wait(app, caplog):
 
 SERVICES = {
     "a thread, with no handler of the host's": (
-        "app.executor().start().wait_connected(); print('connected'); time.sleep(600)",
+        "app.executor().start().wait_connected(); print('connected'); idle()",
         -signal.SIGTERM,
     ),
     "a thread, and a host that exits in its handler": (
         "signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))\n"
-        "app.executor().start().wait_connected(); print('connected'); time.sleep(600)",
+        "app.executor().start().wait_connected(); print('connected'); idle()",
         7,
     ),
     "a thread, and a host that sets its handler later": (
         "app.executor().start().wait_connected()\n"
         "signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))\n"
-        "print('connected'); time.sleep(600)",
+        "print('connected'); idle()",
         7,
     ),
     "the host's loop, with the loop's handler": (

@@ -82,19 +82,29 @@ def test_the_address_of_any_one_node_is_enough(processes, postgres_url):
             assert outcomes(ended(follower, client.submit("work"))) == ["succeeded"]
 
 
-def test_a_thawed_executor_starts_nothing_stale_and_stops_what_was_superseded(node, shop):
-    frozen = shop.executor(node)
+def test_a_frozen_executor_is_lost_and_one_that_holds_the_gil_is_not(node, shop, raw):
+    """One test, since both take the 10 s after which an executor is given up."""
+    shop.executor(node)
+    hog = shop.start(node, "hog")
+    for job in ("in_task", "quick"):
+        raw.edit(job, labels={"kind": "other"})
+    frozen = shop.executor(node, "--label", "kind=other")
     running = shop.start(node, "in_task")
     frozen.freeze()
     buffered = shop.submit(node, "quick")
     wait_until(lambda: stored(node, buffered).attempts)
-    shop.executor(node)
+    shop.executor(node, "--label", "kind=other")
     assert outcomes(ended(node, buffered))[-1] == "succeeded"
     wait_until(lambda: shop.journal(running) == ["started", "started"])
+    for _ in range(3):  # New runs pass the busy one over.
+        shop.start(node, "in_thread")
+
+    # Once thawed, it starts nothing stale and stops what was superseded.
     frozen.thaw()
     wait_until(lambda: "stopped" in shop.journal(running))
     shop.release()
     assert outcomes(ended(node, running))[-1] == "succeeded"
+    assert outcomes(ended(node, hog)) == ["succeeded"]
     assert frozen.stop() == 0
     assert shop.journal(running) == ["started", "started", "stopped", "finished"]
     assert shop.journal(buffered) == ["ran"]

@@ -87,12 +87,13 @@ def test_a_script_knows_its_run_and_no_secret(node, executor, program, monkeypat
 
 def test_each_way_to_fail_is_told_apart(node, executor, program, monkeypatch):
     failed = ended(node, program(command=r"printf 'a\0\377\n'; echo disk full >&2; exit 3"))
-    assert failed.error == "The command exited with status 3: disk full"
+    assert failed.error == "The command exited with status 3. Its last line: disk full"
     assert log_of(node, failed) == "a\\x00\\xff\ndisk full\n"
     assert (
         ended(node, program(command="kill -USR1 $$")).error == "The command was ended by SIGUSR1."
     )
     assert outcomes(ended(node, program(command="yes", timeout_us=50_000))) == ["timed_out"]
+    assert "<?php" in ended(node, program(script=script("PHP", "echo 1;"))).error
     monkeypatch.setenv("PATH", "/nowhere")
     assert "needs 'php'" in ended(node, program(script=script("PHP", "<?php"))).error
 

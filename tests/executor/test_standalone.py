@@ -25,11 +25,14 @@ def test_sigterm_lets_handlers_finish_and_takes_no_more(node, shop):
     assert "before\n" in executor.output and "INFO shop: after" in executor.output
 
 
-def test_what_outlasts_the_grace_time_is_interrupted_without_using_an_attempt(node, shop):
-    executor = shop.executor(node, "--drain", "100ms")
+def test_what_a_second_signal_cuts_short_is_interrupted_without_using_an_attempt(node, shop):
+    executor = shop.executor(node, "--drain", "10m")
     jobs = ["only_once", "in_task", "in_thread", "unstoppable", "unstoppable_task"]
     once, *others = [shop.start(node, job) for job in jobs]
-    assert executor.stop() == 0
+    executor.signal(signal.SIGINT)
+    wait_until(lambda: shop.is_draining(node))
+    executor.signal(signal.SIGINT)
+    assert executor.wait() == 0
     assert (state(stored(node, once)), outcomes(stored(node, once))) == ("failed", ["interrupted"])
     assert shop.journal(once) == ["started", "stopped"]
     for run in others:
@@ -37,24 +40,8 @@ def test_what_outlasts_the_grace_time_is_interrupted_without_using_an_attempt(no
         assert (state(run), outcomes(run), run.tries) == ("waiting", ["interrupted"], 0)
 
 
-def test_a_second_signal_cuts_the_grace_time_short(node, shop):
-    executor = shop.executor(node, "--drain", "10m")
-    run = shop.start(node, "in_task")
-    executor.signal(signal.SIGINT)
-    wait_until(lambda: shop.is_draining(node))
-    executor.signal(signal.SIGINT)
-    assert executor.wait() == 0
-    assert outcomes(stored(node, run)) == ["interrupted"]
-
-
-def test_a_wrong_token_is_one_line(node, shop):
-    executor = shop.executor(node, "--token", "wrong", wait=False)
-    assert executor.wait() == 1
-    [line] = executor.output.splitlines()
-    assert line.startswith("Error: ") and "token" in line
-
-
-def test_a_refused_declaration_is_one_line(node, processes, app_name, tmp_path):
+def test_a_refusal_is_one_line(node, shop, processes, app_name, tmp_path):
+    stranger = shop.executor(node, "--token", "wrong", wait=False)
     (tmp_path / "bad.py").write_text(
         f"import tickwell\napp = tickwell.App('{app_name}')\n"
         "app.job(lambda: None, name='backup', cron='0 25 * * *', zone='UTC')"
@@ -64,6 +51,9 @@ def test_a_refused_declaration_is_one_line(node, processes, app_name, tmp_path):
     assert executor.wait() == 1
     [line] = executor.output.splitlines()
     assert "backup" in line and "25" in line
+    assert stranger.wait() == 1
+    [line] = stranger.output.splitlines()
+    assert line.startswith("Error: ") and "token" in line
 
 
 def test_a_revoked_token_ends_it_after_its_handlers_finish(node, shop):

@@ -95,8 +95,10 @@ class Child:
         return f"was ended by {names.get(-status, f'signal {-status}')}{cause}"
 
     @property
-    def last_line(self) -> str:
-        return self._tail.strip().rpartition("\n")[2].strip()
+    def last_words(self) -> str:
+        """A sentence with a leading space, or nothing if it wrote nothing."""
+        line = self._tail.strip().rpartition("\n")[2].strip()
+        return line and f" Its last line: {line}"
 
     def read_output(self) -> None:
         """Passes on all that has been written so far: one read empties a pipe."""

@@ -90,6 +90,8 @@ class _Server:
             logging.getLogger(name).setLevel(level)
         threading.Thread(target=self._pass_on_progress, name="tickwell", daemon=True).start()
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+        if not all(offer.threaded for offer in self._offers.values()):
+            asyncio.set_event_loop(self._loop)
         self._say(messages.Loaded())
         return True
 

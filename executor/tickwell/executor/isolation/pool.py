@@ -121,6 +121,6 @@ class Pool:
         if taken.is_set():
             return
         self._idle.pop(process, None)
-        await process.end(gently=True)
+        await process.retire()
         # One that died before its first run may well do so again, and again.
         self._start_enough(spare=process.has_run and not self._idle)

@@ -59,8 +59,9 @@ class IsolatedProcess:
         if not self.exited.is_set():
             return f"An isolated process had not loaded the app after {LOAD_SECONDS} s."
         await self.end()
-        said = f": {self._child.last_line}" if self._child.last_line else "."
-        return f"An isolated process {self._child.fate} while loading the app{said}"
+        return (
+            f"An isolated process {self._child.fate} while loading the app.{self._child.last_words}"
+        )
 
     async def run(self, attempt: Attempt, halted: asyncio.Event) -> Ending:
         """If the handler is stopped or crashes, this ends the process, and waits for that."""
@@ -73,7 +74,8 @@ class IsolatedProcess:
                 self._child.read_output()
                 return answer.ending
             stopped_as = attempt.stopped_as
-            await self.end(gently=answer is not None, unless=halted)
+            # One that has said `Terminated` is about to die, and its status tells of what.
+            await self.end(linger_unless=halted if answer else None)
         finally:
             self._attempt = self._child.on_output = None
         if isinstance(self._answer, messages.Ended) and not stopped_as:
@@ -83,15 +85,18 @@ class IsolatedProcess:
             return ending._replace(traceback=self._answer.traceback)
         return ending
 
-    async def end(self, *, gently: bool = False, unless: asyncio.Event | None = None) -> None:
-        """Gently, it gets a moment to exit by itself, and to run its `atexit` functions."""
+    async def retire(self) -> None:
+        """It gets a moment to exit by itself, and so to run its `atexit` functions."""
+        await self.end(linger_unless=asyncio.Event())
+
+    async def end(self, *, linger_unless: asyncio.Event | None = None) -> None:
         if self.ended:
             return
         self.ended = True
         try:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_WR)
-            await self._child.end(linger_unless=(unless or asyncio.Event()) if gently else None)
+            await self._child.end(linger_unless=linger_unless)
             await first(self._listening, timeout=LINGER_SECONDS)
         finally:
             self._listening.cancel()

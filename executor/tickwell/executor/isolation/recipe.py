@@ -32,6 +32,7 @@ _loading = False
 class Recipe(msgspec.Struct):
     argv: list[str]
     target: str | None
+    django: bool  # Its models cannot be imported until it is set up.
     modules: list[str]
     script: tuple[str, str | None] | None  # The file and package of `__main__`, if it is needed.
     app: tuple[str, str]  # A module, and its variable that holds the app or one of its jobs.
@@ -58,6 +59,7 @@ def write_recipe(app: App, target: str | None) -> Recipe:
     return Recipe(
         argv=[storable(each) for each in sys.argv],
         target=target,
+        django="django.apps" in sys.modules and "DJANGO_SETTINGS_MODULE" in os.environ,
         modules=[name for name in dict.fromkeys(modules) if name in sys.modules],
         script=_script() if MAIN in modules else None,
         app=home,
@@ -110,6 +112,8 @@ def _import_modules(recipe: Recipe) -> None:
         load_app(recipe.target)
     if recipe.script:
         _run_script_again(*recipe.script)
+    if recipe.django and not importlib.import_module("django.apps").apps.ready:
+        importlib.import_module("django").setup()
     for name in recipe.modules:
         importlib.import_module(name)
     _loading = False

@@ -67,11 +67,12 @@ def write_inputs(run: CurrentRun, folder: Path) -> dict[str, str]:
 
 def inherited_variables(token: str) -> dict[str, str]:
     """The executor's, without Tickwell's own and without the token under any other name."""
-    return {
+    inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.upper().startswith("TICKWELL_") and not (token and value.strip() == token)
     }
+    return {"NO_COLOR": "1"} | inherited  # PowerShell colours even what goes to a pipe.
 
 
 def _fitted(text: str) -> str:

@@ -58,6 +58,8 @@ async def run_script(
         interpreter = _INTERPRETERS[program.script.language]
     else:
         return endings.failed("This executor does not know the job's kind of program. Upgrade it.")
+    if program.script.language == types.LANGUAGE_PHP and "<?" not in source:
+        return endings.failed("PHP would print the script, and not run it. Start it with <?php.")
     if not (executable := shutil.which(interpreter.name)):
         return endings.failed(
             f"The {kind} needs {interpreter.name!r}, which is not on this executor's PATH. "
@@ -82,8 +84,7 @@ async def run_script(
         return stopped_as
     if child.succeeded:
         return endings.SUCCEEDED
-    last_words = f": {child.last_line}" if child.last_line else "."
-    return endings.failed(f"The {kind} {child.fate}{last_words}")
+    return endings.failed(f"The {kind} {child.fate}.{child.last_words}")
 
 
 def _start(children: Children, command: list[str], env: dict[str, str]) -> Child:
