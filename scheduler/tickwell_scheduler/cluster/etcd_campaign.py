@@ -42,7 +42,7 @@ class Campaign:
         self.ttl = LEASE_SECONDS
         self._me = me
         self._lease = 0
-        self._sit_out_until = 0.0
+        self.sit_out_until = 0.0
         self._truces: dict[str, float] = {}
 
     @property
@@ -63,9 +63,9 @@ class Campaign:
             self._truces[suspect.candidate.node_id] = now + TRUCE_SECONDS
             log.info("Evicted %s from the etcd election", suspect.candidate.address)
         if self._lease and (entry is None or entry.lease != self._lease):
-            self._sit_out_until = now + SIT_OUT_SECONDS
+            self.sit_out_until = now + SIT_OUT_SECONDS
             self.resign(etcd)
-        if entry is None and standing and now >= self._sit_out_until:
+        if entry is None and standing and now >= self.sit_out_until:
             self._lease, self.ttl = etcd.grant(LEASE_SECONDS)
             entry = etcd.create(msgspec.json.encode(self._me), self._lease)
         return _winner(entry) if entry else None

@@ -76,7 +76,7 @@ def _take_over(
         return
     for other in others:
         retire(tx, other, keeper.id, now)
-    aliases = sorted({*former, *keeper.aliases, keeper.name} - {name})
+    aliases = sorted({*former, keeper.name} - {name})
     renamed = keeper._replace(name=name, former_names=" ".join(aliases))
     if renamed != keeper:
         jobs.save_with_aliases(tx, renamed)
