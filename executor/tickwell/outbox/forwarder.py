@@ -10,7 +10,7 @@ from tickwell.client import Client
 from tickwell.client.change import NOTHING_STORED
 from tickwell.outbox.entry import Entry
 from tickwell.outbox.sending import Refusal, send, send_together
-from tickwell.outbox.store import Store
+from tickwell.outbox.store import Refused, Store
 from tickwell.values.instants import MINUTE, SECOND
 
 log = logging.getLogger("tickwell.outbox")
@@ -57,8 +57,7 @@ class Forwarder:
             pass
         finally:
             self.store.delete(acknowledged)
-            for entry, refusal in refused:
-                self._keep(entry, refusal)
+            self.store.keep([self._reported(entry, refusal) for entry, refusal in refused])
         return bool(ready)
 
     def _send_in_order(
@@ -111,13 +110,13 @@ class Forwarder:
         if not self.may_send():
             raise LeaseLapsed
 
-    def _keep(self, entry: Entry, refusal: Refusal) -> None:
+    def _reported(self, entry: Entry, refusal: Refusal) -> Refused:
         why = str(refusal).removesuffix(NOTHING_STORED).rstrip()
-        retry_at_us = self.now_us() + back_off_us(entry.refusals)
-        if self.store.refuse(entry, why, retry_at_us) and not entry.refusals:
+        if not entry.refusals:
             log.error(
-                "Entry %d (%s) was refused, and will be retried: %s", entry.id, entry.call, why
+                "Entry %d (%s) was refused and will be retried: %s", entry.id, entry.call, why
             )
+        return Refused(entry.id, why, self.now_us() + back_off_us(entry.refusals))
 
 
 def _can_share_a_call(entry: Entry) -> bool:

@@ -24,6 +24,12 @@ class Answer(NamedTuple):
     changed: int
 
 
+class Refused(NamedTuple):
+    id: int
+    error: str
+    retry_at_us: int
+
+
 class Execute(Protocol):
     """Runs one statement with `:named` parameters, and holds no lock once the database has."""
 
@@ -67,24 +73,21 @@ class Store:
         )
 
     def delete(self, ids: Sequence[int]) -> None:
-        if not ids:
-            return
-        # MySQL would rather scan a small table, and would then wait for every open transaction
-        # that has written an entry.
-        target = f"FROM {self._entries}"
-        if self._is_mysql:
-            target = f"{self._entries} {target} FORCE INDEX (PRIMARY)"
-        self._execute(f"DELETE {target} WHERE id IN ({','.join(f'{id:d}' for id in ids)})")
+        if ids:
+            table, where = self._only(ids)
+            self._execute(f"DELETE {self._entries if self._is_mysql else ''} FROM {table} {where}")
 
-    def refuse(self, entry: Entry, error: str, retry_at_us: int) -> bool:
-        """False if another relay has dealt with this try."""
-        return self._change(
-            f"UPDATE {self._entries} SET refusals = refusals + 1, error = :error, "
-            "retry_at_us = :retry_at WHERE id = :id AND refusals = :refusals AND app = :app",
-            id=entry.id,
-            refusals=entry.refusals,
-            error=cut(error, ERROR_BYTES).encode("ascii", "backslashreplace").decode(),
-            retry_at=retry_at_us,
+    def keep(self, refused: Sequence[Refused]) -> None:
+        """One statement, since a commit for each would make other keys wait."""
+        if not refused:
+            return
+        table, where = self._only([each.id for each in refused])
+        times = " ".join(f"WHEN {each.id:d} THEN {each.retry_at_us:d}" for each in refused)
+        errors = " ".join(f"WHEN {each.id:d} THEN :e{each.id:d}" for each in refused)
+        self._execute(
+            f"UPDATE {table} SET refusals = refusals + 1, retry_at_us = CASE id {times} END, "
+            f"error = CASE id {errors} END {where}",
+            **{f"e{each.id}": _ascii(each.error) for each in refused},
         )
 
     def discard(self, entry_id: int) -> bool:
@@ -138,6 +141,15 @@ class Store:
             holder=holder,
         )
 
+    def _only(self, ids: Sequence[int]) -> tuple[str, str]:
+        """A table and a condition for a statement that must lock these entries and no others."""
+        if not self._is_mysql:
+            return self._entries, f"WHERE id IN ({','.join(f'{each:d}' for each in ids)})"
+        # Given IN, MySQL scans a small table, and waits for every open transaction's entries.
+        listed = " UNION ALL ".join(f"SELECT {each:d} AS wanted" for each in ids)
+        join = f"STRAIGHT_JOIN {self._entries} FORCE INDEX (PRIMARY) ON id = wanted"
+        return f"({listed}) AS listed {join}", ""
+
     def _read(self, sql: str, **parameters: object) -> list[Entry]:
         return [
             Entry(entry_id, _decode(body), refusals, bool(key_is_stuck))
@@ -149,3 +161,7 @@ class Store:
 
     def _change(self, sql: str, **parameters: object) -> bool:
         return self._execute(sql, app=self._app, **parameters).changed > 0
+
+
+def _ascii(error: str) -> str:
+    return cut(error, ERROR_BYTES).encode("ascii", "backslashreplace").decode()
