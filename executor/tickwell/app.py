@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, Unpack, overload
 from zoneinfo import ZoneInfo
 
 from tickwell.around import HandlerKind, Wrapper
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tickwell.executor.capacity import ExecutorOptions
     from tickwell.executor.embedded import EmbeddedExecutor
     from tickwell.outbox import Outbox
+    from tickwell.stand_in import StandIn
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,6 +43,9 @@ class App:
         tls: True, or a `Tls` with certificates. By default, the TICKWELL_TLS* variables.
         zone: The zone of each cron that names none.
     """
+
+    # Set while a `tickwell.testing.Kit` is open.
+    stand_in: ClassVar[StandIn | None] = None
 
     def __init__(
         self,
@@ -164,7 +168,8 @@ class App:
         # A service that only submits never loads the executor.
         from tickwell.executor.embedded import EmbeddedExecutor
 
-        return EmbeddedExecutor(self, **options)
+        executor = EmbeddedExecutor(self, **options)
+        return self.stand_in.executor() if self.stand_in else executor
 
     def configure(
         self,
@@ -183,17 +188,21 @@ class App:
         return Settings.resolve(self._url, self._token, self._tls)
 
     def now_us(self) -> int:
-        return now_us()
+        return self.stand_in.now_us(self) if self.stand_in else now_us()
 
     @property
     def client(self) -> Client:
         """The client that this app's jobs submit through. Use it for the rest of the API."""
+        if self.stand_in:
+            return self.stand_in.client(self, Client)
         if self._client is None:
             self._client = Client(self.name, url=self._url, token=self._token, tls=self._tls)
         return self._client
 
     @property
     def async_client(self) -> AsyncClient:
+        if self.stand_in:
+            return self.stand_in.client(self, AsyncClient)
         if self._async_client is None:
             self._async_client = AsyncClient(
                 self.name, url=self._url, token=self._token, tls=self._tls

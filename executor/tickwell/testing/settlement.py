@@ -1,0 +1,120 @@
+"""What follows from an attempt's end: a retry, a whole's outcome, the runs that come after."""
+
+import math
+from collections import defaultdict
+
+import msgspec
+
+from tickwell.client.results import STATES
+from tickwell.executor.endings import Ending
+from tickwell.retry import Retry
+from tickwell.testing.cluster import CANCELLED, Cluster, replaced_by
+from tickwell.testing.record import Record
+from tickwell.v1 import types_pb2 as pb
+
+_WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
+
+
+class Settlement:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        # By the child's app and name, and the due time: each parent's results so far.
+        self._joins: dict[tuple[str, str, int], dict[str, list[str]]] = defaultdict(dict)
+
+    def settle(self, record: Record, ending: Ending, definition: pb.JobDefinition) -> None:
+        cluster, run, outcome = self._cluster, record.run, ending.outcome
+        attempt = run.attempts[-1]
+        attempt.outcome, attempt.ended_at_us = outcome, cluster.now_us
+        attempt.error, attempt.traceback = ending.error, ending.traceback
+        if outcome == pb.OUTCOME_SUCCEEDED:
+            self._succeed(record, ending.result_json)
+            return
+        retry = definition.retry if definition.HasField("retry") else Retry().policy
+        snoozed = outcome == pb.OUTCOME_SNOOZED
+        run.tries, run.started_at_us = run.tries - snoozed, 0
+        same_key = cluster.live(cluster.with_key(run.app, run.job, run.key))
+        if run.cancel_requested:
+            cluster.end(record, pb.RUN_STATE_CANCELLED, CANCELLED)
+        elif outcome == pb.OUTCOME_GAVE_UP or (not snoozed and run.tries >= retry.attempts):
+            cluster.end(record, pb.RUN_STATE_FAILED, ending.error)
+        elif len(same_key) > 1:
+            cluster.end(record, pb.RUN_STATE_CANCELLED, replaced_by(same_key[-1]))
+        else:
+            wait_us = ending.snooze_us if snoozed else _back_off_us(retry, run.tries)
+            run.state, run.next_attempt_at_us = pb.RUN_STATE_WAITING, cluster.now_us + wait_us
+            run.snoozes, run.error = run.snoozes + snoozed, ending.error or run.error
+
+    def split(self, whole: Record, count: int) -> None:
+        run = whole.run
+        run.state, run.shards, run.next_attempt_at_us = pb.RUN_STATE_RUNNING, count, 0
+        for index in range(count):
+            shard = self._cluster.add(
+                run.app,
+                run.job,
+                run.due_at_us,
+                origin=pb.ORIGIN_SHARD,
+                arguments_json=run.arguments_json,
+                expires_at_us=run.expires_at_us,
+                whole_id=run.id,
+                shard=index,
+                shards=count,
+            )
+            shard.whole, shard.parent_results_json = whole, whole.parent_results_json
+            whole.shards.append(shard)
+
+    def combine(self) -> None:
+        """Ends each whole whose shards have all ended."""
+        cluster = self._cluster
+        for whole in list(cluster.unfinished.values()):
+            if not whole.shards or cluster.live(whole.shards):
+                continue
+            shards = [each.run for each in whole.shards]
+            whole.run.result_json = f"[{','.join(each.result_json or 'null' for each in shards)}]"
+            states = {each.state for each in shards}
+            worst = next((state for state in _WORST_FIRST if state in states), None)
+            if worst is None:
+                self._succeed(whole, whole.run.result_json)
+            elif whole.run.cancel_requested:
+                cluster.end(whole, pb.RUN_STATE_CANCELLED, CANCELLED)
+            else:
+                bad = [each for each in shards if each.state == worst]
+                why = f"{len(bad)} of {len(shards)} shards ended {STATES[worst]}."
+                cluster.end(whole, worst, f"{why} Shard {bad[0].shard}: {bad[0].error}")
+
+    def _succeed(self, record: Record, result_json: str) -> None:
+        run = record.run
+        run.result_json = result_json
+        self._cluster.end(record, pb.RUN_STATE_SUCCEEDED)
+        for child in () if record.whole else self._cluster.apps[run.app].jobs.values():
+            if run.job in child.definition.after.jobs:
+                self._follow(run, child.name, child.definition)
+
+    def _follow(self, parent: pb.Run, child: str, definition: pb.JobDefinition) -> None:
+        """The child runs for the n-th time when all its parents, or the first, have n successes."""
+        results = self._joins[parent.app, child, parent.due_at_us]
+        results.setdefault(parent.job, []).append(parent.result_json or "null")
+        count = len(results[parent.job])
+        others = [
+            len(results.get(name, ())) for name in definition.after.jobs if name != parent.job
+        ]
+        if all(count > other if definition.after.any else count <= other for other in others):
+            new = self._cluster.add(
+                parent.app,
+                child,
+                parent.due_at_us,
+                origin=pb.ORIGIN_PARENT,
+                arguments_json=definition.arguments_json,
+            )
+            latest = {name: msgspec.Raw(each[-1]) for name, each in results.items()}
+            new.parent_results_json = msgspec.json.encode(latest).decode()
+
+
+def _back_off_us(retry: pb.RetryPolicy, tries: int) -> int:
+    """The policy's wait without its jitter, so that a test can count on it."""
+    delays = retry.delays_us
+    delay = delays[min(tries, len(delays)) - 1]
+    if not delay or retry.factor <= 1 or tries <= len(delays):
+        return delay
+    most = max(delay, retry.max_delay_us)
+    steps = min(tries - len(delays), math.log(most / delay, retry.factor))
+    return round(delay * math.pow(retry.factor, steps))
