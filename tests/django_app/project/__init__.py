@@ -1,0 +1,1 @@
+"""A Django project of one app, on the database that DB names."""
