@@ -1,15 +1,18 @@
 """Reads the dates, times and zones that options take."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
+from itertools import groupby
 from zoneinfo import ZoneInfo, available_timezones
 
 from tickwell.checks import checked_instant, checked_text
+from tickwell.errors import InvalidInput
 from tickwell.option_values import listed, refused
 from tickwell.values.definitions import MOST_DAYS
 from tickwell.values.instants import to_us
-from tickwell.values.text import quoted, storable
+from tickwell.values.text import quoted, storable, suggestion
 
 _DAY = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
 
@@ -37,26 +40,36 @@ def days(field: str, value: object) -> tuple[date, ...]:
     return tuple(sorted(found))
 
 
+def date_ranges(dates: Iterable[date]) -> list[str]:
+    """What `days` reads back, with three or more days in a row as a range."""
+    texts = []
+    for _, row in groupby(enumerate(sorted(dates)), lambda each: each[1].toordinal() - each[0]):
+        stretch = [each.isoformat() for _, each in row]
+        texts += [f"{stretch[0]}..{stretch[-1]}"] if len(stretch) > 2 else stretch
+    return texts
+
+
 def bound_us(field: str, value: object, zone: str) -> int:
-    """A schedule's start or end. A bare date includes the whole of that day."""
+    """A schedule's start or end. A date includes the whole of that day. Text may name its zone."""
     if isinstance(value, datetime):
-        return checked_instant(field, value) or 1
-    if isinstance(value, date) or _DAY.fullmatch(checked_text(field, value).strip()):
-        moment = datetime.combine(day(field, value), time.max if field == "end" else time.min)
+        return checked_instant(field, value) or 1  # On the wire, zero means no bound.
+    text = value.isoformat() if isinstance(value, date) else checked_text(field, value).strip()
+    if named := re.fullmatch(r"(.*\d) +([A-Za-z][\w/+-]+)", text):
+        text, zone = named.groups()
+    if _DAY.fullmatch(text):
+        moment = datetime.combine(day(field, text), time.max if field == "end" else time.min)
     else:
-        text = re.sub(r"\s*(UTC|GMT|Z)$", "Z", str(value).strip().upper()).replace("/", "-")
         try:
-            moment = datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(text.upper().replace("/", "-"))
         except ValueError:
             fix = "Give a date or a time, such as 2030-01-31 or 2030-01-31T09:00+08:00."
             raise refused(field, value, fix) from None
     if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=known_zone(zone))
-        if moment.tzinfo is None:
-            lack = f"zone {quoted(zone)} is not known here" if zone else "the job has no zone"
-            fix = f"It has no offset, and {lack}. Give a zone such as Asia/Shanghai, or add +08:00."
+        if not zone:
+            fix = f"Neither it nor the job has a zone. Add one, as in {quoted(text + ' UTC')}."
             raise refused(field, str(value), fix)
-    return to_us(moment) or 1  # On the wire, zero means no bound.
+        moment = moment.replace(tzinfo=required_zone(zone))
+    return to_us(moment) or 1
 
 
 def bound_text(field: str, moment: datetime, zone: str) -> str:
@@ -72,11 +85,20 @@ def known_zone(name: str | None) -> tzinfo | None:
     """None if this machine does not know it. The node has a zone database; a slim image may not."""
     if not name:
         return None
+    if name.upper() in ("Z", "UTC"):
+        return UTC
     try:
         return ZoneInfo(name)
     except (ValueError, LookupError, OSError):
         typed = "_".join(name.lower().split())
         return next((ZoneInfo(key) for key in available_timezones() if key.lower() == typed), None)
+
+
+def required_zone(name: str) -> tzinfo:
+    if zone := known_zone(name):
+        return zone
+    fix = suggestion(name, available_timezones()) or " Use a name such as Asia/Shanghai, or +08:00."
+    raise InvalidInput(f"{quoted(name)} is not a zone.{fix}", field="zone")
 
 
 def zone_name(zone: object) -> str:

@@ -12,6 +12,7 @@ from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any, TypeAlias, TypeVar
 
+from tickwell.option_dates import date_ranges
 from tickwell.option_values import refused
 from tickwell.options import AnyOf, Parts
 from tickwell.values.durations import format_duration, parse_duration
@@ -32,9 +33,9 @@ def to_plain(value: object) -> Plain:
         return given[first] if list(given) == [first] and not isinstance(value, AnyOf) else given
     if isinstance(value, timedelta):
         return format_duration(parse_duration(value))
-    if isinstance(value, date):
-        return value.isoformat()
-    return list(map(to_plain, value)) if isinstance(value, tuple) else value
+    if isinstance(value, tuple):
+        return date_ranges(value) if value and isinstance(value[0], date) else list(value)
+    return value
 
 
 def to_text(option: str, plain: Plain) -> str:

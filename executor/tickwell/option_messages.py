@@ -122,10 +122,12 @@ def write_retry(value: object) -> pb.RetryPolicy:
         fix = "Name its parts, such as Retry(attempts=5) or as text attempts=5; 1 never retries."
         raise refused("retry", value, fix)
     parts = named_parts("retry", value, "attempts")
-    for name, kind in (("attempts", int), ("factor", float), ("jitter", float)):
+    if "attempts" in parts:
+        parts["attempts"] = count("attempts", parts["attempts"])
+    for name in ("factor", "jitter"):
         if isinstance(parts.get(name), str):
             with suppress(ValueError):  # `Retry` says what is wrong with it.
-                parts[name] = kind(parts[name])
+                parts[name] = float(parts[name])
     if "delays" not in parts:
         return Retry(**parts).policy
     parts["delays"] = listed(parts["delays"])

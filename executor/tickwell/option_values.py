@@ -13,7 +13,7 @@ from tickwell.values.text import quoted
 T = TypeVar("T")
 
 _LARGEST_COUNT = 2**31 - 1
-_WHOLE_NUMBER = re.compile(r"\s*(\d{1,12}|\d{1,3}([,_]\d{3}){1,3})\s*")
+_WHOLE_NUMBER = re.compile(r"\s*(\d{1,12}|\d{1,3}([,_]\d{3}){1,3})(\.0)?\s*")
 _RATE = re.compile(r"(.+?)(?:/| per )\s*(.+)", re.IGNORECASE)
 
 
@@ -29,8 +29,8 @@ def length_us(field: str, value: Duration) -> int:
 
 def count(field: str, value: object) -> int:
     """Its upper limit is for `values.definitions` to say."""
-    if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value):
-        value = int(value.replace(",", ""))
+    if isinstance(value, str) and (whole := _WHOLE_NUMBER.fullmatch(value)):
+        value = int(whole[1].replace(",", ""))
     try:
         return checked_count(field, value, 1, _LARGEST_COUNT)
     except InvalidInput:

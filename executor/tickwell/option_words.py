@@ -24,6 +24,12 @@ class Words:
         except InvalidInput:
             return checked_choice(self._field, value, self.choices)
 
+    def known(self, value: object) -> str | None:
+        try:
+            return self.checked(value)
+        except InvalidInput:
+            return None
+
     def number(self, word: str | None) -> Any:
         return self._numbers[word] if word else 0
 
@@ -59,6 +65,7 @@ LANGUAGES = Words(
     py="python",
     python3="python",
     js="node",
+    cjs="node",
     nodejs="node",
     javascript="node",
     ps1="powershell",

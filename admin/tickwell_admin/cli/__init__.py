@@ -27,9 +27,12 @@ _SECTIONS = {
     "Work with a cluster": {
         "status": "Show the nodes, the leader and the executors.",
         "submit": "Submit a run of a job.",
-        "jobs": "List, show, pause, resume and trigger jobs.",
-        "runs": "List, show, wait for, cancel, reschedule and retry runs.",
+        "jobs": "List, show, make, edit, pause, trigger, backfill and export jobs.",
+        "runs": "List, show, wait for, cancel, kill, reschedule and retry runs.",
         "logs": "Print or follow a run's log.",
+        "apply": "Make jobs what a file or an app's code says.",
+        "apps": "List, pause, resume and set up apps.",
+        "calendars": "List, show, put and delete named calendars.",
         "cron": "Explain a cron expression and show its next ticks.",
         "tokens": "Create, list and revoke tokens.",
     },
@@ -56,7 +59,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, summaries in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:8}", summary) for name, summary in summaries.items()])
+                formatter.write_dl([(f"{name:9}", summary) for name, summary in summaries.items()])
 
 
 @click.group(

@@ -3,8 +3,9 @@
 import click
 
 from tickwell.errors import InvalidInput
+from tickwell.option_table import OPTIONS
 from tickwell_admin.cli import times
-from tickwell_admin.cli.flags import client_flags, flag
+from tickwell_admin.cli.flags import app_flags, flag
 from tickwell_admin.cli.output import print_json, say, wants_json
 from tickwell_admin.cli.session import connect
 
@@ -12,10 +13,13 @@ from tickwell_admin.cli.session import connect
 @click.command()
 @click.argument("fields", metavar="EXPRESSION", nargs=-1, required=True)
 @flag("--zone", "-z", metavar="ZONE", help="Such as Asia/Shanghai. It is never guessed.")
+@flag("--calendar", metavar="NAME", help=OPTIONS["calendar"].help)
 @flag("--count", "-n", type=int, default=5, show_default=True, metavar="N", help="How many ticks.")
 @flag("--after", metavar="WHEN", help="Ticks after this time, and not after now.")
-@client_flags
-def cron(fields: tuple[str, ...], zone: str | None, count: int, after: str | None) -> None:
+@app_flags
+def cron(
+    fields: tuple[str, ...], zone: str | None, calendar: str | None, count: int, after: str | None
+) -> None:
     """Explain a cron expression and show its next ticks, as the node will make them.
 
     Five fields are Unix cron, and six or seven are Quartz. Quote the expression, or the shell
@@ -29,9 +33,14 @@ def cron(fields: tuple[str, ...], zone: str | None, count: int, after: str | Non
         start = None if after is None else times.parse_instant(after, zone)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="'--after'") from None
+    client = connect()
     try:
-        ticks = connect().preview(" ".join(fields), zone=zone, after=start, count=count)
+        ticks = client.preview(
+            " ".join(fields), zone=zone, calendar=calendar, after=start, count=count
+        )
     except InvalidInput as error:
+        if error.field == "calendar" and "app's calendars" in str(error) and not client.app:
+            raise InvalidInput(f"{error} For a named calendar, give --app.") from None
         if error.field != "zone" or zone:
             raise
         raise InvalidInput(

@@ -1,30 +1,32 @@
 """`tickwell jobs`."""
 
+from typing import Any
+
 import click
 
-from tickwell.client import JobInfo, RetryInfo
-from tickwell.client.job_calls import zone_or_utc
-from tickwell_admin.cli import times
+from tickwell_admin.cli import job_edits, times
 from tickwell_admin.cli.arguments import arguments_argument, read_arguments
-from tickwell_admin.cli.flags import app_flags, request_id_flag
+from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
+from tickwell_admin.cli.job_export import export
+from tickwell_admin.cli.job_flags import job_argument
+from tickwell_admin.cli.job_views import full_name, next_tick_sentence, print_job, print_jobs
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import (
+    DRY_RUN,
+    counted,
     note,
-    print_fields,
     print_json,
-    print_table,
     report,
+    say,
     wants_json,
 )
 from tickwell_admin.cli.run_views import report_new_run, wait_flags
 from tickwell_admin.cli.session import connect, connect_for_job
 
-_job_argument = click.argument("job", metavar="[APP/]JOB")
-
 
 @click.group(cls=ListingGroup)
 def jobs() -> None:
-    """List, show, pause, resume and trigger jobs. With no command, list them."""
+    """List, show and change jobs. With no command, list them."""
 
 
 @jobs.command("list")
@@ -36,71 +38,45 @@ def list_jobs() -> None:
         return print_json(found)
     if not found:
         return note("No jobs. A job appears when an executor that declares it connects.")
-    print_table(
-        [
-            {
-                "job": _name(job),
-                "state": _state(job),
-                "schedule": _schedule(job),
-                "next tick": times.shown_with_distance(job.next_tick_at),
-                "error": job.problem,
-            }
-            for job in found
-        ]
-    )
+    print_jobs(found)
 
 
 @jobs.command()
-@_job_argument
+@job_argument
 @app_flags
 def show(job: str) -> None:
-    """Show a job's schedule and policies."""
+    """Show a job's options, and which are overrides."""
     client, name = connect_for_job(job)
     found = client.job(name)
     if wants_json():
         return print_json(found)
-    tick = found.next_tick_at and found.next_tick_at.astimezone(zone_or_utc(found.zone))
-    print_fields(
-        {
-            "job": _name(found),
-            "description": found.description,
-            "state": _state(found),
-            "problem": found.problem,
-            "schedule": _schedule(found),
-            "in words": found.schedule_words,
-            "next tick": tick and f"{times.shown_as_tick(tick)} ({times.distance(tick)})",
-            "retry": _retry(found.retry),
-            "timeout": times.length(found.timeout),
-            "created": times.shown_with_distance(found.created_at),
-        }
-    )
+    print_job(found)
 
 
 @jobs.command()
-@_job_argument
+@job_argument
 @request_id_flag
 @app_flags
 def pause(job: str, request_id: str | None) -> None:
     """Stop a job's ticks and attempts. Its runs wait."""
     client, name = connect_for_job(job)
     paused = client.pause(name, request_id=request_id)
-    report(paused, f"Paused {_name(paused)}. Its runs wait until it is resumed.")
+    report(paused, f"Paused {full_name(paused)}. Its runs wait until it is resumed.")
 
 
 @jobs.command()
-@_job_argument
+@job_argument
 @request_id_flag
 @app_flags
 def resume(job: str, request_id: str | None) -> None:
     """Let a paused job go on. Missed ticks are not made up."""
     client, name = connect_for_job(job)
     resumed = client.resume(name, request_id=request_id)
-    tick = times.shown_with_distance(resumed.next_tick_at)
-    report(resumed, f"Resumed {_name(resumed)}." + (f" Its next tick is {tick}." if tick else ""))
+    report(resumed, f"Resumed {full_name(resumed)}.{next_tick_sentence(resumed)}")
 
 
 @jobs.command()
-@_job_argument
+@job_argument
 @arguments_argument
 @request_id_flag
 @wait_flags
@@ -108,40 +84,50 @@ def resume(job: str, request_id: str | None) -> None:
 def trigger(
     job: str, words: tuple[str, ...], request_id: str | None, wait: bool, timeout: str | None
 ) -> None:
-    """Run a job now, beside its schedule."""
-    arguments = read_arguments(words)
+    """Run a job now, beside its schedule. With no arguments, it gets the job's own."""
+    arguments = read_arguments(words) if words else None
     client, name = connect_for_job(job)
     report_new_run(client, client.trigger(name, arguments, request_id=request_id), wait, timeout)
 
 
-def _name(job: JobInfo) -> str:
-    return f"{job.app}/{job.name}"
+@jobs.command()
+@job_argument
+@flag(
+    "--from", "start", required=True, metavar="WHEN", callback=times.bound, help="A date or time."
+)
+@flag(
+    "--to",
+    "end",
+    metavar="WHEN",
+    callback=times.bound,
+    help="Through this.  [default: now]",
+)
+@flag("--dry-run", is_flag=True, help="Only list the ticks.")
+@request_id_flag
+@app_flags
+def backfill(job: str, **flags: Any) -> None:
+    """Make a run for each past tick of a range.
+
+    Both ends are included, and a date is that whole day in the job's zone. A tick that has had a
+    run gets another.
+
+    \b
+    Example:
+      tickwell jobs backfill report --from 2025-03-01 --to 2025-03-07 --dry-run
+    """
+    client, name = connect_for_job(job)
+    done = client.backfill(name, **flags)
+    if wants_json():
+        return print_json(done)
+    if not done.ticks:
+        return say("The job has no past tick in that range.")
+    if done.runs:
+        first, last = (times.shown_as_tick(done.ticks[end]) for end in (0, -1))
+        return say(f"Made {counted(len(done.runs), 'run')}, due from {first} to {last}.")
+    for tick in done.ticks:
+        say(times.shown_as_tick(tick))
+    note(f"That would make {counted(len(done.ticks), 'run')}. {DRY_RUN}")
 
 
-def _state(job: JobInfo) -> str:
-    finished = bool(job.cron) and not (job.next_tick_at or job.paused or job.problem)
-    flags = {
-        "paused": job.paused,
-        "broken": job.problem,
-        "finished": finished,
-        "no executor": not job.offered,
-    }
-    return ", ".join(word for word, holds in flags.items() if holds) or "ready"
-
-
-def _schedule(job: JobInfo) -> str | None:
-    if job.every:
-        return f"every {times.length(job.every)}"
-    return f"{job.cron} ({job.zone})" if job.zone else job.cron
-
-
-def _retry(policy: RetryInfo | None) -> str:
-    if policy is None:
-        return "the default"
-    if policy.attempts == 1:
-        return "never"
-    waits = ", ".join(str(times.length(each)) for each in policy.delays[: policy.attempts - 1])
-    text = f"{policy.attempts} attempts, after {'about ' if policy.jitter else ''}{waits}"
-    if policy.attempts - 1 > len(policy.delays) and policy.factor > 1:
-        text += f", then x{policy.factor:g} up to {times.length(policy.max_delay)}"
-    return text
+for _command in (*job_edits.COMMANDS, export):
+    jobs.add_command(_command)

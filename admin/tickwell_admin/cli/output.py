@@ -3,17 +3,21 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from itertools import zip_longest
 
 import click
 import msgspec
 
 from tickwell.client import SubmittedRun
+from tickwell.options import Parts
 from tickwell_admin.cli.flags import shared_values
 from tickwell_admin.cli.terminal import inert, inert_json, one_line
 
+DRY_RUN = "Nothing was saved, as this is a dry run."
+
 _WIDEST_CELL = 60
+_FREE_TEXT = ("error", "progress")
 _COLOURS = {"succeeded": "green", "running": "cyan", "failed": "red", "expired": "yellow"}
 
 
@@ -42,11 +46,15 @@ def note(text: str) -> None:
     click.echo(one_line(text), err=True)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:
     """Each row maps the headings to its cells. A column with nothing in it is left out."""
     headings = [name for name in rows[0] if any(_is_set(row[name]) for row in rows)]
     # Only free text is shortened. An id or a name must stay whole, to be copied.
-    table = [[_cell(row[name], shorten=name == "error") for name in headings] for row in rows]
+    table = [[_cell(row[name], shorten=name in _FREE_TEXT) for name in headings] for row in rows]
     widths = [max(map(_width, column)) for column in zip(headings, *table, strict=True)]
     click.echo(click.style(_line([name.upper() for name in headings], widths), bold=True))
     for cells in table:
@@ -91,10 +99,12 @@ def _width(text: str) -> int:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, timedelta):
         return value.total_seconds()
+    if isinstance(value, Parts):
+        return vars(value)
     assert isinstance(value, msgspec.Struct)
     fields = msgspec.structs.asdict(value)
     if isinstance(value, SubmittedRun):

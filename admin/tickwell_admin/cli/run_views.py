@@ -1,11 +1,12 @@
 """How runs are shown."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 
 import click
 
-from tickwell.client import Client, Run, SubmittedRun
+from tickwell.client import Client, Progress, Run, SubmittedRun
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import flag, together
 from tickwell_admin.cli.output import (
@@ -34,8 +35,10 @@ def print_runs(runs: Sequence[Run]) -> None:
             {
                 "id": run.id,
                 "job": f"{run.app}/{run.job}",
+                "shard": run.shard,
                 "key": run.key,
                 "state": run.state,
+                "progress": _progress(run.progress),
                 "due": times.shown(run.due_at),
                 "tries": run.tries,
                 "took": times.took(run.started_at, run.ended_at),
@@ -46,9 +49,14 @@ def print_runs(runs: Sequence[Run]) -> None:
     )
 
 
-def print_run(run: Run) -> None:
+def print_run(client: Client, run: Run) -> None:
     if wants_json():
         return print_json(run)
+    is_whole = run.shards and not run.whole
+    shards = sorted(
+        client.runs(shards_of=run) if is_whole else (), key=lambda each: each.shard or 0
+    )
+    states = Counter(shard.state for shard in shards)
     retrying = run.next_attempt_at != run.due_at
     print_fields(
         {
@@ -56,8 +64,11 @@ def print_run(run: Run) -> None:
             "job": f"{run.app}/{run.job}",
             "key": run.key,
             "state": run.state,
+            "progress": _progress(run.progress),
             "cancel": "requested, so no further attempt will start" if run.cancel_requested else "",
             "origin": f"retry of run {run.retry_of}" if run.retry_of else run.origin,
+            "shard": run.whole and f"{run.shard} of the {run.shards} of run {run.whole}",
+            "shards": ", ".join(f"{n} {state}" for state, n in sorted(states.items())),
             "arguments": _compact(run.arguments or None),
             "priority": run.priority or None,
             "created": times.shown_with_distance(run.created_at),
@@ -73,6 +84,9 @@ def print_run(run: Run) -> None:
         }
     )
     _print_attempts(run)
+    if shards:
+        say()
+        print_runs(shards)
 
 
 def report_new_run(client: Client, run: SubmittedRun, wait: bool, timeout: str | None) -> None:
@@ -91,7 +105,7 @@ def report_new_run(client: Client, run: SubmittedRun, wait: bool, timeout: str |
 
 def wait_and_print(client: Client, run: int | str, key: str | None, timeout: str | None) -> None:
     ended = client.wait(run, key=key, timeout=timeout)
-    print_run(ended)
+    print_run(client, ended)
     click.get_current_context().exit(0 if ended.state == "succeeded" else 1)
 
 
@@ -114,6 +128,13 @@ def _print_attempts(run: Run) -> None:
     )
     if traceback := run.attempts[-1].traceback:
         say("\n" + traceback.rstrip())
+
+
+def _progress(progress: Progress | None) -> str | None:
+    if progress is None:
+        return None
+    share = None if progress.fraction is None else f"{int(progress.fraction * 100 + 1e-9)}%"
+    return ", ".join(filter(None, (share, progress.message, "stopping" * progress.stopping)))
 
 
 def _compact(value: object) -> str | None:

@@ -9,7 +9,7 @@ from tickwell.client import Client, Effect, Run, RunFilter
 from tickwell.values.limits import PAGE
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag, together
 from tickwell_admin.cli.listing_group import ListingGroup
-from tickwell_admin.cli.output import note, print_json, report, wants_json
+from tickwell_admin.cli.output import counted, note, print_json, report, wants_json
 from tickwell_admin.cli.quantities import duration
 from tickwell_admin.cli.run_views import (
     print_run,
@@ -29,6 +29,7 @@ _filter_flags = together(
     flag("--due-from", metavar="WHEN", callback=instant, help="Due at or after this: '2h ago'."),
     flag("--due-before", metavar="WHEN", callback=instant, help="Due before this."),
     flag("--error-contains", metavar="TEXT", help="Only those whose error has this text."),
+    flag("--shards-of", metavar="ID", help="The shards of this run, which are otherwise left out."),
 )
 
 
@@ -67,9 +68,9 @@ def list_runs(limit: int, cursor: str | None, **flags: Any) -> None:
 @run_argument
 @app_flags
 def show(run: str, key: str | None) -> None:
-    """Show a run and its attempts."""
+    """Show a run, and its attempts or shards."""
     client, run = connect_for_run(run, key)
-    print_run(client.get(run, key=key))
+    print_run(client, client.get(run, key=key))
 
 
 @runs.command()
@@ -90,7 +91,25 @@ def cancel(run: str, key: str | None, request_id: str | None) -> None:
     """Start no further attempt of a run. Exit with 1 unless it was waiting."""
     client, run = connect_for_run(run, key)
     effect = client.cancel(run, key=key, request_id=request_id)
-    _report_effect(effect, run, key, "That attempt is left to finish, and no other will start.")
+    _report_effect(
+        effect,
+        run,
+        key,
+        "That attempt is left to finish, and no other will start. `runs kill` stops it.",
+    )
+
+
+@runs.command()
+@run_argument
+@request_id_flag
+@app_flags
+def kill(run: str, key: str | None, request_id: str | None) -> None:
+    """Cancel a run, and stop its running attempt. Exit with 1 if it had ended."""
+    client, run = connect_for_run(run, key)
+    effect = client.kill(run, key=key, request_id=request_id)
+    if effect == "already_started":
+        return report({"effect": effect}, "It is being stopped. `runs wait` waits for its end.")
+    _report_effect(effect, run, key, "")
 
 
 @runs.command()
@@ -137,7 +156,7 @@ def retry(
             raise click.UsageError("Name one RUN; or give --all, which cannot --wait.")
         client, filters = _connect_for_filter(flags)
         retried = client.retry_all(request_id=request_id, **filters)
-        return report({"retried": retried}, f"Retried {retried:,} run{'s' * (retried != 1)}.")
+        return report({"retried": retried}, f"Retried {counted(retried, 'run')}.")
     key = flags.pop("key")
     if every or any(flags.values()):
         raise click.UsageError("Give either a RUN, or --all and its filters.")
@@ -154,6 +173,7 @@ def _connect_for_filter(flags: dict[str, Any]) -> tuple[Client, RunFilter]:
         due_from=flags["due_from"],
         due_before=flags["due_before"],
         error_contains=flags["error_contains"],
+        shards_of=flags["shards_of"],
     )
 
 

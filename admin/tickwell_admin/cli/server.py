@@ -14,7 +14,6 @@ from tickwell_admin.cli.process_log import log_level_flag, start_logging
 from tickwell_admin.cli.quantities import microseconds, size_in_bytes
 from tickwell_scheduler.settings import NodeSettings, StartupError
 
-_ETCD_PORT = 2379
 _FILE = click.Path(exists=True, dir_okay=False)
 
 
@@ -30,13 +29,6 @@ def listening_address(_context: click.Context, _flag: click.Parameter, text: str
 
 def _advertised_address(context: click.Context, _flag: click.Parameter, text: str | None) -> str:
     return _address(text, split_address(context.params["listen"])[1]) if text else ""
-
-
-def _etcd_addresses(
-    _context: click.Context, _flag: click.Parameter, texts: tuple[str, ...]
-) -> tuple[str, ...]:
-    parts = [part for text in texts for part in text.split(",") if part.strip()]
-    return tuple(_address(part, _ETCD_PORT) for part in parts)
 
 
 def _address(text: str, default_port: int) -> str:
@@ -117,8 +109,7 @@ def _no_console(_context: click.Context, _flag: click.Parameter, text: str) -> N
     "--etcd",
     metavar="H:P,...",
     multiple=True,
-    callback=_etcd_addresses,
-    help="Elect the leader through these etcd members.",
+    help="Elect the leader through these etcd members; https:// turns TLS on.",
 )
 @flag("--etcd-user", metavar="NAME", help="Log in to etcd as this user.")
 @flag("--etcd-password", metavar="TEXT", help="Its password; safer in TICKWELL_ETCD_PASSWORD.")

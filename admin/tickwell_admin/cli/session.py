@@ -33,13 +33,33 @@ def connect(app: str | None = None) -> Client:
     return click.get_current_context().with_resource(client)
 
 
+def split_name(text: str) -> tuple[str | None, str]:
+    """APP/NAME, or just NAME."""
+    *app, name = re.split("[/:]", text, maxsplit=1)
+    return next(iter(app), None), name
+
+
+def connect_for_app(app: str | None, *, must_exist: bool = False) -> Client:
+    """A client for the app that is named, or else for the only one that there is."""
+    client = connect(app)
+    if client.app and not must_exist:
+        return client
+    known = [each.name for each in client.apps()]
+    if client.app is None and len(known) != 1:
+        raise InvalidInput("Name the app, with --app APP or as APP/NAME.", field="app")
+    if client.app and client.app not in known:
+        advice = suggestion(client.app, known) or " `tickwell apps` lists them."
+        raise NotFound(f"There is no app {quoted(client.app)}.{advice}", field="app")
+    return client if client.app else connect(known[0])
+
+
 def connect_for_job(text: str) -> tuple[Client, str]:
     """A client for the job's app, and the job's name. `text` is APP/JOB, or just JOB."""
-    *app, job = re.split("[/:]", text, maxsplit=1)
+    app, job = split_name(text)
     if app or shared_values().get("app"):
-        return connect(*app), job
+        return connect(app), job
     known = connect().jobs()
-    apps = [each.app for each in known if each.name == job]
+    apps = [each.app for each in known if job in (each.name, *each.former_names)]
     if not apps:
         advice = suggestion(job, {each.name for each in known}) or " `tickwell jobs` lists them."
         raise NotFound(f"No app has a job named {quoted(job)}.{advice}", field="job")

@@ -5,6 +5,7 @@ from datetime import timedelta
 import click
 
 from tickwell.client import ExecutorInfo, NodeInfo
+from tickwell.option_forms import to_text
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import client_flags
 from tickwell_admin.cli.output import print_fields, print_json, print_table, say, wants_json
@@ -58,6 +59,7 @@ def _executor_row(executor: ExecutorInfo) -> dict[str, object]:
         "state": state if executor.connected else "disconnected",
         "load": f"{executor.running}/{executor.slots}",
         "threads": executor.threads,
+        "labels": to_text("labels", executor.labels),
         "version": executor.version,
         "joined": times.shown(executor.joined_at),
     }

@@ -1,13 +1,13 @@
 """Times as people type them, and as the commands show them: always with their zone."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
-from zoneinfo import ZoneInfo, available_timezones
+from datetime import UTC, datetime, timedelta
 
 import click
 
+from tickwell.option_dates import required_zone
 from tickwell.values.durations import format_duration, parse_duration
 from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
-from tickwell.values.text import quoted, suggestion
+from tickwell.values.text import quoted
 
 _MICROSECOND = timedelta(microseconds=1)
 _EXAMPLES = "'2030-01-31 09:00 Asia/Shanghai', 2030-01-31T01:00Z, 'in 2h' or '3d ago'"
@@ -19,6 +19,14 @@ def instant(_context: click.Context, _flag: click.Parameter, text: str | None) -
         return None if text is None else parse_instant(text)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
+
+
+def bound(context: click.Context, flag: click.Parameter, text: str | None) -> datetime | str | None:
+    """A click callback for an end of a range. Any but a relative time is read in the job's zone."""
+    if not {"now", "in", "ago"} & set((text or "").lower().split()):
+        return text
+    moment = instant(context, flag, text)
+    return moment and moment.replace(microsecond=0)
 
 
 def parse_instant(text: str, default_zone: str | None = None) -> datetime:
@@ -42,7 +50,7 @@ def parse_instant(text: str, default_zone: str | None = None) -> datetime:
         return moment
     if not (zone := named_zone or default_zone):
         raise ValueError(f"{quoted(text)} has no zone. Add one, as in {quoted(text + ' UTC')}.")
-    return moment.replace(tzinfo=_zone(zone))
+    return moment.replace(tzinfo=required_zone(zone))
 
 
 def shown(moment: datetime | None) -> str | None:
@@ -81,13 +89,3 @@ def _roughly(us: int) -> str:
     steps = ((30 * DAY, DAY), (DAY, HOUR), (HOUR, MINUTE), (SECOND // 2, SECOND), (10_000, 1000))
     step = next((step for above, step in steps if us >= above), 100)
     return format_duration(round(us / step) * step)
-
-
-def _zone(name: str) -> tzinfo:
-    if name.upper() in ("Z", "UTC"):
-        return UTC
-    known = {each.lower(): each for each in available_timezones()}
-    if name.lower() not in known:
-        fix = suggestion(name, known.values()) or " Use a name such as Asia/Shanghai, or +08:00."
-        raise ValueError(f"{quoted(name)} is not a zone.{fix}")
-    return ZoneInfo(known[name.lower()])

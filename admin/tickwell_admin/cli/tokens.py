@@ -49,8 +49,8 @@ def create(name: str, grants: tuple[str, ...], request_id: str | None) -> None:
       APP:view          read jobs, runs and logs
       APP:submit[:JOB]  also submit, trigger, cancel, reschedule and retry
       APP:execute       submit, and connect as an executor
-      APP:operate       submit, and pause and resume jobs
-      admin             everything, in every app
+      APP:operate       submit, and manage the app's jobs and calendars
+      admin             everything, in every app, scripts included
 
     \b
     Example:

@@ -21,6 +21,7 @@ from tickwell.option_messages import write_calendar
 from tickwell.options import Calendar
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits
+from tickwell.values.definitions import LATEST
 from tickwell.values.durations import Duration
 from tickwell.values.instants import from_us
 
@@ -88,22 +89,24 @@ def backfill(
     job: str,
     *,
     start: datetime | date | str,
-    end: datetime | date | str,
+    end: datetime | date | str | None = None,
     dry_run: bool = False,
     request_id: str | None = None,
 ) -> Plan[Backfill]:
     """Makes a run for each past tick from `start` through `end`, even one that has had a run.
 
-    A date is that whole day, in the job's zone.
+    A date is that whole day, in the job's zone. With no `end`, the range goes up to now.
     """
     with Change(request_id) as request_id:
-        zone = (yield from get_job(client, job)).zone or ""
+        found = yield from get_job(client, job)
+        # A job with no ticks is for the node to refuse, which a missing zone must not forestall.
+        zone = found.zone or ("" if found.cron or found.every else "UTC")
         request = api.BackfillJobRequest(
             request_id=request_id,
             app=client.required_app(),
             job=job,
             from_at_us=bound_us("start", start, zone),
-            before_at_us=bound_us("end", end, zone) + 1,
+            before_at_us=LATEST if end is None else bound_us("end", end, zone) + 1,
             dry_run=dry_run,
         )
         response = yield from client.nodes.call(request, api.BackfillJobResponse)
