@@ -9,6 +9,7 @@ from tests.harness import TICKWELL
 from tests.servers import free_port
 from tickwell import Submission
 from tickwell_admin import cli
+from tickwell_admin.cli.executor_flags import APP_MEANING
 
 
 @pytest.mark.parametrize(
@@ -58,6 +59,8 @@ def test_every_flag_is_a_variable():
     commands += [each for group in commands for each in getattr(group, "commands", {}).values()]
     flags = [each for command in commands for each in command.params]
     flags = [each for each in flags if isinstance(each, click.Option)]
+    # An executor reads TICKWELL_APP itself, since that counts only where it has no module.
+    flags = [each for each in flags if each.help != APP_MEANING]
     assert len(flags) > 100
     for flag in flags:
         assert flag.envvar == "TICKWELL" + flag.opts[0][1:].upper().replace("-", "_")

@@ -5,8 +5,7 @@ import signal
 import socket
 import stat
 import subprocess
-
-import pytest
+from functools import partial
 
 from tests.harness import TICKWELL, environment
 from tests.servers import free_port
@@ -46,24 +45,25 @@ def test_the_demo_does_what_it_suggests(processes, tmp_path, tickwell, monkeypat
     assert is_closed(dev.address)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_the_executor_drains_before_the_node_stops(processes, tmp_path, ending):
-    dev = start_dev(processes, tmp_path, "tests.client.shop:app")
-    with Client("shop", url=dev.address) as client:
-        run = client.submit("talk", {"first": "hi", "gate": "gate"})
-        next(client.logs(run, follow=True))
-        dev.signal(ending)
-        wait_until(lambda: client.status().executors[0].draining)
-        (tmp_path / "gate").touch()
-    wait_until(lambda: is_closed(dev.address))
-    dev.wait()
+def test_the_executor_drains_before_the_node_stops(processes, tmp_path):
+    runs = []
+    for ending in signal.SIGTERM, signal.SIGKILL:
+        dev = start_dev(processes, tmp_path, "tests.client.shop:app")
+        with Client("shop", url=dev.address) as client:
+            runs.append(client.submit("talk", {"first": "hi", "gate": ending.name}))
+            next(client.logs(runs[-1], follow=True))
+            dev.signal(ending)
+            wait_until(lambda: any(each.draining for each in client.status().executors))
+            (tmp_path / ending.name).touch()
+        wait_until(partial(is_closed, dev.address))
+        dev.wait()
 
     again = start_dev(processes, tmp_path, "--no-executor")
     exported = dict(
         shlex.split(line)[1].split("=") for line in re.findall("export .*", again.output)
     )
     with Client(url=exported["TICKWELL_URL"], token=exported["TICKWELL_TOKEN"]) as client:
-        assert client.get(run).state == "succeeded"
+        assert [(run.state, run.tries) for run in map(client.get, runs)] == [("succeeded", 1)] * 2
 
 
 def test_dev_with_a_wrong_target_says_so_and_stops(processes, tmp_path):
@@ -85,14 +85,9 @@ def test_start_up_failures_are_told_in_one_line(tickwell, node, sqlite_url):
         assert (done.returncode, text in line, "hunter2" in line) == (1, True, False), line
 
 
-def test_migrate(sqlite_url, tmp_path):
-    def migrate(*flags):
-        return subprocess.check_output(
-            [*TICKWELL, "migrate", "--db", sqlite_url, *flags], text=True
-        )
-
-    assert "CREATE TABLE" in migrate("--sql")
-    assert len(migrate().splitlines()) == 1
+def test_migrate(tickwell, sqlite_url, tmp_path):
+    assert "CREATE TABLE" in tickwell(f"migrate --db {sqlite_url} --sql").out
+    assert len(tickwell(f"migrate --db {sqlite_url}").out.splitlines()) == 1
     assert (tmp_path / "tickwell.db").stat().st_size > 0
 
 
@@ -100,7 +95,7 @@ def test_server_flags_become_settings(tickwell, monkeypatch):
     given = []
     monkeypatch.setattr(server, "serve", given.append)
     monkeypatch.setattr(server, "start_logging", lambda level: None)
-    monkeypatch.setenv("TICKWELL_ETCD", "a, http://b:1")
+    monkeypatch.setenv("TICKWELL_ETCD", "a,https://b:1")
     monkeypatch.setenv("TICKWELL_ADMIN_TOKEN", "secret\n")
     tickwell("server --db x --advertise me --listen :9 --no-migrate --log-limit 2kb --retention 1s")
     assert given == [
@@ -112,6 +107,6 @@ def test_server_flags_become_settings(tickwell, monkeypatch):
             migrate=False,
             log_limit=2048,
             retention_us=1_000_000,
-            etcd=("a:2379", "b:1"),
+            etcd=("a,https://b:1",),
         )
     ]
