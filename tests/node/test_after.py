@@ -121,3 +121,15 @@ def test_a_join_that_is_met_now_and_then_is_accepted_and_an_edit_cannot_close_a_
     lite.executor({"a": cron("0 2 * * *"), "b": cron("0 2 1 * *"), "c": after("a", "b")})
     with refused("INVALID_ARGUMENT", "cycle"):
         lite.apply({"job": "a", "values": after("c"), "set_fields": ["after", "schedule"]})
+
+
+def test_a_change_to_a_parent_is_refused_if_it_would_strand_or_loop_its_children(lite):
+    jobs = {"a": cron("0 2 * * *"), "b": cron("0 2 * * *"), "c": after("a", "b"), "d": {}}
+    lite.executor(jobs).leave()
+    with refused("INVALID_ARGUMENT", "Job 'b'", "'c' comes after", "never be met"):
+        lite.edit("b", **cron("0 3 * * *"))
+    with refused("INVALID_ARGUMENT", "never be met"):
+        Puppet(lite.app, {"b": cron("0 3 * * *")}).connect(lite.node)
+    lite.edit("d", **after("a"))
+    with refused("INVALID_ARGUMENT", "cycle"):
+        Puppet(lite.app, {"d": {}}, was={"d": ["a"]}).connect(lite.node)

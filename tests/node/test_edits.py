@@ -74,6 +74,7 @@ def test_a_declaration_applied_ahead_of_its_deploy_is_no_override(lite):
         ({"schedule": {"fixed_delay_us": 1}}, "fixed_delay is"),
         ({**NIGHTLY, "misfire": {"cap": 5}}, "only 'all'"),
         ({**NIGHTLY, "calendar": {"days": {"days_off": ["1/2/2027"]}}}, "YYYY-MM-DD"),
+        ({**NIGHTLY, "calendar": {"name": "a\0b", "days": {}}}, "not a valid name"),
         ({**FAST, "calendar": {"name": "CN"}}, "zone"),
         ({"overlap": {"policy": pb.OVERLAP_POLICY_SKIP}, "limit": 2}, "only one run"),
         ({"shards": {"count": 1}}, "shards is 1"),
@@ -213,3 +214,43 @@ def test_a_kill_reaches_an_executor_that_was_away_and_progress_shows_meanwhile(s
     assert (shop.state(run), shop.get(run).progress.stopping) == ("running", True)
     executor.finish(start, pb.OUTCOME_KILLED)
     assert (shop.state(run), shop.get(run).error) == ("cancelled", "It was killed.")
+
+
+def test_a_token_for_a_former_name_still_reaches_the_jobs_runs(lite):
+    caller = Api(lite.node.address, lite.node.token_for(f"{lite.app}:submit:old"))
+    run = lite.submit("old", delay_us=HOUR)
+    lite.executor({"job": {}}, was={"job": ["old"]})
+    assert [each.id for each in caller.ListRuns().runs] == [run.run_id]
+    assert caller.CancelRun(run={"id": run.run_id, "job": "old"}).effect == api.EFFECT_CANCELLED
+
+
+def test_a_program_cannot_be_renamed_away_by_others_than_an_administrator(lite):
+    lite.edit("backup", program=SCRIPT)
+    operator = Api(lite.node.address, lite.node.token_for(f"{lite.app}:operate"))
+    with refused("INVALID_ARGUMENT", "only an admin"):
+        lite.apply({"job": "job", "declared": {}, "was": ["backup"]}, api=operator)
+    with refused("INVALID_ARGUMENT", "only an admin"):
+        Puppet(lite.app, {"job": {}}, was={"job": ["backup"]}).connect(lite.node)
+
+
+def test_many_jobs_are_renamed_at_once_and_renaming_again_changes_nothing(lite):
+    lite.executor({f"old{n}": {} for n in range(45)}).leave()
+    lite.executor(
+        {f"new{n}": {} for n in range(45)}, was={f"new{n}": [f"old{n}"] for n in range(45)}
+    )
+    assert {job.name[:3] for job in lite.api.ListJobs(app=lite.app).jobs} == {"new"}
+    again = {"job": "newer", "declared": {}, "was": ["new0"]}
+    assert (len(lite.apply(again)), len(lite.apply(again))) == (1, 0)
+
+
+def test_a_tick_keeps_its_due_time_and_arguments_when_it_is_moved_or_made_up(lite):
+    lite.edit(schedule={"every_us": 100_000}, arguments_json='{"a":1}')
+    record = wait_until(lambda: lite.runs(states=[pb.RUN_STATE_SKIPPED]))[0]
+    tick = lite.runs()[0]
+    lite.reschedule(tick.id, delay_us=HOUR)
+    assert lite.get(tick.id).due_at_us == tick.due_at_us
+    retry = lite.api.RetryRun(run=lite.selector(record.id)).run
+    assert lite.get(retry).arguments_json == '{"a":1}'
+    lite.api.DeleteJob(app=lite.app, job="job", force=True)
+    with refused("FAILED_PRECONDITION", "deleted"):
+        lite.api.RetryRun(run=lite.selector(tick.id))

@@ -42,23 +42,35 @@ def test_what_becomes_of_lost_attempts_and_of_their_late_results(shop):
     """One test, since each needs the same ten seconds of absence."""
     jobs = {"job": quick_retries(3), "unoffered": quick_retries(3), "once": ONCE}
     gone = shop.executor(jobs)
-    names = ["job", "unoffered", "unoffered", "once"]
-    runs = retried, revived, cancelled, once = shop.submit_many([{"job": job} for job in names])
-    starts = {start.run_id: start for start in gone.take(4)}
+    names = ["job", "unoffered", "unoffered", "once", "unoffered"]
+    runs = retried, revived, cancelled, once, killed = shop.submit_many(
+        [{"job": job} for job in names]
+    )
+    starts = {start.run_id: start for start in gone.take(5)}
     other = shop.executor({"job": jobs["job"]})
     gone.disconnect()
 
     second = other.take()
     assert (second.run_id, second.number) == (retried.run_id, 2)
-    assert [shop.state(run) for run in runs] == ["running", "waiting", "waiting", "failed"]
+    assert [shop.state(run) for run in runs] == [
+        "running",
+        "waiting",
+        "waiting",
+        "failed",
+        "waiting",
+    ]
     assert shop.cancel(cancelled) == "already_started"  # Its attempt may be running yet.
+    shop.cancel(killed, kill=True)
 
     welcome = gone.connect(shop.node)
-    assert list(welcome.stop_attempt_ids) == [starts[retried.run_id].attempt_id]
+    assert list(welcome.stop_attempt_ids) == [
+        starts[run.run_id].attempt_id for run in (retried, killed)
+    ]
     assert (shop.state(revived), shop.get(revived).tries) == ("running", 1)
     gone.finish(list(starts.values()), result_json="1")
 
     assert not gone.starts
+    assert (shop.state(cancelled), shop.state(killed)) == ("cancelled", "cancelled")
     for run in (revived, once):
         assert (shop.state(run), outcomes(shop.get(run))) == ("succeeded", ["succeeded"])
     assert outcomes(shop.get(retried)) == ["succeeded", "unspecified"]
@@ -105,11 +117,22 @@ def test_a_drained_executor_is_gone_at_once_but_one_killed_while_draining_is_wai
 
 def test_an_executor_cannot_take_or_settle_another_apps_attempt(lite, node):
     run = lite.submit()
-    start = lite.executor().take()
+    owner = lite.executor({"job": {"limit": 1}})
+    start = owner.take()
+    lite.submit()
     with Shop(node, lite.app + "x") as other:
         thief = other.executor()
         thief.held = {start.attempt_id: run.run_id}
         thief.connect(node)
         thief.finish(start, log="mine")
+
+        own = other.submit("unoffered")
+        thief.held = {start.attempt_id: own.run_id}
+        thief.connect(node)
+        other.cancel(own, kill=True)
+        wait_until(lambda: thief.stops)
+        thief.finish(start, pb.OUTCOME_KILLED)
+    lite.let_turns_pass()
+    assert not owner.stops and not owner.starts
     assert lite.state(run) == "running"
     assert not lite.api.ReadLog(run=lite.selector(run)).chunks

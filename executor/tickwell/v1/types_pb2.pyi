@@ -93,8 +93,9 @@ class _OverlapPolicyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Overlap
     """A tick kills the running run, and takes the place of earlier ticks that have not started."""
 
 class OverlapPolicy(_OverlapPolicy, metaclass=_OverlapPolicyEnumTypeWrapper):
-    """Each but ALLOW lets one run of the job go at a time. Only ticks are ever skipped: any other run
-    waits its turn. "An earlier run" is one that is running, or is due and unstarted; a retry that is
+    """Each but ALLOW lets one run of the job go at a time; with UNSPECIFIED, a `limit` takes the place
+    of that. Only ticks are ever skipped: any other run waits its turn.
+    "An earlier run" is one that is running, or is due and unstarted; a retry that is
     backing off does not count.
     """
 

@@ -133,7 +133,7 @@ def _check_timing(definition: pb.JobDefinition, written: Collection[str]) -> Non
     if definition.HasField("calendar"):
         calendar = definition.calendar
         _check_enum("calendar", pb.OnDayOff.values(), calendar.on_day_off)
-        if not calendar.HasField("days"):
+        if calendar.name or not calendar.HasField("days"):
             _refuse_if("calendar", name_problem("calendar", calendar.name))
         check_days(calendar.days)
 

@@ -7,11 +7,11 @@ from grpc import StatusCode
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import Days
 from tickwell.values.text import suggestion
-from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.call import Call, after_commit
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.jobs import changes
 from tickwell_scheduler.jobs.checks import check_days, check_range
-from tickwell_scheduler.jobs.definition import calendar_mention, composed, encode, parse
+from tickwell_scheduler.jobs.definition import composed, encode, parse
 from tickwell_scheduler.refusal import Refusal, invalid, not_found
 from tickwell_scheduler.schedule import is_country
 from tickwell_scheduler.store import apps, cluster, jobs
@@ -19,7 +19,7 @@ from tickwell_scheduler.store.apps import AppRow
 from tickwell_scheduler.store.jobs import PAUSED_BY_APP
 from tickwell_scheduler.store.tx import Tx
 
-PAGE = 1000  # The leader's loop gets a turn between pages.
+PAGE = 500  # The leader's loop gets a turn between pages.
 MOST_CALENDARS = 100
 
 
@@ -52,10 +52,10 @@ async def update_app(call: Call, request: api.UpdateAppRequest) -> api.UpdateApp
         return page[-1].name if len(page) == PAGE else None
 
     response = await call.once(request, request.app, api.UpdateAppResponse, update)
-    # A resend does this again, and so finishes what a broken call began.
     after: str | None = "" if request.HasField("paused") else None
-    while after is not None:
-        after = await call.node.database.write(partial(spread_pause, after=after))
+    with after_commit():
+        while after is not None:
+            after = await call.node.database.write(partial(spread_pause, after=after))
     return response
 
 
@@ -70,13 +70,23 @@ async def put_calendar(call: Call, request: api.PutCalendarRequest) -> api.PutCa
     def put(tx: Tx) -> api.PutCalendarResponse:
         cluster.lock_jobs(tx)
         apps.set_calendar(tx, app, name, encode(days))
-        calendars = apps.calendars_of(tx, app)
-        check_range("calendars' number", len(calendars), 0, MOST_CALENDARS)
-        users = jobs.mentioning(tx, app, calendar_mention(name))
-        changes.save(tx, [(job, composed(job, calendars)) for job in users], call.node.clock.now())
+        check_range("calendars' number", len(apps.calendars_of(tx, app)), 0, MOST_CALENDARS)
         return api.PutCalendarResponse(calendar=request.calendar)
 
-    return await call.once(request, app, api.PutCalendarResponse, put)
+    def spread(tx: Tx, job_ids: list[int]) -> None:
+        cluster.lock_jobs(tx)
+        calendars = apps.calendars_of(tx, app)
+        pairs = [(job, composed(job, calendars)) for job in jobs.by_id(tx, job_ids).values()]
+        present = [(old, new) for old, new in pairs if old.heir_id is None and old != new]
+        changes.save(tx, present, call.node.clock.now())
+
+    response = await call.once(request, app, api.PutCalendarResponse, put)
+    with after_commit():
+        users = await call.node.database.read(lambda tx: jobs.mentioning(tx, app, "calendar", name))
+        for start in range(0, len(users), PAGE):
+            job_ids = [job.id for job in users[start : start + PAGE]]
+            await call.node.database.write(partial(spread, job_ids=job_ids))
+    return response
 
 
 async def list_calendars(
@@ -101,7 +111,7 @@ async def delete_calendar(
         if name not in (calendars := apps.calendars_of(tx, app)):
             hint = suggestion(name, calendars)
             raise not_found("name", f"App {app!r} has no calendar {name!r}.{hint}")
-        if users := jobs.mentioning(tx, app, calendar_mention(name)):
+        if users := jobs.mentioning(tx, app, "calendar", name):
             message = f"Calendar {name!r} is named by the job {users[0].name!r}. Change that first."
             raise Refusal(StatusCode.FAILED_PRECONDITION, message)
         apps.set_calendar(tx, app, name, None)

@@ -16,7 +16,7 @@ from tickwell_scheduler.store.tx import Tx
 
 log = logging.getLogger("tickwell.node")
 
-REMEMBER_FOR = 2.0  # Seconds; so also the longest that a revoked token goes on working.
+REMEMBER_FOR = 2.0  # Seconds. A stream checks as often, so a revoked token lasts 4 at most.
 FIRST_TOKEN = "TICKWELL_ADMIN_TOKEN"
 
 

@@ -1,7 +1,8 @@
 """What a handler is given, and how a call that changes something is made safe to resend."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -13,6 +14,7 @@ from tickwell_scheduler.api.authentication import digest_of
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.store import receipts
+from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.tx import Tx
 
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
 M = TypeVar("M", bound=Message)
+
+
+PATIENCE = 60.0  # Seconds. It is the caller's deadline that usually counts.
 
 
 class Changing(Protocol):
@@ -39,7 +44,7 @@ class Call:
     ) -> M:
         """Commits `work` with its answer; or gives the answer that the request already had."""
         if not request.request_id:
-            return await self.node.database.write(work)
+            return await self.node.database.write(work, patience=PATIENCE)
         owner = app or f"token {digest_of(self.secret)}"
         request_id = RequestId.of(request.request_id, type(request).__name__, owner)
         fingerprint = fingerprint_of(request.SerializeToString(deterministic=True))
@@ -52,7 +57,7 @@ class Call:
             receipts.insert(tx, {request_id.receipt_id: receipt}, self.node.clock.now())
             return response
 
-        return await self.node.database.write(transact)
+        return await self.node.database.write(transact, patience=PATIENCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,3 +89,13 @@ class RequestId:
 
 def fingerprint_of(asked: bytes) -> str:
     return hashlib.sha256(asked).hexdigest()[:16]
+
+
+@contextmanager
+def after_commit() -> Iterator[None]:
+    """Around the rest of a call whose change is stored. If that fails, a resend finishes it."""
+    try:
+        yield
+    except DatabaseDown as error:
+        error.outcome_unknown = True
+        raise

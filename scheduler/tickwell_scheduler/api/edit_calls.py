@@ -1,12 +1,13 @@
 """Make and change jobs without a deploy, and list their versions."""
 
-from contextlib import suppress
+import asyncio
 from functools import partial
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import Job
+from tickwell.values.definitions import FIELDS
 from tickwell.values.text import quoted, suggestion
-from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.call import PATIENCE, Call, after_commit
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.api.edits import Applied, apply_edits
 from tickwell_scheduler.api.finding import find_job
@@ -14,20 +15,14 @@ from tickwell_scheduler.api.hello import check_declaration
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs.checks import check_range
 from tickwell_scheduler.jobs.definition import (
-    FIELDS,
     parse,
 )
 from tickwell_scheduler.refusal import about_job, invalid
 from tickwell_scheduler.store import apps
-from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.tx import Tx
 
 MOST_EDITS = 10_000
-SHOWN_AT_ONCE = 200
-
-
-class _DryRun(Exception):
-    """Rolls the transaction back."""
+MOST_RENAMES = 200
 
 
 async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobsResponse:
@@ -35,42 +30,35 @@ async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobs
     call.access.require("operate", request.app)
     check_range("edits' number", len(request.edits), 0, MOST_EDITS)
     check_range("note's length", len(request.note), 0, 1000)
+    check_range("was's number of jobs", sum(bool(e.was) for e in request.edits), 0, MOST_RENAMES)
     names: set[str] = set()
     for index, edit in enumerate(request.edits):
         with about_job(edit.job, index):
             _check_edit(edit, names)
+        if index % 100 == 99:
+            await asyncio.sleep(0)
 
     applied: list[Applied] = []
 
     def apply(tx: Tx) -> api.ApplyJobsResponse:
-        applied[:] = apply_edits(tx, call, request)
-        if request.dry_run:
-            raise _DryRun
+        applied[:] = apply_edits(tx, call.access, request, call.node.clock.now())
         names = (Job(app=request.app, name=each.after.name) for each in applied)
         return api.ApplyJobsResponse(changes=[api.JobChange(after=job) for job in names])
 
-    with suppress(_DryRun):
-        answer = await call.once(request, request.app, api.ApplyJobsResponse, apply)
-        if not applied:
-            return answer
-    # Showing the changes is the slower half, so it is done without keeping the leader waiting.
-    response = api.ApplyJobsResponse()
-    for start in range(0, len(applied), SHOWN_AT_ONCE):
-        some = applied[start : start + SHOWN_AT_ONCE]
-        try:
-            response.changes.extend(await call.node.database.read(partial(_shown, call, some)))
-        except DatabaseDown as error:
-            error.outcome_unknown = not request.dry_run
-            raise
+    read = partial(call.node.database.read, patience=PATIENCE)
+    if request.dry_run:
+        await read(apply)
+        return await read(partial(_shown, call, applied))
+    answer = await call.once(request, request.app, api.ApplyJobsResponse, apply)
+    with after_commit():
+        return await read(partial(_shown, call, applied)) if applied else answer
+
+
+def _shown(call: Call, applied: list[Applied], tx: Tx) -> api.ApplyJobsResponse:
+    view, response = JobViews(tx, call.access).view, api.ApplyJobsResponse()
+    for before, after in tx.paced(applied):
+        response.changes.add(before=view(before) if before else None, after=view(after))
     return response
-
-
-def _shown(call: Call, applied: list[Applied], tx: Tx) -> list[api.JobChange]:
-    view = JobViews(tx, call.access).view
-    return [
-        api.JobChange(before=view(before) if before else None, after=view(after))
-        for before, after in applied
-    ]
 
 
 def _check_edit(edit: api.JobEdit, names_so_far: set[str]) -> None:

@@ -61,10 +61,12 @@ def find_run(
     if (run := search.by_id(tx, [run_id], full=full).get(run_id)) is None:
         return None
     job = jobs.by_id(tx, {run.job_id})[run.job_id]
-    as_named = selector.app in ("", job.app) and selector.job in ("", job.name)
-    if not (as_named and access.allows("view", job.app, job.name)):
+    as_named = selector.app in ("", job.app) and selector.job in ("", *job.names)
+    # A token for one job still reaches it after a rename.
+    name = next((each for each in job.names if access.allows("view", job.app, each)), None)
+    if not (as_named and name):
         return None
-    access.require(action, job.app, job.name)
+    access.require(action, job.app, name)
     return run, job
 
 

@@ -1,6 +1,7 @@
 """Read, pause, resume and delete jobs."""
 
 from collections.abc import Callable
+from itertools import product
 
 from grpc import StatusCode
 
@@ -104,11 +105,10 @@ async def delete_job(call: Call, request: api.DeleteJobRequest) -> api.DeleteJob
 def _obstacle_to_deleting(tx: Tx, job: JobRow, *, force: bool) -> str | None:
     if job.generation in members.live_generations(tx):
         return "is declared by a live executor. Remove it from the code first, or pause it."
-    for name in (job.name, *job.aliases):
-        if others := [
-            each.name for each in jobs.mentioning(tx, job.app, name) if each.id != job.id
-        ]:
-            return f"is named by the job {others[0]!r}. Change or delete that first."
+    for kind, name in product(("after", "handler"), job.names):
+        for other in jobs.mentioning(tx, job.app, kind, name):
+            if other.id != job.id:
+                return f"is named by the job {other.name!r}. Change or delete that first."
     if not force and runs.any_unfinished(tx, job.id):
         return "has unfinished runs. Delete it with force to cancel those that wait."
     return None

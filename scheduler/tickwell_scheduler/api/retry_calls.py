@@ -9,10 +9,12 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import cursor_numbers
 from tickwell_scheduler.api.finding import check_selector, require_run, run_query
+from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.refusal import Refusal, invalid
 from tickwell_scheduler.runs.context import RunContext, context_of
 from tickwell_scheduler.runs.intake import Answer, Intake
-from tickwell_scheduler.store import history, search
+from tickwell_scheduler.store import history, jobs, search
+from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.runs import NewRun
 from tickwell_scheduler.store.search import UNFINISHED, RunRow
@@ -27,6 +29,9 @@ async def retry_run(call: Call, request: api.RetryRunRequest) -> api.RetryRunRes
 
     def retry(tx: Tx) -> api.RetryRunResponse:
         run, job = require_run(tx, call.access, "submit", request.run)
+        if job.heir_id is not None:
+            message = f"The job of run {run.id} has been deleted, or merged into another."
+            raise Refusal(StatusCode.FAILED_PRECONDITION, message)
         run_id = run.whole_id or run.id
         if not (ended := search.lock_ended(tx, [run_id])):
             raise Refusal(
@@ -53,7 +58,8 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
         query = run_query(tx, call.access, "submit", request.filter)
         page = search.page(tx, replace(query, states=states, not_retried=True), before, PAGE)
         ended = search.lock_ended(tx, [run.id for run in page])
-        newest_first = [run for run in reversed(ended) if run.retried_as is None]
+        retired = {job.id for job in _jobs_of(tx, ended).values() if job.heir_id is not None}
+        newest_first = [r for r in reversed(ended) if not (r.retried_as or r.job_id in retired)]
         answers = _retry(tx, newest_first, ids, call.node.clock.now())
         return api.RetryRunsResponse(
             retried=sum(answer.created for answer in answers),
@@ -63,13 +69,18 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
     return await call.once(request, request.filter.app, api.RetryRunsResponse, retry)
 
 
+def _jobs_of(tx: Tx, some: list[RunRow]) -> dict[int, JobRow]:
+    return jobs.by_id(tx, (run.job_id for run in some))
+
+
 def _retry(tx: Tx, ended: list[RunRow], ids: range, now: int) -> list[Answer]:
     keys = ((run.job_id, run.key) for run in ended if run.key is not None)
     intake = Intake(tx, keys, now, ended_runs_hold_keys=False)
-    answers = []
+    their_jobs, answers = _jobs_of(tx, ended), []
     # The newest gets a key that several had, but the oldest gets the lowest id and starts first.
     for run, run_id in zip(ended, reversed(ids), strict=False):
-        arguments = run.arguments or "{}"
+        own = decode(their_jobs[run.job_id].definition).arguments_json
+        arguments = (own if run.state == pb.RUN_STATE_SKIPPED else run.arguments) or "{}"
         results = context_of(run.context).parent_results
         context = RunContext(parent_results=results).encode() if results else None
         new = NewRun(

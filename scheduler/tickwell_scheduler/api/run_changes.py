@@ -1,7 +1,7 @@
 """Cancel and reschedule."""
 
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import ORIGIN_SHARD
+from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION
 from tickwell.values.instants import from_us
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import asked_time
@@ -61,8 +61,9 @@ def _moved(run: LiveRun, when: int) -> LiveRun:
             f"Run {run.id} expires at {expiry}, before the new time. "
             "Choose an earlier time, or submit it again with if_exists 'replace'.",
         )
-    has_started = run.tries or run.snoozes or run.origin == ORIGIN_SHARD
-    return run._replace(ready_at=when, due_at=run.due_at if has_started else when)
+    # The due time of a tick's run, or of a child's, says which work it is.
+    due_time_moves = run.origin == ORIGIN_SUBMISSION and run.attempt_id is None
+    return run._replace(ready_at=when, due_at=when if due_time_moves else run.due_at)
 
 
 def _lock(

@@ -35,7 +35,7 @@ def run_view(run: RunRow, job: JobRow) -> pb.Run:
         error=run.error or "",
         retry_of=run.retry_of or 0,
         retried_as=run.retried_as or 0,
-        cancel_requested=bool(run.cancel_requested),
+        cancel_requested=bool(run.cancel_requested) and run.state == pb.RUN_STATE_RUNNING,
         skipped_through_at_us=run.skipped_through or 0,
         whole_id=run.whole_id or 0,
         shard=shard,

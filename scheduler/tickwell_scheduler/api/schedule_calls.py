@@ -48,7 +48,7 @@ async def backfill_job(call: Call, request: api.BackfillJobRequest) -> api.Backf
 
     def backfill(tx: Tx) -> api.BackfillJobResponse:
         job = find_job(tx, call.access, "operate", request.app, request.job)
-        ticks = _past_ticks(job, since, min(before, now))
+        ticks = _past_ticks(tx, job, min(since, now), min(before, now))
         if request.dry_run:
             return api.BackfillJobResponse(runs=[api.Submitted(due_at_us=tick) for tick in ticks])
         return api.BackfillJobResponse(runs=_start_now(tx, job, ticks, pb.ORIGIN_BACKFILL, "", now))
@@ -58,7 +58,7 @@ async def backfill_job(call: Call, request: api.BackfillJobRequest) -> api.Backf
     return await call.once(request, request.app, api.BackfillJobResponse, backfill)
 
 
-def _past_ticks(job: JobRow, since: int, before: int) -> list[int]:
+def _past_ticks(tx: Tx, job: JobRow, since: int, before: int) -> list[int]:
     definition = pb.JobDefinition()
     definition.CopyFrom(decode(job.definition))
     if not (definition.schedule.cron or definition.schedule.every_us):
@@ -75,7 +75,7 @@ def _past_ticks(job: JobRow, since: int, before: int) -> list[int]:
         lambda tick: tick < before, _ticks(checked_schedule(definition, 0), since - 1)
     )
     most = min(MOST_BACKFILLED, MOST_BACKFILLED_BYTES // (len(definition.arguments_json) + 1))
-    if len(found := list(islice(ticks, most + 1))) > most:
+    if len(found := list(islice(tx.paced(ticks), most + 1))) > most:
         raise invalid("from", f"The range has over {most:,} ticks. Backfill it in parts.")
     return found
 
@@ -108,22 +108,19 @@ async def preview_schedule(
         check_name("app", request.app)
         call.access.reach("view", request.app)
 
-    def resolved(tx: Tx) -> pb.JobDefinition:
+    def preview(tx: Tx) -> api.PreviewScheduleResponse:
         calendars = apps.calendars_of(tx, request.app)
         job = composed(JobRow(0, request.app, "", declared=encode(definition)), calendars)
         Links(tx, request.app, {}, after).check(job, calendars)
-        return decode(job.definition)
+        schedule = checked_schedule(decode(job.definition), after)
+        ticks = islice(_ticks(schedule, after), 1 if request.schedule.fixed_delay_us else count)
+        return api.PreviewScheduleResponse(
+            ticks_at_us=list(tx.paced(ticks)),
+            words=words_for(definition, schedule),
+            zone=schedule.zone if schedule else "",
+        )
 
-    if definition.calendar.name:
-        definition = await call.node.database.read(resolved)
-    schedule = checked_schedule(definition, after)
-    return api.PreviewScheduleResponse(
-        ticks_at_us=islice(
-            _ticks(schedule, after), 1 if request.schedule.fixed_delay_us else count
-        ),
-        words=words_for(definition, schedule),
-        zone=schedule.zone if schedule else "",
-    )
+    return await call.node.database.read(preview)
 
 
 def _ticks(schedule: Schedule | None, after: int) -> Iterator[int]:

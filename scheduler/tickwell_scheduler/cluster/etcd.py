@@ -129,7 +129,8 @@ class Election:
                 if self._wake.is_set() or started >= poll_at:
                     self._wake.clear()
                     self._report_winner(self._client.run(self._round))
-                    poll_at = started + POLL_SECONDS
+                    sit_out_until = self._campaign.sit_out_until
+                    poll_at = sit_out_until if sit_out_until > started else started + POLL_SECONDS
                 else:
                     self._client.run(self._campaign.renew)
             except NoMemberWorks as failure:

@@ -34,16 +34,12 @@ def _is_scheduled(job: JobRow) -> bool:
 
 def save(tx: Tx, changes: list[Change], now: int) -> list[JobRow]:
     """A schedule that is untouched goes on as it was."""
-    saved, passed_over = [], []
-    for old, new in changes:
-        before, after = decode(old.definition), decode(new.definition)
-        if (old.paused and not new.paused) or timing(before) != timing(after):
-            if old.next_tick_at not in (None, REWOUND) and (old.next_tick_at or 0) <= now:
-                passed_over.append(old)
-            if before.schedule != after.schedule or after.schedule.fixed_delay_us:
-                new = new._replace(scheduled_at=now)
-            new = _from_now(new, now)
-        saved.append(new)
+    saved = [rescheduled(old, new, now) for old, new in tx.paced(changes)]
+    passed_over = [
+        old
+        for old, new in changes
+        if REWOUND < (old.next_tick_at or REWOUND) <= now and _restarts(old, new)
+    ]
     records = [
         history.skipped(
             run_id,
@@ -57,6 +53,20 @@ def save(tx: Tx, changes: list[Change], now: int) -> list[JobRow]:
     history.record(tx, records)
     jobs.save(tx, saved)
     return saved
+
+
+def rescheduled(old: JobRow, new: JobRow, now: int) -> JobRow:
+    if not _restarts(old, new):
+        return new
+    schedule = decode(new.definition).schedule
+    if decode(old.definition).schedule != schedule or schedule.fixed_delay_us:
+        new = new._replace(scheduled_at=now)
+    return _from_now(new, now)
+
+
+def _restarts(old: JobRow, new: JobRow) -> bool:
+    resumed = bool(old.paused) and not new.paused
+    return resumed or timing(decode(old.definition)) != timing(decode(new.definition))
 
 
 def _from_now(job: JobRow, now: int) -> JobRow:

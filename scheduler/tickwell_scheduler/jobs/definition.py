@@ -15,7 +15,6 @@ from tickwell_scheduler.store.jobs import JobRow
 M = TypeVar("M", bound=Message)
 
 DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
-FIELDS = tuple(field.name for field in pb.JobDefinition.DESCRIPTOR.fields)
 _CACHED_LENGTH = 4096
 
 
@@ -65,14 +64,10 @@ def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
         copy_fields(overrides.values, definition, set(overrides.set_fields))
         if (days := calendars.get(definition.calendar.name)) is not None:
             definition.calendar.days.CopyFrom(parse(pb.Days, days))
-    named = [*definition.after.jobs, definition.handler]
-    if definition.calendar.name:
-        named.append(calendar_mention(definition.calendar.name))
-    return job._replace(definition=encode(definition), mentions=" ".join(named).strip() or None)
-
-
-def calendar_mention(name: str) -> str:
-    return f"calendar:{name}"
+    named = [("after", parent) for parent in definition.after.jobs]
+    named += [("handler", definition.handler), ("calendar", definition.calendar.name)]
+    mentions = " ".join(f"{kind}:{name}" for kind, name in named if name)
+    return job._replace(definition=encode(definition), mentions=mentions or None)
 
 
 def retry_policy(job: JobRow) -> pb.RetryPolicy:

@@ -35,14 +35,18 @@ class Links:
             self._check_ticks(job)
         if handler := definition.handler:
             self._check_handler(handler)
+        self.check_after(job)
+
+    def check_after(self, job: JobRow) -> None:
+        definition = decode(job.definition)
         if definition.after.jobs:
             self._find_roots(job)
             if not definition.after.any and not self._can_meet(definition):
                 parents = " and ".join(map(repr, definition.after.jobs))
                 raise invalid(
                     "after",
-                    f"after could never be met: {parents} never have the same due time. "
-                    "Give them one schedule, or put one after the other.",
+                    f"{job.name!r} comes after {parents}, which could never be met: they never "
+                    "have the same due time. Give them one schedule, or put one after the other.",
                 )
 
     def _job(self, name: str) -> JobRow | None:

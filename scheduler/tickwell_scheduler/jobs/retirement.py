@@ -15,6 +15,13 @@ from tickwell_scheduler.store.tx import Tx
 SWEEP = 1000
 NOBODY = 0
 
+_Was = Mapping[str, Sequence[str]]  # Former names, by the name of each job being declared.
+_Permit = Callable[[JobRow], bool]
+
+
+def _always(_: JobRow) -> bool:
+    return True
+
 
 def retire(tx: Tx, job: JobRow, heir_id: int, now: int) -> None:
     retired = job._replace(
@@ -44,26 +51,28 @@ def sweep(tx: Tx, job_id: int, heir_id: int, now: int) -> bool:
     return len(waiting) < SWEEP
 
 
-def rename(
-    tx: Tx,
-    app: str,
-    was: Mapping[str, Sequence[str]],
-    now: int,
-    may_change: Callable[[JobRow], bool] = lambda _: True,
-) -> None:
-    """Takes the former names of every job being declared. A name that it has dropped is freed."""
+def free_dropped_names(tx: Tx, app: str, was: _Was, may_change: _Permit = _always) -> None:
+    """Frees the former names that their jobs' declarations no longer have."""
     for job in jobs.with_aliases(tx, app):
         if job.name in was and may_change(job):
             kept = [alias for alias in job.aliases if alias in was[job.name]]
             if kept != job.aliases:
                 jobs.save_with_aliases(tx, job._replace(former_names=" ".join(kept) or None))
+
+
+def to_rename(tx: Tx, app: str, was: _Was) -> list[str]:
+    """The jobs that do not yet answer to all their former names."""
+    aliases = {job.name: set(job.aliases) for job in jobs.with_aliases(tx, app)}
+    return [name for name, former in was.items() if set(former) - aliases.get(name, set())]
+
+
+def rename(tx: Tx, app: str, was: _Was, now: int, may_change: _Permit = _always) -> None:
     for name, former in was.items():
-        if former:
-            _take_over(tx, app, name, list(former), now, may_change)
+        _take_over(tx, app, name, list(former), now, may_change)
 
 
 def _take_over(
-    tx: Tx, app: str, name: str, former: list[str], now: int, may_change: Callable[[JobRow], bool]
+    tx: Tx, app: str, name: str, former: list[str], now: int, may_change: _Permit
 ) -> None:
     names = [name, *former]
     if not (found := jobs.by_name(tx, app, names)):

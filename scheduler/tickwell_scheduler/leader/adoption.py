@@ -70,7 +70,7 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[Li
     for run in locked.values():
         attempt_id = held[run.id]
         unknown = attempt_id > (run.attempt_id or 0)
-        if run.lane > 0 and (unknown or attempt_id in lost):
+        if run.lane > 0 and (unknown or (run.id, attempt_id) in lost):
             revived.append(
                 run._replace(
                     lane=session.lane,
@@ -80,7 +80,9 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[Li
                     claimed_at=now if unknown else run.claimed_at,
                 )
             )
-    attempts.forget(tx, [lost[run.attempt_id] for run in revived if run.attempt_id in lost])
+    attempts.forget(
+        tx, [lost[ids] for run in revived if (ids := (run.id, run.attempt_id or 0)) in lost]
+    )
     runs.save(tx, revived)
     return revived
 

@@ -6,11 +6,11 @@ those costs the others anything.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from tickwell_scheduler.leader.crew import Crew, Offer
+from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job, Running
-from tickwell_scheduler.leader.pool import Pool
+from tickwell_scheduler.leader.pool import Pool, Pools
 from tickwell_scheduler.leader.rules import rules_of
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import WHOLES, job_of
@@ -26,9 +26,8 @@ class Agenda:
         self._jobs: dict[int, Job] = {}
         self._by_app: dict[str, set[Job]] = defaultdict(set)
         self._children: dict[tuple[str, str], set[Job]] = {}  # By a parent's app and name.
-        self._crews: dict[str, list[Crew]] = {}
-        self._pools: dict[tuple[Offer, ...], Pool] = {}
-        self._by_attempt: dict[int, Job] = {}
+        self._pools_by_app: dict[str, Pools] = {}
+        self._by_attempt: dict[tuple[int, int], Job] = {}
         self._parked: set[Job] = set()
 
     def job(self, job_id: int) -> Job:
@@ -41,7 +40,8 @@ class Agenda:
         if not self._children:
             return []
         names = (job.name, *job.former_names)
-        return [(name, each) for name in names for each in self._children.get((job.app, name), ())]
+        found = ((name, each) for name in names for each in self._children.get((job.app, name), ()))
+        return [(name, child) for name, child in found if child is not job]
 
     def update(self, rows: Iterable[JobRow], now: int) -> None:
         for row in rows:
@@ -58,9 +58,7 @@ class Agenda:
             self._assign(job)
 
     def set_crews(self, app: str, crews: list[Crew]) -> None:
-        for offers in [each for each in self._pools if each[0].crew.app == app]:
-            del self._pools[offers]
-        self._crews[app] = crews
+        self._pools_by_app[app] = Pools(crews)
         for job in self._by_app[app]:
             self._assign(job)
 
@@ -88,20 +86,21 @@ class Agenda:
             job.wholes = tuple({*job.wholes, run_id})
         elif attempt_id is not None:
             job.running[attempt_id] = Running(run_id, lane)
-            self._by_attempt[attempt_id] = job
+            self._by_attempt[run_id, attempt_id] = job
 
-    def stopped(self, attempt_ids: list[int]) -> None:
-        for attempt_id in self._by_attempt.keys() & attempt_ids if self._by_attempt else ():
-            job = self._by_attempt.pop(attempt_id)
-            del job.running[attempt_id]
+    def stopped(self, attempts: list[tuple[int, int]]) -> None:
+        """Takes the ids of each run and its attempt."""
+        for run_id, attempt_id in self._by_attempt.keys() & attempts if self._by_attempt else ():
+            job = self._by_attempt.pop((run_id, attempt_id))
+            job.running.pop(attempt_id, None)
             self.put_back(job)
-        if attempt_ids:
+        if attempts:
             self.unpark()
 
     def next_due(self) -> int | None:
         """The first turn among the jobs that have somewhere to run."""
         first = None
-        for pool in self._pools.values():
+        for pool in self._pools():
             turn = pool.first_turn()
             if turn is not None and (first is None or turn < first) and pool.room():
                 first = turn
@@ -110,7 +109,7 @@ class Agenda:
     def take_due(self, until: int, limit: int) -> list[Job]:
         """Jobs in turn, no more than there is room for. Each must be put back or parked."""
         taken = []
-        for pool in self._pools.values():
+        for pool in self._pools():
             if (turn := pool.first_turn()) is not None and turn <= until:
                 taken += pool.take(until, min(limit, pool.room()))
         taken.sort()
@@ -135,9 +134,9 @@ class Agenda:
     def _assign(self, job: Job) -> None:
         if job.pool is not None:
             job.pool.discard(job)
-        crews = () if job.paused or job.heir_id is not None else self._crews.get(job.app, ())
-        offers = tuple(offer for crew in crews if (offer := crew.offer(job)))
-        if offers and offers not in self._pools:
-            self._pools[offers] = Pool(offers)
-        job.pool = self._pools.get(offers)
+        pools = None if job.paused or job.heir_id is not None else self._pools_by_app.get(job.app)
+        job.pool = pools.pool_for(job) if pools else None
         self.put_back(job)
+
+    def _pools(self) -> Iterator[Pool]:
+        return (pool for app in self._pools_by_app.values() for pool in app.by_offers.values())

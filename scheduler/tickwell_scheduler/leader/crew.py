@@ -45,6 +45,14 @@ class Offering(NamedTuple):
     was: dict[str, list[str]]
     handlers: dict[str, tuple[str, bool]]  # By former names too: its name, and if it is threaded.
 
+    def handler_for(self, job: Job) -> tuple[bool, str] | None:
+        """As in `Offer`."""
+        for name in (job.rules.handler,) if job.rules.handler else (job.name, *job.former_names):
+            if found := self.handlers.get(name):
+                handler, threaded = found
+                return threaded, "" if handler == job.name else handler
+        return None
+
 
 class Offer(NamedTuple):
     crew: "Crew"
@@ -66,8 +74,5 @@ class Crew:
             return None
         if rules.program:
             return Offer(self, threaded=False, handler="")
-        for name in (rules.handler,) if rules.handler else (job.name, *job.former_names):
-            if found := self.offering.handlers.get(name):
-                handler, threaded = found
-                return Offer(self, threaded, "" if handler == job.name else handler)
-        return None
+        found = self.offering.handler_for(job)
+        return found and Offer(self, *found)

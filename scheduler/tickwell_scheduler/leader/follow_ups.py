@@ -14,8 +14,8 @@ from tickwell_scheduler.store.tx import Tx
 BATCH = 500
 
 
-def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[list[int], bool]:
-    """Gives the attempts to stop, and whether any run had ended."""
+def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[dict[int, int], bool]:
+    """Gives the runs to stop, by their attempts' ids, and whether any run had ended."""
     oldest = notices.oldest(tx, BATCH)
     found = search.by_id(tx, [notice.run_id for notice in oldest])
     taken = oldest[: dependents.how_many_fit(tx, agenda, [found.get(n.run_id) for n in oldest])]
@@ -29,23 +29,24 @@ def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[list[int]
     ended = [run for run in ended if not run.whole_id]
     _count_fixed_delays(tx, agenda, ended, now)
     dependents.follow(tx, agenda, ids, [r for r in ended if r.state == RUN_STATE_SUCCEEDED], now)
-    doomed = (run.attempt_id for run in noticed if run.state == RUN_STATE_RUNNING)
-    return [attempt_id for attempt_id in doomed if attempt_id], bool(ended)
+    doomed = (run for run in noticed if run.state == RUN_STATE_RUNNING)
+    return {run.attempt_id: run.id for run in doomed if run.attempt_id}, bool(ended)
 
 
 def _count_fixed_delays(tx: Tx, agenda: Agenda, ended: list[RunRow], now: int) -> None:
+    """From now, since an executor's reckoning of when its attempt ended errs on the early side."""
     delayed = [run for run in ended if agenda.job(run.job_id).rules.fixed_delay]
     awaited = ticks.awaited_runs(tx, [run.job_id for run in delayed])
     ends = []
     for run in delayed:
         if run.id in awaited:
-            job, ended_at = agenda.job(run.job_id), min(run.ended_at or now, now)
+            job = agenda.job(run.job_id)
             try:
-                next_tick = next_stop(job.rules.definition, ended_at, ended_at)
+                next_tick = next_stop(job.rules.definition, now, now)
             except ScheduleError:
                 next_tick = ticks.REWOUND  # The ticker flags it.
-            ends.append((job.id, ended_at, next_tick, job.paused))
-    ticks.count_delays_from(tx, ends)
+            ends.append((job.id, next_tick, job.paused))
+    ticks.count_delays_from(tx, ends, now)
 
 
 def sweep_retired(tx: Tx, agenda: Agenda, now: int) -> None:

@@ -2,7 +2,7 @@
 
 import heapq
 
-from tickwell_scheduler.leader.crew import Offer
+from tickwell_scheduler.leader.crew import Crew, Offer
 from tickwell_scheduler.leader.job import Job
 
 Turn = tuple[int, int, Job]  # Its time, and the job's id to break ties.
@@ -45,3 +45,26 @@ class Pool:
             taken.append(heapq.heappop(self._heap))
             del self._turns[taken[-1][2]]
         return taken
+
+
+class Pools:
+    """One app's pools, for as long as its crews stay the same."""
+
+    def __init__(self, crews: list[Crew]) -> None:
+        self.by_offers: dict[tuple[Offer, ...], Pool] = {}
+        self._crews = crews
+        # Crews that differ only in their labels may be many, so not every job is put to each.
+        self._offerings = list({crew.offering.digest: crew.offering for crew in crews}.values())
+        self._by_needs: dict[object, Pool | None] = {}
+
+    def pool_for(self, job: Job) -> Pool | None:
+        rules = job.rules
+        handlers = tuple(offering.handler_for(job) for offering in self._offerings)
+        kind = rules.program and (rules.program.WhichOneof("kind"), rules.program.http.url)
+        needs = (handlers, tuple(rules.labels.items()), kind)
+        if needs not in self._by_needs:
+            offers = tuple(offer for crew in self._crews if (offer := crew.offer(job)))
+            if offers and offers not in self.by_offers:
+                self.by_offers[offers] = Pool(offers)
+            self._by_needs[needs] = self.by_offers.get(offers)
+        return self._by_needs[needs]

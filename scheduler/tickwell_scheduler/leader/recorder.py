@@ -63,10 +63,9 @@ class Recorder:
         attempts.append_logs(tx, [row for each in batch for row in each.logs])
         latest = {row[0]: row for each in batch for row in each.progress}
         runs.note_progress(tx, list(latest.values()))
-        # An executor that reconnects sends again what its last stream may have just sent.
-        successes = {success.attempt_id: success for each in batch for success in each.successes}
+        successes = [success for each in batch for success in each.successes]
         others = [result for each in batch for result in each.others]
-        settle(tx, list(successes.values()), others, self._mandate.clock.now())
+        settle(tx, successes, others, self._mandate.clock.now())
 
     def _account(self, count: int, size: int) -> None:
         self._count += count

@@ -13,11 +13,12 @@ from tickwell_scheduler.leader.absence import LOST_AFTER, Absence, Watch, suspec
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.crews import Crews
-from tickwell_scheduler.leader.declarations import check_links
+from tickwell_scheduler.leader.declarations import check_declarations
 from tickwell_scheduler.leader.mandate import GiveWay, Mandate
 from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store import cluster, ids, lanes, members
+from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.members import ExecutorRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -62,8 +63,9 @@ class Roster:
             if session is not None:
                 session.close()
 
-    def stop(self, attempt_ids: list[int]) -> None:
-        if wanted := set(attempt_ids):
+    def stop(self, wanted: dict[int, int]) -> None:
+        """Takes run ids by attempt id."""
+        if wanted:
             for session in self._crews.sessions():
                 session.stop(wanted)
 
@@ -78,23 +80,31 @@ class Roster:
     async def run(self) -> None:
         while True:
             while self._at_the_door:
-                try:
-                    if not self._at_the_door[0].closed:
-                        await self._admit(self._at_the_door[0])
-                except Refusal as refusal:
-                    self._at_the_door[0].refuse(refusal)
+                await self._answer(self._at_the_door[0])
                 self._at_the_door.popleft()
             await self._review()
             await self._alarm.wait(REVIEW)
+
+    async def _answer(self, session: Session) -> None:
+        """What goes wrong with one executor's admission must not end the term for all."""
+        try:
+            if not session.closed:
+                await self._admit(session)
+        except Refusal as refusal:
+            session.refuse(refusal)
+        except DatabaseDown as error:
+            if error.outcome_unknown:
+                raise
+            session.refuse(error)
 
     async def _admit(self, session: Session) -> None:
         known = self._members.get((session.app, session.name))
         if known and known.session:
             known.session.close()
         if not (known or self._crews.have_declared(session.app, session.offering.digest)):
-            await check_links(self._mandate, session.app, session.offering)
+            await check_declarations(self._mandate, session.app, session.offering)
         row = await self._mandate.write(partial(self._register, session))
-        member = self._members[row.app, row.name] = _Member(row)
+        member = self._members[row.app, row.name] = _Member(row, absence=Absence(self._watch.now()))
         self._gave_way = False
 
         crew = await self._crews.crew_for(row, session)
@@ -104,8 +114,8 @@ class Roster:
             lambda tx: adoption.adopt(tx, self._agenda, crew, session, now)
         )
         member.session = session
+        member.absence = Absence(self._watch.now()) if session.closed else None
         if session.closed:
-            member.absence = Absence(self._watch.now())
             return
         session.adopt(adopted.held, adopted.on_threads)
         session.on_close = partial(self._on_close, member, crew)

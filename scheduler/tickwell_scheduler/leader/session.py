@@ -10,7 +10,6 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.crew import Offering, Traits
 from tickwell_scheduler.leader.dispatch import Starts
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
-from tickwell_scheduler.refusal import Refusal
 
 # An executor is given no more while it has left starts unread this long, or has been this silent.
 UNREAD_TOO_LONG = 0.25
@@ -80,9 +79,9 @@ class Session:
         self._outbox.append(starts)
         self._news.ring()
 
-    def stop(self, attempt_ids: set[int]) -> None:
-        """Those that it does not hold are ignored."""
-        if held := self._held.keys() & attempt_ids:
+    def stop(self, wanted: dict[int, int]) -> None:
+        """Takes run ids by attempt id, and ignores those that it does not hold."""
+        if held := [each for each, run_id in wanted.items() if self._held.get(each) == run_id]:
             self._stops += held
             self._news.ring()
 
@@ -136,7 +135,7 @@ class Session:
         unread = self._given - self._read
         return self.draining and len(self._held) <= unread and self._committed >= self._reported
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(self, refusal: Exception) -> None:
         if not self.admitted.done():
             self.admitted.set_exception(refusal)
 

@@ -17,28 +17,27 @@ from tickwell_scheduler.store.tx import Tx
 
 
 def settle(tx: Tx, successes: list[Success], others: list[Result], now: int) -> None:
-    tx.stopped += [each.attempt_id for each in successes] + [each.attempt_id for each in others]
-    if history.succeed_plainly(tx, successes) == len(successes):
-        successes = []
-    if not successes and not others:
+    won = {(each.id, each.attempt_id): each for each in successes}
+    # An executor that reconnects may send again what its last stream has just sent.
+    rest = {ids: each for each in others if (ids := (each.run_id, each.attempt_id)) not in won}
+    tx.stopped += [*won, *rest]
+    if history.succeed_plainly(tx, list(won.values())) == len(won):
+        won = {}
+    if not won and not rest:
         return
 
-    locked = runs.lock(tx, [each.id for each in successes] + [each.run_id for each in others])
-    running = {run.attempt_id: run for run in locked.values() if run.running and run.attempt_id}
-    successors = runs.lock(tx, [run.successor_id for run in running.values() if run.successor_id])
-
-    won = {each.attempt_id: each for each in successes if each.attempt_id in running}
-    history.succeed(tx, list(won.values()))
-    unsettled = running.keys() - won
-    current = {each.attempt_id: each for each in others if each.attempt_id in unsettled}
-    _judge(tx, [(running[attempt], result) for attempt, result in current.items()], successors, now)
-
+    locked = runs.lock(tx, [run_id for run_id, _ in (*won, *rest)]).values()
+    running = {(run.id, run.attempt_id or 0): run for run in locked if run.running}
+    ended = [running[ids] for ids in (*won, *rest) if ids in running]
+    successors = runs.lock(tx, [run.successor_id for run in ended if run.successor_id])
+    history.succeed(tx, [each for ids, each in won.items() if ids in running])
+    current = [(running[ids], each) for ids, each in rest.items() if ids in running]
+    _judge(tx, current, successors, now)
     # A run that has a successor always ends with its attempt.
-    heirs = (running[attempt].successor_id for attempt in (*won, *current))
-    runs.save(tx, [successors[heir].waiting() for heir in heirs if heir in successors])
+    runs.save(tx, [successor.waiting() for successor in successors.values()])
 
-    late_successes = [each for each in successes if each.attempt_id not in running]
-    _record_late(tx, late_successes, [each for each in others if each.attempt_id not in running])
+    late_successes = [each for ids, each in won.items() if ids not in running]
+    _record_late(tx, late_successes, [each for ids, each in rest.items() if ids not in running])
 
 
 def _judge(
@@ -89,17 +88,17 @@ def _attempt(run: LiveRun, result: Result, now: int) -> AttemptRow:
 
 def _record_late(tx: Tx, successes: list[Success], others: list[Result]) -> None:
     """Results of attempts that were given up for lost. Any other stray result is a repeat."""
-    by_attempt = {each.attempt_id: each for each in successes}
+    by_attempt = {(each.id, each.attempt_id): each for each in successes}
     results = others + [
         Result(each.id, each.attempt_id, pb.OUTCOME_SUCCEEDED, each.started_at, each.ended_at)
         for each in successes
     ]
     lost = attempts.lost(tx, [result.run_id for result in results])
     for result in results:
-        attempt = lost.pop(result.attempt_id, None)
+        attempt = lost.get((result.run_id, result.attempt_id))
         if attempt is None or result.outcome == pb.OUTCOME_HANDED_BACK:
             continue
-        success = by_attempt.get(attempt.id)
+        success = by_attempt.get((attempt.run_id, attempt.id))
         if success is not None and history.succeed_late(tx, success, attempt.executor):
             attempts.forget(tx, [attempt])
             continue

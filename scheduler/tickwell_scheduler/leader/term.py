@@ -44,7 +44,7 @@ class Term:
         self._feed = JobFeed(self._agenda)
         self._ids = TurnIds()
         self._arrivals: list[Arrival] = []
-        self._stopped: list[int] = []
+        self._stopped: list[tuple[int, int]] = []
         self._look = False
         self._beat_at = 0.0
         self._next_tick: int | None = None
@@ -66,7 +66,7 @@ class Term:
         finally:
             self.roster.dismiss()
 
-    def nudge(self, arrivals: list[Arrival], stopped: list[int], *, look: bool) -> None:
+    def nudge(self, arrivals: list[Arrival], stopped: list[tuple[int, int]], *, look: bool) -> None:
         """Word of a commit. It is taken in between turns, so that no turn's reading undoes it."""
         if arrivals or stopped or look:
             self._arrivals += arrivals
@@ -112,7 +112,7 @@ class Term:
             idle = min(idle, (due - WAKE_AHEAD - now) / SECOND)
         return idle
 
-    def _turn(self, tx: Tx) -> tuple[Seating, list[int]]:
+    def _turn(self, tx: Tx) -> tuple[Seating, dict[int, int]]:
         """One transaction: catch up, follow up, tick and claim. Gives what to start and to stop."""
         agenda, ids, clock = self._agenda, self._ids, self._mandate.clock
         jobs_version = cluster.fence(tx, self._mandate.epoch)
@@ -122,9 +122,9 @@ class Term:
             look = True
         changed = self._feed.catch_up(tx, jobs_version, clock.now())
         if self._feed.behind:
-            return Seating(agenda, clock.now()), []
+            return Seating(agenda, clock.now()), {}
 
-        killed, ended = follow_up(tx, agenda, ids, clock.now()) if look else ([], False)
+        killed, ended = follow_up(tx, agenda, ids, clock.now()) if look else ({}, False)
         sweep_retired(tx, agenda, clock.now())
         agenda.add(lanes.take_arrivals(tx))
         if self._next_tick is not None and self._next_tick <= clock.now() + CLAIM_AHEAD:

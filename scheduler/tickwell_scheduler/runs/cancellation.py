@@ -29,8 +29,12 @@ def why_replaced(by_run_id: int) -> str:
 
 def cancel(tx: Tx, locked: list[LiveRun], how: Cancel, now: int) -> None:
     locked = locked + runs.lock_shards(tx, [run.id for run in locked if run.lane == lanes.WHOLES])
-    running = [run for run in locked if run.running and run.cancel_requested < how]
-    runs.save(tx, [run._replace(cancel_requested=int(how)) for run in running])
+    # One that waits may have a lost attempt, which is to be stopped if its executor comes back.
+    tried = [
+        run for run in locked if (run.running or run.attempt_id) and run.cancel_requested < how
+    ]
+    runs.save(tx, [run._replace(cancel_requested=int(how)) for run in tried])
+    running = [run for run in tried if run.running]
     if how >= Cancel.KILLED:
         notices.leave(tx, {run.id: RUN_STATE_RUNNING for run in running})
     end_as_cancelled(tx, [run for run in locked if not run.running], WHY[how], now)

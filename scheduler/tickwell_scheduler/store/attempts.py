@@ -30,7 +30,7 @@ class LogRow(NamedTuple):
 
 
 _all = select(*(attempts.c[name] for name in AttemptRow._fields))
-_insert = Statement(lambda sql: sql.insert(attempts, *AttemptRow._fields))
+_insert = Statement(lambda sql: sql.insert(attempts, *AttemptRow._fields, skip_existing=True))
 _lost = Statement(
     lambda sql: _all.where(sql.among(attempts.c.run_id, "ids"), attempts.c.outcome == OUTCOME_LOST)
 )
@@ -46,9 +46,9 @@ def insert(tx: Tx, rows: list[AttemptRow]) -> None:
     _insert.run(tx, rows=rows)
 
 
-def lost(tx: Tx, run_ids: list[int]) -> dict[int, AttemptRow]:
-    """By id, the attempts of these runs that were lost and have not been heard of since."""
-    return {row.id: AttemptRow(*row) for row in _lost.fetch(tx, ids=run_ids)}
+def lost(tx: Tx, run_ids: list[int]) -> dict[tuple[int, int], AttemptRow]:
+    """By the run's id and its own, each attempt that was lost and has not been heard of since."""
+    return {(row.run_id, row.id): AttemptRow(*row) for row in _lost.fetch(tx, ids=run_ids)}
 
 
 def correct(tx: Tx, row: AttemptRow) -> None:

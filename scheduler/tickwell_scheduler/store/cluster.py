@@ -86,10 +86,10 @@ def beat(tx: Tx, epoch: int) -> None:
 
 def fence(tx: Tx, epoch: int) -> int:
     """Locks the row for the leader's loop, and gives the version of the latest change to a job."""
-    current, jobs_version = tx.execute(_lock).one()
+    current, version = tx.execute(_lock).one()
     if current != epoch:
         raise Fenced
-    return int(jobs_version)
+    return int(version)
 
 
 def fence_results(tx: Tx, epoch: int) -> None:
@@ -99,6 +99,10 @@ def fence_results(tx: Tx, epoch: int) -> None:
 
 def note_gave_way(tx: Tx, gave_way: bool) -> None:
     tx.execute(_change, gave_way=int(gave_way))
+
+
+def jobs_version(tx: Tx) -> int:
+    return int(tx.execute(select(cluster.c.jobs_version).where(_THE_ROW)).scalar_one())
 
 
 def lock_jobs(tx: Tx) -> int:

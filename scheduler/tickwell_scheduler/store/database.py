@@ -58,17 +58,17 @@ class Database:
         sqlite = url.get_backend_name() == "sqlite"
         self._reserved = self._writers if sqlite else open_engine(url, size=5)
 
-    async def read(self, work: Callable[[Tx], T]) -> T:
-        return await self._run(self._readers, work, PATIENCE, repeatable=True)
+    async def read(self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
+        return await self._run(self._readers, work, patience, repeatable=True)
 
-    async def write(self, work: Callable[[Tx], T]) -> T:
+    async def write(self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
         """Commits what `work` does. It may be called several times, so it changes only SQL."""
-        return await self._run(self._writers, work, PATIENCE, repeatable=True)
+        return await self._run(self._writers, work, patience, repeatable=True)
 
     async def duty(
         self, work: Callable[[Tx], T], *, patience: float = PATIENCE, repeatable: bool = True
     ) -> T:
-        """A write by the node itself. Unless `repeatable`, only its first statement is retried."""
+        """The node's own work. Unless `repeatable`, only its first statement is tried again."""
         return await self._run(self._reserved, work, patience, repeatable)
 
     async def close(self) -> None:

@@ -146,11 +146,13 @@ def succeed_plainly(tx: Tx, successes: list[Success]) -> int:
 
 
 def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
-    """Settles an ended run whose last attempt was given up for lost, unless it has been retried."""
+    """Settles an ended run whose last attempt was given up for lost, unless it has been cancelled
+    or retried."""
     settled = update(history).where(
         history.c.id == success.id,
         history.c.attempt_id == success.attempt_id,
         history.c.retried_as.is_(None),
+        history.c.cancel_requested == 0,
     )
     values = success._asdict() | _SUCCEEDED | {"executor": executor}
     if changed := tx.execute(settled.values(values)).rowcount > 0:

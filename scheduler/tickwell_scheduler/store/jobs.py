@@ -60,6 +60,10 @@ class JobRow(NamedTuple):
         return self.declared is None and self.overrides is None
 
     @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases]
+
+    @property
     def aliases(self) -> list[str]:
         return (self.former_names or "").split()
 
@@ -162,19 +166,26 @@ def changed_after(tx: Tx, version: int, job_id: int, limit: int) -> list[JobRow]
     return [JobRow(*row) for row in tx.execute(_changed, seen=version, after=job_id, limit=limit)]
 
 
-def mentioning(tx: Tx, app: str, mention: str) -> list[JobRow]:
+def mentioning(tx: Tx, app: str, kind: str, name: str) -> list[JobRow]:
+    mention = f"{kind}:{name}"
     maybe = _all.where(jobs.c.app == app, jobs.c.mentions.contains(mention, autoescape=True))
     return [JobRow(*row) for row in tx.execute(maybe) if mention in row.mentions.split()]
+
+
+def with_parents(tx: Tx, app: str) -> list[JobRow]:
+    maybe = _all.where(jobs.c.app == app, jobs.c.mentions.contains("after:"))
+    return [JobRow(*row) for row in tx.execute(maybe)]
 
 
 def within(reach: Reach) -> ColumnElement[bool]:
     if reach is None:
         return true()
-    each = (
-        and_(jobs.c.app == app, true() if name is None else jobs.c.name == name)
-        for app, name in reach
-    )
-    return or_(false(), *each)
+    places = []
+    for app, name in reach:
+        former = select(aliases.c.job_id).where(aliases.c.app == app, aliases.c.name == name)
+        named = true() if name is None else or_(jobs.c.name == name, jobs.c.id.in_(former))
+        places.append(and_(jobs.c.app == app, named))
+    return or_(false(), *places)
 
 
 def page(tx: Tx, reach: Reach, after: tuple[str, str], limit: int) -> list[JobRow]:

@@ -178,6 +178,7 @@ def _run_columns() -> list[Column[Any]]:
         _number("snoozes", Integer),
         _number("priority", SmallInteger),
         _number("origin", SmallInteger),
+        _number("cancel_requested", SmallInteger),  # 0, or a `Cancel` of `runs/cancellation.py`.
         Column("key", exact_text(200)),
         Column("executor", exact_text(200)),  # Of the attempt that is running, or that succeeded.
         Column("error", LONG_TEXT),
@@ -198,7 +199,6 @@ runs = _table(
     Column("successor_id", BigInteger),  # It may have been cancelled since.
     _number("size", Integer),  # Of its arguments and context, in characters.
     _number("is_successor", SmallInteger),
-    _number("cancel_requested", SmallInteger),  # See `runs/cancellation.py`.
     _number("watched", SmallInteger),  # Its end leaves a notice.
     Column("progress", LONG_TEXT),
     _index("runs_by_whole", "whole_id", where="whole_id IS NOT NULL"),

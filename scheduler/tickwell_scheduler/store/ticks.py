@@ -34,7 +34,9 @@ _due = (
 _next_look = select(func.min(jobs.c.look_at))
 _advance = Statement(lambda sql: update_each(sql, *Standing._fields))
 _resume_from = Statement(
-    lambda sql: update_each(sql, "id", "next_tick_at", "look_at", "scheduled_at", "awaited_run_id")
+    lambda sql: update_each(
+        sql, "id", "next_tick_at", "look_at", "scheduled_at", "ticked_at", "awaited_run_id"
+    )
 )
 _awaited = Statement(lambda sql: select(jobs.c.awaited_run_id).where(sql.among(jobs.c.id, "ids")))
 
@@ -55,9 +57,9 @@ def awaited_runs(tx: Tx, job_ids: list[int]) -> set[int]:
     return {row.awaited_run_id for row in _awaited.fetch(tx, ids=job_ids)}
 
 
-def count_delays_from(tx: Tx, ends: list[tuple[int, int, int | None, bool]]) -> None:
-    """Takes (job id, when its awaited run ended, its next tick, whether it is paused)."""
-    rows = [(job, tick, None if paused else tick, at, None) for job, at, tick, paused in ends]
+def count_delays_from(tx: Tx, ends: list[tuple[int, int | None, bool]], now: int) -> None:
+    """Takes each job whose awaited run has ended as (id, next tick, whether it is paused)."""
+    rows = [(job, tick, None if paused else tick, now, now, None) for job, tick, paused in ends]
     _resume_from.run(tx, rows=rows)
 
 

@@ -1,8 +1,14 @@
 """A transaction, as store functions see it."""
 
-from typing import Any, NamedTuple
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Executable
+from sqlalchemy import Connection, CursorResult, Executable, select
+
+T = TypeVar("T")
+
+BREATH = 0.005  # Seconds.
 
 
 class Arrival(NamedTuple):
@@ -25,7 +31,7 @@ class Tx:
         self.dialect = connection.dialect.name
         self.begun = False
         self.arrivals: list[Arrival] = []
-        self.stopped: list[int] = []  # Attempts that no longer count as running.
+        self.stopped: list[tuple[int, int]] = []  # The ids of runs and attempts that have stopped.
         self.needs_look = False  # It changed a job, or left a notice.
         self.ended_runs = False
 
@@ -35,3 +41,13 @@ class Tx:
         result = self._connection.execute(statement, parameters)
         self.begun = True
         return result
+
+    def paced(self, items: Iterable[T]) -> Iterator[T]:
+        """For long work between statements. A statement now and then lets the node's other tasks
+        run, and keeps the database from taking the transaction for abandoned."""
+        breathe_at = time.monotonic() + BREATH
+        for item in items:
+            yield item
+            if time.monotonic() > breathe_at:
+                self.execute(select(1))
+                breathe_at = time.monotonic() + BREATH

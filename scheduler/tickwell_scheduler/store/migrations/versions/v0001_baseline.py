@@ -147,6 +147,7 @@ def upgrade() -> None:
         sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
         sa.Column("priority", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("origin", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("cancel_requested", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("key", exact_text(200)),
         sa.Column("executor", exact_text(200)),
         sa.Column("error", LONG_TEXT),
@@ -160,7 +161,6 @@ def upgrade() -> None:
         sa.Column("successor_id", sa.BigInteger),
         sa.Column("size", sa.Integer, nullable=False, server_default="0"),
         sa.Column("is_successor", sa.SmallInteger, nullable=False, server_default="0"),
-        sa.Column("cancel_requested", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("watched", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("progress", LONG_TEXT),
     )
@@ -201,6 +201,7 @@ def upgrade() -> None:
         sa.Column("snoozes", sa.Integer, nullable=False, server_default="0"),
         sa.Column("priority", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("origin", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("cancel_requested", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("key", exact_text(200)),
         sa.Column("executor", exact_text(200)),
         sa.Column("error", LONG_TEXT),
