@@ -43,7 +43,7 @@ async def _keep(companion: Companion) -> None:
             return
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
-                raise
+                return
             kind, now = type(error), monotonic()
             if kind not in reported_at or now - reported_at[kind] > REPORT_EVERY_SECONDS:
                 reported_at[kind] = now

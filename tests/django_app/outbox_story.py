@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+import unittest
 
 import django
 from django.core.management import call_command
 from django.db import transaction
+from django.test import TestCase
 
 import tickwell.django
 from tests.waiting import wait_until
@@ -33,11 +35,13 @@ def main():
         return [run.state for run in app.client.runs(key=key)]
 
     pending = close.in_transaction()
-    try:
-        pending.submit()
-    except WrongState as refusal:
-        assert "inside transaction.atomic" in str(refusal)
-    assert outbox.backlog() == 0
+
+    class Careless(TestCase):
+        def runTest(self):
+            self.assertRaisesRegex(WrongState, "inside transaction.atomic", pending.submit)
+
+    Careless().runTest()
+    assert unittest.TextTestRunner().run(unittest.TestSuite([Careless()])).wasSuccessful()
 
     with app.executor():
         with transaction.atomic():

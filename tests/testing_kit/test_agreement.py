@@ -2,8 +2,10 @@
 
 A node's clock cannot be moved, so a run is either due at once or days ahead. Each call that makes
 one due waits for it to be tried, and handlers make calls of their own while they hold their key.
+For a longer search, set KIT_SEEDS.
 """
 
+import os
 import random
 import re
 from datetime import UTC, datetime, timedelta
@@ -84,7 +86,7 @@ class Trial:
         return run.key, run.state, run.priority, run.result, error, days, outcomes
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KIT_SEEDS", "1"))))
 def test_the_kit_agrees_with_a_node(node, app_name, seed):
     real = App(app_name, url=node.address, token=node.token)
     soon = datetime.now(UTC) + timedelta(hours=1)

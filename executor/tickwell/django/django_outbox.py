@@ -3,12 +3,10 @@
 import asyncio
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 from typing import Any
 
-from asgiref.sync import sync_to_async
+from asgiref.sync import AsyncToSync, SyncToAsync, sync_to_async
 from django.apps import apps
 from django.db import connections
 
@@ -81,7 +79,9 @@ class DjangoOutbox(Outbox):
             return Answer(cursor.fetchall() if cursor.description else [], cursor.rowcount)
 
     def _execute_off_loop(self, sql: str, /, **parameters: Any) -> Answer:
-        """Django allows no query on a loop. This goes where the caller's own `await`ed ones do."""
-        context, work = copy_context(), sync_to_async(self._execute)(sql, **parameters)
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(lambda: context.run(asyncio.run, work)).result()
+        """For async tests. Django allows no query on a loop, so this goes where awaited ones do."""
+        thread = (
+            getattr(AsyncToSync.executors, "current", None) or SyncToAsync.single_thread_executor
+        )
+        answer: Answer = thread.submit(self._execute, sql, **parameters).result()
+        return answer

@@ -17,7 +17,7 @@ log = logging.getLogger("tickwell.outbox")
 
 PAGE = 500
 # Each retry costs a call of its own, and new entries must not wait behind thousands of those.
-RETRIES_PER_PAGE = 50
+RETRIES_PER_PAGE = 16
 FIRST_BACK_OFF_US = SECOND
 LONGEST_BACK_OFF_US = 5 * MINUTE
 

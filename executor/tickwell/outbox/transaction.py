@@ -37,6 +37,8 @@ class SubmitterInTransaction(Generic[P]):
         self._outbox = outbox
         self._transaction = transaction
         self._options = options
+        if job.app.stand_in:
+            job.app.stand_in.watch(outbox)
 
     def submit(self, /, *args: P.args, **kwargs: P.kwargs) -> None:
         """The run is stored if the transaction commits. Its delay counts from now."""

@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 from tickwell.app import App
 from tickwell.client.plan import Plan, Try
 from tickwell.client.resending import Nodes
+from tickwell.outbox import Outbox
 from tickwell.stand_in import C
 from tickwell.testing.answers import Answers
 from tickwell.testing.cluster import Cluster
@@ -35,6 +36,9 @@ class KitStandIn:
     def now_us(self, app: App) -> int:
         self._cluster.apps[app.name] = app
         return self._cluster.now_us
+
+    def watch(self, outbox: Outbox) -> None:
+        self._cluster.outboxes.setdefault(outbox)
 
     def executor(self) -> Any:
         return _IdleExecutor()

@@ -6,6 +6,7 @@ from typing import Any
 
 from tickwell.app import App
 from tickwell.errors import InvalidInput
+from tickwell.outbox import Outbox
 from tickwell.testing.record import Record
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
@@ -18,6 +19,8 @@ class Cluster:
     def __init__(self, now_us: int) -> None:
         self.now_us = now_us
         self.apps: dict[str, App] = {}
+        # Only those that the test has written to. It may have no database for the others.
+        self.outboxes: dict[Outbox, None] = {}
         self.records: dict[int, Record] = {}
         self.unfinished: dict[int, Record] = {}
         # A web framework's test client may call from a thread of its own.

@@ -93,11 +93,10 @@ class Turns:
                 raise error
 
     def _relay(self) -> None:
-        for app in list(self._cluster.apps.values()):
-            for outbox in dict.fromkeys(job.outbox for job in app.jobs.values() if job.outbox):
-                with outbox.open() as store:
-                    while Forwarder(store, app.client, app.now_us).forward_page():
-                        pass
+        for outbox in list(self._cluster.outboxes):
+            with outbox.open() as store:
+                while Forwarder(store, outbox.app.client, outbox.app.now_us).forward_page():
+                    pass
 
     def _startable(self) -> list[Record]:
         apps = self._cluster.apps
