@@ -6,14 +6,20 @@ import subprocess
 from pathlib import Path
 
 from . import Etcd, MariaDB, Postgres
+from .rabbitmq import RabbitMQ
 
 # MariaDB's core packages hold the programs without the system service.
 PACKAGES = {
     Postgres: ["postgresql"],
     MariaDB: ["mariadb-server-core", "mariadb-client-core"],
     Etcd: ["etcd-server"],
+    RabbitMQ: ["rabbitmq-server"],
 }
-SERVICES = {"postgresql": "postgresql", "etcd-server": "etcd"}
+SERVICES = {
+    "postgresql": ["postgresql"],
+    "etcd-server": ["etcd"],
+    "rabbitmq-server": ["rabbitmq-server", "epmd.socket", "epmd.service"],
+}
 SERVICE_POLICY = Path("/usr/sbin/policy-rc.d")
 
 
@@ -44,7 +50,7 @@ def install(packages: list[str]) -> None:
             SERVICE_POLICY.unlink()
     if shutil.which("systemctl"):
         for package in SERVICES.keys() & packages:
-            subprocess.run(["systemctl", "disable", "--quiet", SERVICES[package]])
+            subprocess.run(["systemctl", "disable", "--quiet", *SERVICES[package]])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Django: a project of one app, in which an order and its deadline commit together."""
