@@ -1,6 +1,7 @@
 """Acts on notices: what the end of a watched run sets going, and which attempts to kill."""
 
 from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_SUCCEEDED
+from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.jobs import retirement
 from tickwell_scheduler.jobs.timing import next_stop
 from tickwell_scheduler.leader import dependents, sharding
@@ -14,9 +15,10 @@ from tickwell_scheduler.store.tx import Tx
 BATCH = 500
 
 
-def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> tuple[dict[int, int], bool]:
+def follow_up(tx: Tx, agenda: Agenda, ids: TurnIds, clock: Clock) -> tuple[dict[int, int], bool]:
     """Gives the runs to stop, by their attempts' ids, and whether any run had ended."""
     oldest = notices.oldest(tx, BATCH)
+    now = clock.now()  # Read second, so that it is after each of those ends.
     found = search.by_id(tx, [notice.run_id for notice in oldest])
     taken = oldest[: dependents.how_many_fit(tx, agenda, [found.get(n.run_id) for n in oldest])]
     notices.remove(tx, taken)

@@ -124,7 +124,7 @@ class Term:
         if self._feed.behind:
             return Seating(agenda, clock.now()), {}
 
-        killed, ended = follow_up(tx, agenda, ids, clock.now()) if look else ({}, False)
+        killed, ended = follow_up(tx, agenda, ids, clock) if look else ({}, False)
         sweep_retired(tx, agenda, clock.now())
         agenda.add(lanes.take_arrivals(tx))
         if self._next_tick is not None and self._next_tick <= clock.now() + CLAIM_AHEAD:

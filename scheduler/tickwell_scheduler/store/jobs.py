@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import (
+    Column,
     ColumnElement,
     Executable,
     and_,
     bindparam,
     delete,
     false,
+    func,
     or_,
     select,
     true,
@@ -69,18 +71,22 @@ class JobRow(NamedTuple):
 
 
 _all = select(*(jobs.c[name] for name in JobRow._fields))
-_in_app = jobs.c.app == bindparam("in_app")
 _present = jobs.c.heir_id.is_(None)
 
-_ids_by_name = Statement(
-    lambda sql: select(jobs.c.name, jobs.c.id).where(_in_app, sql.among(jobs.c.name, "names"))
-)
-_ids_by_alias = Statement(
-    lambda sql: select(aliases.c.name, aliases.c.job_id).where(
-        aliases.c.app == bindparam("in_app"), sql.among(aliases.c.name, "names")
-    )
-)
-_by_name = Statement(lambda sql: _all.where(_in_app, sql.among(jobs.c.name, "names")))
+
+@Statement
+def _ids_by_name(sql: Sql) -> Executable:
+    # With `name IN`, a planner that believes the table small reads all of the app's jobs.
+    given = sql.rows(jobs.c.name)
+
+    def look_up(job_id: Column[int]) -> ColumnElement[int]:
+        names = job_id.table.c
+        named = select(job_id).where(names.app == bindparam("in_app"), names.name == given.c.name)
+        return named.correlate(given).scalar_subquery()
+
+    return select(given.c.name, func.coalesce(look_up(jobs.c.id), look_up(aliases.c.job_id)))
+
+
 _by_id = Statement(lambda sql: _all.where(sql.among(jobs.c.id, "ids")))
 _create = Statement(
     lambda sql: sql.insert(jobs, "app", "name", "definition", "version", "paused", "created_at")
@@ -107,21 +113,14 @@ _save_rates = Statement(lambda sql: update_each(sql, "id", "rate_at"))
 
 def ids_by_name(tx: Tx, app: str, names: list[str]) -> dict[str, int]:
     """A former name finds the job too."""
-    found = {row.name: row.id for row in _ids_by_name.fetch(tx, in_app=app, names=names)}
-    return found | _aliased(tx, app, names, found)
+    rows = _ids_by_name.fetch(tx, in_app=app, rows=[(name,) for name in names])
+    return {name: job_id for name, job_id in rows if job_id is not None}
 
 
 def by_name(tx: Tx, app: str, names: list[str]) -> dict[str, JobRow]:
-    """A former name finds the job too."""
-    found = {row.name: JobRow(*row) for row in _by_name.fetch(tx, in_app=app, names=names)}
-    aliased = _aliased(tx, app, names, found)
-    rows = by_id(tx, aliased.values())
-    return found | {name: rows[job_id] for name, job_id in aliased.items()}
-
-
-def _aliased(tx: Tx, app: str, names: list[str], found: Iterable[str]) -> dict[str, int]:
-    rows = _ids_by_alias.fetch(tx, in_app=app, names=list(set(names).difference(found)))
-    return {row.name: row.job_id for row in rows}
+    ids = ids_by_name(tx, app, names)
+    rows = by_id(tx, ids.values())
+    return {name: rows[job_id] for name, job_id in ids.items()}
 
 
 def by_id(tx: Tx, ids: Iterable[int]) -> dict[int, JobRow]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Executable, bindparam, delete, select
+from sqlalchemy import ColumnElement, and_, bindparam, delete, select
 
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import joins
@@ -18,25 +18,23 @@ class JoinRow(NamedTuple):
     result: str | None
 
 
-@Statement
-def _read(sql: Sql) -> Executable:
-    of_job = joins.c.job_id == bindparam("job")
-    return select(joins).where(of_job, sql.among(joins.c.due_at, "times"))
+def _chosen(sql: Sql) -> ColumnElement[bool]:
+    # The range holds even a planner that ignores the list to a small part of the index.
+    near = joins.c.due_at.between(bindparam("first"), bindparam("last"))
+    return and_(joins.c.job_id == bindparam("job"), near, sql.among(joins.c.due_at, "times"))
 
 
-@Statement
-def _delete(sql: Sql) -> Executable:
-    of_job = joins.c.job_id == bindparam("job")
-    return delete(joins).where(of_job, sql.among(joins.c.due_at, "times"))
-
-
+_read = Statement(lambda sql: select(joins).where(_chosen(sql)))
+_delete = Statement(lambda sql: delete(joins).where(_chosen(sql)))
 _insert = Statement(lambda sql: sql.insert(joins, *JoinRow._fields))
 
 
 def take(tx: Tx, job_id: int, due_times: list[int]) -> list[JoinRow]:
     """Takes the rows out, for the leader to change and `put` back."""
-    rows = [JoinRow(*row) for row in _read.fetch(tx, job=job_id, times=due_times)]
-    _delete.run(tx, job=job_id, times=list({row.due_at for row in rows}))
+    chosen = {"job": job_id, "first": min(due_times), "last": max(due_times), "times": due_times}
+    rows = [JoinRow(*row) for row in _read.fetch(tx, **chosen)]
+    if rows:
+        _delete.run(tx, **chosen)
     return rows
 
 
