@@ -1,4 +1,4 @@
-"""Check promises 1 to 5 on real processes, under a seeded sequence of faults."""
+"""Check promises 1 to 5, and those of job options and the outbox, under seeded faults."""
 
 import argparse
 import pickle
@@ -14,6 +14,7 @@ from pathlib import Path
 from tests.chaos.checker import check
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import FAULTS
+from tests.chaos.traffic import traffic, untested
 from tests.chaos.trial import ETCD_MEMBERS, EXECUTORS, NODES, plan, run_trial
 from tests.servers import Etcd, MariaDB, MissingServer, MySQL, Postgres
 
@@ -50,6 +51,7 @@ def find_troubles(options, directory):
             nodes=NODES,
             executors=EXECUTORS,
             fenced=not options.no_fence,
+            shop_url=database.create_database(),
         ) as cluster,
     ):
         evidence = run_trial(cluster, options.seed, planned, say)
@@ -59,7 +61,8 @@ def find_troubles(options, directory):
     _count("Runs", (run.state for run in evidence.runs))
     _count("Handler starts", (start.outcome or "cut short" for start in evidence.starts))
     _count("Attempts on record", (attempt.outcome for attempt in evidence.attempts))
-    return [*cluster.crashes(), *check(evidence)]
+    say("Seen: " + "; ".join(f"{what}, {n:,}" for what, n in traffic(evidence).items()))
+    return [*cluster.crashes(), *untested(evidence), *check(evidence)]
 
 
 def _fate(submit):

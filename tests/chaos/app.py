@@ -1,4 +1,7 @@
-"""The app under test. A run's arguments tell its handler how long to take and how to end."""
+"""The app under test. A run's arguments tell its handler how long to take and how to end.
+
+A handler returns the id of its attempt, so any result shows which attempt it came from.
+"""
 
 import asyncio
 import time
@@ -11,6 +14,8 @@ app = App("chaos")
 
 THRICE = Retry(delays=["200ms", "1s"])
 ONCE = Retry(attempts=1)
+ENDLESS = 1e6  # Seconds. Only a kill ends it, so one that is dropped cannot go unseen.
+NAP = 0.02
 
 
 async def in_task(
@@ -19,42 +24,47 @@ async def in_task(
     with journalled():
         await asyncio.sleep(seconds)
         while until_exists and not Path(until_exists).exists():
-            await asyncio.sleep(0.02)
-        _end(fails, snoozes)
+            await asyncio.sleep(NAP)
+        return _end(fails, snoozes)
 
 
 def in_thread(tag: str = "", seconds: float = 0, fails: int = 0, snoozes: int = 0):
     with journalled():
-        time.sleep(seconds)
-        _end(fails, snoozes)
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:  # A thread can be interrupted only between calls.
+            time.sleep(NAP)
+        return _end(fails, snoozes)
 
 
 def _end(fails, snoozes):
-    """It snoozes so many times, and then fails so many tries; with -1, it gives up."""
+    """It snoozes so many times, and then fails so many tries; with -1, it gives up.
+
+    Of a whole's shards, only the last fails.
+    """
     run = current_run()
     if run.snoozes < snoozes:
         raise Snooze("300ms")
-    if fails < 0:
-        raise GiveUp("as asked")
-    if run.attempt <= fails:
-        raise RuntimeError("as asked")
+    if run.shard == run.shards - 1:
+        if fails < 0:
+            raise GiveUp("as asked")
+        if run.attempt <= fails:
+            raise RuntimeError("as asked")
+    return run.start.attempt_id
 
 
 async def slow_tick():
-    await in_task(seconds=1.2)
+    return await in_task(seconds=1.2)
 
 
 app.job(in_task, name="task", retry=THRICE)
 app.job(in_task, name="task_once", retry=ONCE)
 app.job(in_thread, name="thread", retry=THRICE)
 app.job(in_thread, name="thread_once", retry=ONCE)
-app.job(in_task, name="rate", every="250ms", retry=THRICE, overlap="allow")
+app.job(in_task, name="limited", retry=THRICE, limit=2)
+app.job(in_task, name="rated", retry=THRICE, rate="10/s")
+app.job(in_task, name="sharded", retry=THRICE, shards=3)
+app.job(in_task, name="sharded_once", retry=ONCE, shards=2)
+app.job(in_task, name="broadcast", retry=THRICE, shards="broadcast")
+app.job(in_task, name="every", every="250ms", retry=THRICE, overlap="allow")
 app.job(in_thread, name="cron", cron="* * * * * *", retry=THRICE, overlap="allow")
 app.job(slow_tick, name="cron_once", cron="* * * * * ?", retry=ONCE, overlap="skip")
-
-# The last outlasts its period, so some of its ticks are skipped. Those of the others never are.
-NO_OVERLAP = {"cron_once"}
-
-# Stated again, so that the checker need not trust the product's arithmetic.
-PERIODS = {"rate": 250_000, "cron": 1_000_000, "cron_once": 1_000_000}
-ATTEMPTS_ALLOWED = {name: 1 if name.endswith("_once") else 3 for name in app.jobs}

@@ -7,6 +7,7 @@ from functools import partial
 from tests.chaos.app import app
 from tests.chaos.evidence import Answer, Cancel, Submit
 from tests.harness import ADMIN_TOKEN
+from tests.waiting import wait_until
 from tickwell import Client, Unavailable
 from tickwell.values.instants import SECOND, from_us, now_us
 
@@ -49,14 +50,17 @@ class Caller:
             submit.answers.append(Answer(run.id, run.created, run.due_at_us))
         submit.refused = not (may_have_effect or submit.answers)
 
-    def cancel(self, submit, *, by_key=False, via=0):
+    def cancel(self, submit, *, by_key=False, kill=False, via=0):
         run_id, request_id = submit.answers[0].run_id, f"call-{next(self._numbers)}"
         run, key = (submit.job, submit.key) if by_key else (run_id, None)
-        call = partial(self._clients[via].cancel, run, key=key, request_id=request_id)
+        call = partial(self._clients[via].cancel, run, key=key, kill=kill, request_id=request_id)
         effect, may_have_effect = _persist(call)
         if may_have_effect:
-            self.cancels.append(Cancel(run_id, now_us(), effect))
+            self.cancels.append(Cancel(run_id, now_us(), effect, kill))
         return effect
+
+    def insist_on_kill(self, submit, *, via=0):
+        wait_until(lambda: self.cancel(submit, kill=True, via=via), PERSISTENCE)
 
 
 def _persist(call):

@@ -1,14 +1,16 @@
 """Rigged nodes and real executors on one database, and the evidence of what they did."""
 
 import itertools
+import secrets
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import grpc
 
-from tests.chaos import journal
-from tests.chaos.app import ATTEMPTS_ALLOWED, NO_OVERLAP, PERIODS
+from tests.chaos import journal, orders
 from tests.chaos.caller import Caller
 from tests.chaos.evidence import Evidence
+from tests.chaos.policies import POLICIES
 from tests.chaos.rigged_node import RiggedNode
 from tests.chaos.stored import Stored, process_id
 from tests.harness import ADMIN_TOKEN, TICKWELL, Program, environment
@@ -21,28 +23,39 @@ ZONES = ("UTC", "Asia/Kathmandu", "America/Los_Angeles")  # One for each node. N
 
 
 class Cluster:
-    """`victims` are the nodes and executors that a fault has hold of. The rest should work."""
+    """`victims` are the nodes and executors that a fault has hold of. The rest should work.
 
-    def __init__(self, directory, database, url, etcd, *, nodes, executors, fenced=True):
+    With `shop_url`, a database for orders, the executors run the full app and relay its outbox.
+    """
+
+    def __init__(
+        self, directory, database, url, etcd, *, nodes, executors, fenced=True, shop_url=None
+    ):
         self.directory, self.database, self.etcd = directory, database, etcd
         self.stored = Stored(database, url)
         self.nodes, self.executors, self.victims = [], [], set()
         self.absences, self.drains, self.clock_steps = [], {}, []
         self.halts = []
         self._url, self._size, self._fenced = url, (nodes, executors), fenced
+        self.orders, self._shop_url = shop_url and orders.Orders(shop_url), shop_url
         self._numbers = itertools.count(1)
 
     def __enter__(self):
         with ExitStack() as self._stack:
             endpoints = self.etcd.endpoints if self.etcd else ()
+            # A name of its own, since clusters may share an etcd.
+            options = {"cluster": f"chaos-{secrets.token_hex(4)}", "fenced": self._fenced}
             for number, zone in enumerate(ZONES[: self._size[0]], 1):
                 directory = self.directory / f"node-{number}"
-                node = RiggedNode(directory, self._url, endpoints, zone=zone, fenced=self._fenced)
+                node = RiggedNode(directory, self._url, endpoints, zone=zone, **options)
                 self._stack.callback(node.close)
                 self.nodes.append(node.launch())
+            if self.orders:
+                self._stack.enter_context(self.orders)
+            self.executors += [self._launch_executor() for _ in range(self._size[1])]
             for node in self.nodes:
                 node.wait_until_serving()
-            self.executors += [self._launch_executor() for _ in range(self._size[1])]
+            self.stored.keep_losses()
             self.caller = self._stack.enter_context(Caller([node.address for node in self.nodes]))
             self.wait_until_working()
             self._schedules_set_at = self.stored.schedules_set_at()
@@ -58,8 +71,10 @@ class Cluster:
             TICKWELL_URL=",".join(node.front.address for node in self.nodes),
             TICKWELL_TOKEN=ADMIN_TOKEN,
             **{journal.VARIABLE: str(log.with_suffix(".journal"))},
+            **{orders.VARIABLE: self._shop_url or ""},
         )
-        command = [*TICKWELL, "executor", "tests.chaos.app:app", "--drain", "1s"]
+        module = "full_app" if self.orders else "app"
+        command = [*TICKWELL, "executor", f"tests.chaos.{module}:app", "--drain", "1s"]
         executor = Program(command, log, variables)
         self._stack.callback(executor.kill)
         return executor.launch()
@@ -120,28 +135,35 @@ class Cluster:
 
     def conclude(self):
         """Lets what is due end, stops everything, and gives the evidence."""
+        if self.orders:
+            _give_time(lambda: not self.orders.backlog())
         until = now_us()
-        with suppress(AssertionError):  # The checker names the runs that are stuck.
-            wait_until(lambda: self.stored.is_done_until(until), PATIENCE, interval=2 * POLL)
+        _give_time(lambda: self.stored.is_done_until(until))
+        for job in self._schedules_set_at:
+            if POLICIES[job].fixed_delay:
+                _give_time(partial(self.stored.has_ticked_since, job, until))
         for program in (*self.nodes, *self.executors):
             program.kill()
         return self.evidence(until)
 
     def evidence(self, until):
         ticks = {
-            job: range((self._schedules_set_at[job] // period + 1) * period, until + 1, period)
-            for job, period in PERIODS.items()
+            job: range((set_at // period + 1) * period, until + 1, period)
+            for job, set_at in self._schedules_set_at.items()
+            if (period := POLICIES[job].period)
         }
         return Evidence(
-            ATTEMPTS_ALLOWED,
+            {job: POLICIES[job] for job in self._schedules_set_at},
             ticks,
             until,
-            no_overlap=NO_OVERLAP,
             submits=self.caller.submits,
             cancels=self.caller.cancels,
             runs=self.stored.runs(),
             attempts=self.stored.attempts(),
+            losses=self.stored.losses(),
             starts=self.starts(),
+            entries=self.orders.entries() if self.orders else [],
+            outbox_backlog=self.orders.backlog() if self.orders else 0,
             absences=self.absences,
             drains=self.drains,
             clock_steps=self.clock_steps,
@@ -152,3 +174,8 @@ class Cluster:
         logs = {node.log.name: node.output.partition("Traceback") for node in self.nodes}
         shown = [f"{name}: {word}{rest[:3000]}" for name, (_, word, rest) in logs.items() if word]
         return self.halts + shown
+
+
+def _give_time(predicate):
+    with suppress(AssertionError):  # The checker names what is stuck.
+        wait_until(predicate, PATIENCE, interval=POLL)

@@ -1,6 +1,5 @@
 """Handlers' own account of what they did: a file for each executor, only ever appended to."""
 
-import asyncio
 import json
 import os
 import time
@@ -10,19 +9,24 @@ from tests.chaos.evidence import Start
 from tickwell import GiveUp, Snooze, current_run
 
 VARIABLE = "CHAOS_JOURNAL"
-_OUTCOMES = {Snooze: "snoozed", GiveUp: "gave_up", asyncio.CancelledError: "interrupted"}
+_OUTCOMES = {Snooze: "snoozed", GiveUp: "gave_up"}
 
 
 @contextmanager
 def journalled():
-    start = current_run().start
-    _append("start", start.run_id, start.attempt_id, os.getpid(), start.due_at_us)
+    run = current_run()
+    attempt_id, told = run.start.attempt_id, [run.shard, run.shards, run.parents]
     try:
+        # Inside the `try`, since a write is where a thread's interrupt is most likely to land.
+        _append("start", told, run.id, attempt_id, os.getpid(), run.start.due_at_us)
         yield
-    except BaseException as error:
-        _append("end", _OUTCOMES.get(type(error), "failed"), start.attempt_id)
+    except Exception as error:
+        _append("end", _OUTCOMES.get(type(error), "failed"), attempt_id)
         raise
-    _append("end", "succeeded", start.attempt_id)
+    except BaseException:
+        _append("end", "interrupted", attempt_id)
+        raise
+    _append("end", "succeeded", attempt_id)
 
 
 def _append(*fields):
@@ -36,9 +40,9 @@ def read_journal(path):
     starts, latest = [], {}
     for line in path.read_text().split("\n")[:-1]:
         match json.loads(line):
-            case ["start", *fields]:
-                starts.append(start := Start(*fields))
+            case ["start", [shard, shards, parents], *fields]:
+                starts.append(start := Start(*fields, shard=shard, shards=shards, parents=parents))
                 latest[start.attempt_id] = start
-            case ["end", outcome, attempt_id, moment]:
+            case ["end", outcome, attempt_id, moment] if attempt_id in latest:
                 latest[attempt_id].outcome, latest[attempt_id].ended_at = outcome, moment
     return starts

@@ -1,4 +1,7 @@
-"""Steady delayed work from several services, with cancels and resends. The app's cron is extra."""
+"""Steady work from several services, with cancels, kills and resends. The app's ticks are extra.
+
+Each kind of work yields the calls that are to follow it, each with its delay.
+"""
 
 import heapq
 import random
@@ -7,17 +10,27 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from tests.chaos.app import ENDLESS
+
 SERVICES = 16  # Many, since a call to a frozen node holds its service up for seconds.
-SUBMISSIONS_PER_SECOND = 55
 SHARED_KEYS = 3
+BURST = 4
 
 
 class Load:
     def __init__(self, cluster, seed):
-        self._caller, self._nodes = cluster.caller, len(cluster.nodes)
-        self._seed = seed
+        self._caller, self._orders = cluster.caller, cluster.orders
+        self._nodes, self._seed = len(cluster.nodes), seed
         self._stopped = threading.Event()
         self._threads = ThreadPoolExecutor(SERVICES, "service")
+        self._per_second = {
+            partial(self._submit, ["task", "thread", "task_once", "thread_once"], [5, 2, 2, 1]): 24,
+            partial(self._submit, ["sharded", "sharded_once", "broadcast"], None): 1.5,
+            partial(self._burst, "limited"): 0.6,
+            partial(self._burst, "rated"): 0.6,
+            self._run_until_killed: 1,
+            self._order: 2,
+        }
 
     def __enter__(self):
         self._services = [self._threads.submit(self._serve, each) for each in range(SERVICES)]
@@ -31,15 +44,17 @@ class Load:
 
     def _serve(self, number):
         chance, later = random.Random(f"{self._seed} service {number}"), []
-        while not self._stopped.wait(chance.expovariate(SUBMISSIONS_PER_SECOND / SERVICES)):
-            for seconds, call in self._submit(chance):
+        kinds, rates = zip(*self._per_second.items(), strict=True)
+        while not self._stopped.wait(chance.expovariate(sum(rates) / SERVICES)):
+            for seconds, call in chance.choices(kinds, rates)[0](chance) or ():
                 heapq.heappush(later, (time.monotonic() + seconds, chance.random(), call))
-            while later and later[0][0] <= time.monotonic() and not self._stopped.is_set():
+            while later and later[0][0] <= time.monotonic():
                 heapq.heappop(later)[2](via=chance.randrange(self._nodes))
+        for _, _, call in later:  # An endless run must still get its kill.
+            call(via=chance.randrange(self._nodes))
 
-    def _submit(self, chance):
-        """Submits one run, and yields the calls that are to follow, each with its delay."""
-        job = chance.choices(["task", "thread", "task_once", "thread_once"], [5, 2, 2, 1])[0]
+    def _submit(self, jobs, weights, chance):
+        job = chance.choices(jobs, weights)[0]
         delay, script = chance.choice([0, chance.uniform(0, 3)]), _script(chance)
         keys = [None, f"own-{chance.getrandbits(64):x}", f"shared-{chance.randrange(SHARED_KEYS)}"]
         _, own_key, shared_key = keys
@@ -56,13 +71,38 @@ class Load:
         if submit.answers and chance.random() < 0.05:
             yield chance.uniform(0, 5), partial(self._caller.resend, submit)
         if submit.answers and chance.random() < 0.15:
-            # Aimed at the wait, the claim, the handler, and the time between attempts.
-            start, end = delay, delay + script["seconds"]
-            moments = [chance.uniform(0, start), start - 0.05, chance.uniform(start, end + 0.5)]
-            yield (
-                chance.choice(moments),
-                partial(self._caller.cancel, submit, by_key=key == own_key),
-            )
+            # An interrupt that races a thread's own end could land in its journal's last write.
+            kill = chance.random() < 0.3 and not job.startswith("thread")
+            cancel = partial(self._caller.cancel, submit, by_key=key == own_key, kill=kill)
+            yield _aim(chance, delay, script["seconds"]), cancel
+
+    def _burst(self, job, chance):
+        """More at once than the job's limit or rate lets start."""
+        via = chance.randrange(self._nodes)
+        for _ in range(BURST):
+            script = {"seconds": chance.uniform(0, 0.3), "fails": int(chance.random() < 0.1)}
+            self._caller.submit(job, via=via, **script)
+
+    def _run_until_killed(self, chance):
+        job, delay = chance.choice(["task", "thread", "sharded"]), chance.uniform(0, 1)
+        via = chance.randrange(self._nodes)
+        submit = self._caller.submit(job, delay=delay, seconds=ENDLESS, via=via)
+        if submit.answers:
+            yield _aim(chance, delay, 1), partial(self._caller.insist_on_kill, submit)
+
+    def _order(self, chance):
+        key = f"order-{chance.getrandbits(64):x}"
+        changes = chance.choices(["keep", "replace", "cancel"], k=chance.randrange(4))
+        for action in ["keep", *changes, chance.choice(["cancel", "hurry"])]:
+            commit, linger = chance.random() < 0.8, chance.choice([0, 0, chance.uniform(0, 0.3)])
+            if not self._orders.take_step(key, action, commit=commit, linger=linger):
+                break
+
+
+def _aim(chance, delay, seconds):
+    """At the wait, the claim, the handler, or the time between attempts."""
+    end = delay + seconds + 0.5
+    return chance.choice([chance.uniform(0, delay), delay - 0.05, chance.uniform(delay, end)])
 
 
 def _script(chance):

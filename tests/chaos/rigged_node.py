@@ -11,7 +11,7 @@ from tests.servers import TcpProxy, free_port
 class RiggedNode(Node):
     """Clients call `address`. Executors and other nodes come through `front`, as it advertises."""
 
-    def __init__(self, directory, db, etcd_endpoints, *, zone, fenced):
+    def __init__(self, directory, db, etcd_endpoints, *, cluster, zone, fenced):
         directory.mkdir()
         self.name, self._directory = directory.name, directory
         port = free_port()
@@ -19,7 +19,7 @@ class RiggedNode(Node):
         self.to_etcd = [TcpProxy(endpoint) for endpoint in etcd_endpoints]
         for proxy in self._proxies:
             proxy.start()
-        flags = [f"--advertise={self.front.address}"]
+        flags = [f"--advertise={self.front.address}", f"--cluster={cluster}"]
         flags += [f"--etcd={proxy.address}" for proxy in self.to_etcd]
         log = directory.with_suffix(".log")
         super().__init__(self.to_sql.reroute(db), *flags, log=log, port=port, env={"TZ": zone})

@@ -11,6 +11,7 @@ from tests.chaos.evidence import (
     Cancel,
     ClockStep,
     Evidence,
+    Policy,
     Run,
     Start,
     Submit,
@@ -26,7 +27,9 @@ def history(*attempts, job="thrice", state="succeeded", **more):
 
     Each lasts a second, and the first is on `EXECUTOR`.
     """
-    evidence = Evidence({"thrice": 3, "once": 1}, {}, until=1000 * S, **more)
+    evidence = Evidence(
+        {"thrice": Policy(), "once": Policy(attempts=1)}, {}, until=1000 * S, **more
+    )
     evidence.submits = [Submit("a", job, DUE, DUE - S, answers=[Answer(RUN, True, DUE)])]
     evidence.runs = [Run(RUN, job, state, DUE, "a", attempt_id=len(attempts))]
     for number, (seconds, outcome, recorded) in enumerate(attempts, 1):
@@ -59,8 +62,8 @@ def cancelled(effect, seconds, *attempts, state="cancelled", **more):
 
 def ticking(*seconds, skipped=None, lasting=0, may_overlap=False):
     """A job that should have ticked at 1, 2 and 3 s."""
-    evidence = Evidence({"tick": 3}, {"tick": range(S, 3 * S + 1, S)}, until=3 * S)
-    evidence.no_overlap = set() if may_overlap else {"tick"}
+    policy = Policy(period=S, overlap="allow" if may_overlap else "skip")
+    evidence = Evidence({"tick": policy}, {"tick": range(S, 3 * S + 1, S)}, until=3 * S)
     for number, due_at in enumerate(round(each * S) for each in seconds):
         evidence.runs.append(Run(number, "tick", "succeeded", due_at, attempt_id=number))
         times = due_at, due_at, due_at + lasting * S
@@ -112,7 +115,6 @@ BROKEN = [
     (2, "has 2 runs", ticking(1, 2, 2, 3)),
     (2, "has 2 runs or records", ticking(2, 3, skipped=(1, 2))),
     (2, "for no reason", ticking(3, skipped=(1, 2), may_overlap=True)),
-    (2, "twice at once", ticking(1, 2, 3, lasting=2)),
     (2, "not a tick", ticking(1, 1.5, 2, 3)),
     (3, "1 µs early", history(success(-0.000_001))),
     (3, "early", history(success(-60), clock_steps=[ClockStep(3600 * S, 0)])),
@@ -127,6 +129,12 @@ BROKEN = [
     (4, "was dropped", history(success(), state="waiting")),
     (4, "recorded as interrupted", history(INTERRUPTED, success(2))),
     (4, "recorded as lost", history(LOST, job="once", state="failed")),
+    (
+        4,
+        "recorded as lost",
+        history(success(), losses=[Attempt(RUN, 1, EXECUTOR, "lost", DUE, DUE)]),
+    ),
+    (4, "recorded as killed", cancelled("already_started", 0.5, (0, "interrupted", "killed"))),
     (4, "attempts=1", history(LOST, success(12), job="once", absences=KILLED)),
     (4, "attempts=1", history(INTERRUPTED, success(2), job="once", drains={EXECUTOR: DUE})),
     *(

@@ -3,32 +3,29 @@
 from tests.chaos.checker import check
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import FAULTS
+from tests.chaos.traffic import untested
 from tests.chaos.trial import ETCD_MEMBERS, EXECUTORS, NODES, plan, run_trial
+from tests.cluster.lost_executors import lose_two_executors
 from tests.cluster.scenes import hold
 from tests.servers import Etcd
 
 SEED = 1
-# Losing an executor's attempts takes longest, so the other faults pass that time.
-SHORT_PLAN = [
-    "kill-executor",
-    "kill-leader",
-    "lose-etcd-member",
-    "drop-connections",
-    "stop-executor",
-    "stop-leader",
-]
+SHORT_PLAN = ["lose-etcd-member", "kill-leader", "drop-connections", "stop-executor"]
 
 
-def test_a_short_run_breaks_no_promise(tmp_path, postgresql_server, postgres_url):
+def test_a_short_run_breaks_no_promise_and_a_dead_executors_shard_runs_elsewhere(
+    tmp_path, postgresql_server, postgres_url
+):
+    shop_url = postgresql_server.create_database()
+    options = {"nodes": NODES, "executors": EXECUTORS, "shop_url": shop_url}
     with (
         Etcd(ETCD_MEMBERS, durable=False) as etcd,
-        Cluster(
-            tmp_path, postgresql_server, postgres_url, etcd, nodes=NODES, executors=EXECUTORS
-        ) as cluster,
+        Cluster(tmp_path, postgresql_server, postgres_url, etcd, **options) as cluster,
     ):
-        evidence = run_trial(cluster, SEED, SHORT_PLAN)
-    assert [*map(str, check(evidence)), *cluster.crashes()] == []
-    assert {run.state for run in evidence.runs} >= {"succeeded", "failed", "cancelled"}
+        evidence = run_trial(cluster, SEED, SHORT_PLAN, last_scene=lose_two_executors)
+    postgresql_server.drop_database(shop_url)
+    troubles = [*cluster.crashes(), *untested(evidence), *map(str, check(evidence))]
+    assert not troubles, "\n".join(troubles)
 
 
 def test_without_the_fence_the_checker_fails(tmp_path, postgresql_server, postgres_url, etcd):

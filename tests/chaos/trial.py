@@ -8,9 +8,14 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+from tests.chaos.cluster import PATIENCE
 from tests.chaos.faults import FAULTS
 from tests.chaos.load import Load
+from tests.chaos.traffic import untested
+from tests.waiting import wait_until
+from tickwell.values.instants import now_us
 
 NODES = EXECUTORS = ETCD_MEMBERS = 3
 # One node and one executor are always left alone, so the cluster has no reason to halt.
@@ -25,10 +30,18 @@ def plan(seed, count, names=tuple(FAULTS)):
     return planned[:count]
 
 
-def run_trial(cluster, seed, planned, say=print):
-    """Inflicts the planned faults under load, and gives the evidence."""
+def run_trial(cluster, seed, planned, say=print, *, last_scene=None):
+    """Inflicts the planned faults under load, and gives the evidence.
+
+    The load goes on until every feature has seen traffic, so that a short plan need not be lucky.
+    """
     try:
-        _inflict(cluster, seed, planned, say)
+        with Load(cluster, seed):
+            _inflict(cluster, seed, planned, say)
+            if last_scene:
+                last_scene(cluster)
+            with suppress(AssertionError):  # The caller names what is missing.
+                wait_until(lambda: not untested(cluster.evidence(now_us())), PATIENCE, interval=1)
     except AssertionError as halt:  # The evidence may well show why.
         cluster.halts.append(f"The trial was cut short. {halt}")
     return cluster.conclude()
@@ -44,7 +57,7 @@ def _inflict(cluster, seed, planned, say):
         finally:
             room[fault.takes].release()
 
-    with Load(cluster, seed), ThreadPoolExecutor(sum(MOST_AT_ONCE.values())) as threads:
+    with ThreadPoolExecutor(sum(MOST_AT_ONCE.values())) as threads:
         for number, name in enumerate(planned, 1):
             fault = FAULTS[name]
             time.sleep(pace.uniform(0.2, 1.5))

@@ -1,5 +1,6 @@
 """Steps that tests of a rigged cluster share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import grpc
@@ -8,6 +9,14 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from tests.chaos.checker import check
 from tests.waiting import wait_until
+
+
+def side_by_side(*scenes):
+    """Plays scenes at once, each on a cluster of its own, since they mostly wait for timers."""
+    with ThreadPoolExecutor(len(scenes)) as threads:
+        played = [threads.submit(scene) for scene in scenes]
+    if errors := [error for each in played if (error := each.exception())]:
+        raise ExceptionGroup("Scenes failed", errors)
 
 
 @contextmanager

@@ -50,7 +50,7 @@ def test_a_claim_and_a_submission_whose_commits_get_no_answer_take_effect_once(s
 
 
 def test_a_restored_backup_neither_repeats_a_held_attempt_nor_reuses_ids(start_cluster):
-    cluster = start_cluster(nodes=1, with_etcd=False)
+    cluster = start_cluster(nodes=1, etcd=None)
     (node,) = cluster.nodes
     release, query = cluster.directory / "release", cluster.stored.query
     submit = cluster.caller.submit("task", delay=3600, until_exists=str(release))

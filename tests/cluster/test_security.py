@@ -1,13 +1,18 @@
 """Encryption on every connection, and secrets that stay out of logs."""
 
+import json
 import secrets
+import shutil
+import subprocess
+import sys
 
 import grpc
 import pytest
 
 from tests.chaos import journal
+from tests.cluster.private_network import UNSHARE
 from tests.cluster.scenes import unseat_by_refusal
-from tests.harness import Api
+from tests.harness import Api, environment
 from tests.servers import CertificateAuthority, Etcd, TcpProxy, free_port
 from tests.waiting import wait_until
 from tickwell import Client, Tls
@@ -93,18 +98,19 @@ def test_plain_tls_needs_no_client_certificate_but_a_trusted_node(processes, sql
     assert not is_served(node, Tls(ca=stranger.ca_file))
 
 
-def test_listening_beyond_loopback_needs_tls_or_plaintext_and_a_failed_start_shows_no_password(
-    processes, postgresql_server, postgres_url
-):
-    # The login fails, so even the node that may listen never serves the network.
+def test_listening_on_all_interfaces_needs_tls_or_plaintext(tmp_path):
+    if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], check=False).returncode:
+        pytest.xfail("Without a private network, the node would be open to the real one.")
+    command = [*UNSHARE, sys.executable, "-m", "tests.cluster.private_network", tmp_path]
+    seen = json.loads(subprocess.check_output(command, env=environment()))
+    status, output = seen["refusal"]
+    assert status != 0 and "without TLS" in output and "--plaintext" in output
+    assert seen["leader"] == seen["address"]
+
+
+def test_a_failed_start_shows_no_password(processes, postgresql_server, postgres_url):
     password = secrets.token_hex(8)
-    url = postgres_url.replace(postgresql_server.password, password)
-    unasked, asked = (
-        processes.node(url, "--listen", f":{free_port()}", *flags, wait=False)
-        for flags in ([], ["--plaintext"])
-    )
-    assert unasked.wait() != 0
-    assert "without TLS" in unasked.output and "--plaintext" in unasked.output
-    assert asked.wait() != 0
-    assert "password authentication failed" in asked.output
-    assert password not in unasked.output + asked.output
+    node = processes.node(postgres_url.replace(postgresql_server.password, password), wait=False)
+    assert node.wait() != 0
+    assert "password authentication failed" in node.output
+    assert password not in node.output

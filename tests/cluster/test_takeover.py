@@ -1,12 +1,18 @@
 """The lead moves when its holder stops, dies or freezes, and nothing is dropped or repeated."""
 
+from contextlib import suppress
+from functools import partial
+
 from tests.cluster.scenes import (
     etcd_winner,
     leader_replaced,
     promises_kept,
     rejoins,
+    side_by_side,
     unseat_by_refusal,
 )
+from tests.conftest import SERVERS
+from tests.servers import MissingServer
 from tests.waiting import wait_until
 
 
@@ -32,8 +38,16 @@ def test_a_leader_whose_port_refuses_or_that_stops_or_dies_is_replaced(start_clu
 
 
 def test_a_leader_frozen_in_a_transaction_blocks_nobody_and_harms_nothing_when_thawed(
-    start_cluster, database_server
+    start_cluster, request
 ):
+    servers = []
+    for name in SERVERS:
+        with suppress(MissingServer):  # The store's tests report it.
+            servers.append(request.getfixturevalue(f"{name}_server"))
+    side_by_side(*(partial(_freeze_in_transactions, start_cluster, each) for each in servers))
+
+
+def _freeze_in_transactions(start_cluster, database_server):
     cluster = start_cluster(database_server)
     with promises_kept(cluster):
         for point in ("claim", "results"):  # Each holds a different row.
@@ -45,7 +59,7 @@ def test_a_leader_frozen_in_a_transaction_blocks_nobody_and_harms_nothing_when_t
 
 
 def test_without_etcd_one_node_leads_and_the_other_says_why_and_takes_over(start_cluster):
-    cluster = start_cluster(with_etcd=False)
+    cluster = start_cluster(etcd=None)
     with promises_kept(cluster):
         leader = cluster.leader()
         (follower,) = set(cluster.nodes) - {leader}

@@ -21,13 +21,17 @@ def violations(case):
         if run is None or cancel.effect is None:
             continue
         told = f"the cancel of run {run.id} was answered {cancel.effect} at {moment}"
-        starts = case.starts_of[run.id]
-        running = [start for start in starts if was_running(start, moment)]
-        after = [start for start in starts if start.started_at > moment]
-        if cancel.effect == "already_started" and after and _was_claimed(case, after[0], moment):
-            del after[0]
-        if after:
-            yield f"{told}, but then came {after[0]}"
+        running = [start for start in case.starts_with_shards(run) if was_running(start, moment)]
+        for part in (run, *case.shards_of[run.id]):
+            after = [start for start in case.starts_of[part.id] if start.started_at > moment]
+            if (
+                after
+                and cancel.effect == "already_started"
+                and _was_claimed(case, after[0], moment)
+            ):
+                del after[0]
+            if after:
+                yield f"{told}, but then came {after[0]}"
         if cancel.effect == "cancelled" and running:
             yield f"{told}, in the middle of {running[0]}"
         if cancel.effect == "not_found" or (cancel.effect == "cancelled" != run.state):

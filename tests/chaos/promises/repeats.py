@@ -6,23 +6,23 @@ with it, or a fault has to have hit that very executor at that time.
 
 from itertools import pairwise
 
-from tests.chaos.case import SECOND
+from tests.chaos.case import LONGEST_UNREAD
 from tests.chaos.evidence import FOR_EVER
 
 _HANDLERS_OWN = ("failed", "snoozed", "gave_up")
-# The times that an executor reports leave out how long the start lay in its socket.
-_LONGEST_UNREAD = 5 * SECOND
 
 
 def violations(case):
-    for record in case.evidence.attempts:
+    still_lost = {record.id for record in case.evidence.attempts if record.outcome == "lost"}
+    overwritten = [loss for loss in case.evidence.losses if loss.id not in still_lost]
+    for record in (*case.evidence.attempts, *overwritten):
         if not _is_true(case, record):
             yield (
                 f"attempt {record.id} of run {record.run_id} is recorded as {record.outcome}, "
                 f"which neither its handler nor a fault of executor {record.executor} explains"
             )
     for run in case.evidence.runs:
-        starts, allowed = case.starts_of[run.id], case.evidence.attempts_allowed[run.job]
+        starts, allowed = case.starts_of[run.id], case.policy(run).attempts
         for earlier, later in pairwise(starts):
             if problem := _wrong_with_repeat(case, earlier, later, allowed):
                 yield f"run {run.id} of {run.job} started again {problem}: {earlier}, {later}"
@@ -41,16 +41,22 @@ def _is_true(case, record):
     start = next((s for s in case.starts_of[record.run_id] if s.attempt_id == record.id), None)
     if record.outcome in _HANDLERS_OWN:
         return start is not None and start.outcome == record.outcome
+    if record.outcome == "killed" and _had_reason_to_kill(case, case.runs.get(record.run_id)):
+        return True
     error = case.clock_error(record.started_at, record.ended_at)
     if record.outcome == "lost":
         given_up_by = record.ended_at + error
     elif record.outcome == "interrupted":
-        given_up_by = record.ended_at + error + _LONGEST_UNREAD
+        given_up_by = record.ended_at + error + LONGEST_UNREAD
         if case.was_draining(record.executor, given_up_by):
             return True
     else:
         given_up_by = FOR_EVER  # A late result has replaced the outcome "lost", and its time.
     return case.was_away(record.executor, record.started_at - error, given_up_by)
+
+
+def _had_reason_to_kill(case, run):
+    return run and (any(each.kills for each in case.cancels_of(run)) or case.was_overtaken(run))
 
 
 def _wrong_with_repeat(case, earlier, later, allowed):

@@ -12,7 +12,7 @@ _NOT_TRIES = ("snoozed", "interrupted")
 
 def violations(case):
     evidence = case.evidence
-    by_tag = grouped(evidence.runs, "tag")
+    by_tag = grouped((run for run in evidence.runs if not case.policy(run).through_outbox), "tag")
     for submit in evidence.submits:
         yield from _broken_answers(case, submit, by_tag[submit.tag])
     for tag in by_tag.keys() - {None} - {submit.tag for submit in evidence.submits}:
@@ -23,10 +23,8 @@ def violations(case):
     for run_id in {start.run_id for start in evidence.starts} - case.runs.keys():
         yield f"run {run_id} started, but SQL does not hold it"
 
-    replacing = grouped((submit for submit in evidence.submits if submit.replaces), "key")
     for run in filter(case.should_have_ended, evidence.runs):
-        replaced = any(each.job == run.job and each.tag != run.tag for each in replacing[run.key])
-        if problem := _wrong_with_state(case, run, replaced):
+        if problem := _wrong_with_state(case, run):
             yield f"run {run.id} of {run.job} is {run.state}, {problem}"
 
 
@@ -50,24 +48,26 @@ def _broken_answers(case, submit, made):
         yield f"{name} was answered with {answer}, but made the runs {ids}"
 
 
-def _wrong_with_state(case, run, replaced):
+def _wrong_with_state(case, run):
     match run.state:
+        case "succeeded" | "failed" if case.shards_of[run.id]:
+            return None  # See `shards`.
+        case "cancelled" if case.policy(run).through_outbox:
+            return None  # See `outbox`.
         case "succeeded":
             ends = {(start.attempt_id, start.outcome) for start in case.starts_of[run.id]}
             return (run.attempt_id, "succeeded") not in ends and "but that attempt did not succeed"
         case "failed":
             return not _is_used_up(case, run) and "with attempts left"
         case "cancelled":
-            effects = {cancel.effect for cancel in case.cancels_of[run.id]}
-            asked = replaced or effects & {"cancelled", "already_started", None}
-            return not asked and "but nobody cancelled it"
+            return not case.was_cancelled(run) and "but nobody cancelled it"
         case "skipped" if run.tag is None:
             return None
     return "long after it should have run"
 
 
 def _is_used_up(case, run):
-    allowed = case.evidence.attempts_allowed[run.job]
+    allowed = case.policy(run).attempts
     records = case.records_of[run.id]
     outcomes = [record.outcome for record in records]
     # A late result changes a lost attempt's outcome, but it has counted as a try all the same.
