@@ -19,13 +19,22 @@ Arguments: TypeAlias = Mapping[str, Any]
 _PLAIN = {str, int, bool, type(None)}
 _SURELY_WITHIN_LIMITS = 2 * limits.ARGUMENTS_DEPTH
 _NAIVE_TIME = re.compile(r'T\d\d:\d\d:\d\d(?:\.\d+)?"')
+_NUMBER_AS_NAME = re.compile(r'\d":')
+_MASK = "**********"
 _UNENCODABLE = (TypeError, ValueError, RecursionError, OverflowError, msgspec.EncodeError)
+
+
+class _Loss(ValueError):
+    """Names something in a value that would arrive as something else, and says what to do."""
 
 
 def _simpler(value: object) -> object:
     """The JSON form of what msgspec does not know but an executor can make again."""
     if hasattr(value, "model_dump"):  # Pydantic's
-        return value.model_dump(mode="json", by_alias=True)
+        dumped = value.model_dump(mode="json", by_alias=True)
+        # Its JSON no longer shows what was lost. A model may be written to reveal its secrets.
+        _refuse_losses(value.model_dump(), masked=_MASK in repr(dumped))
+        return dumped
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, msgspec.Raw):
@@ -52,12 +61,13 @@ def encode_arguments(arguments: Arguments | None) -> str:
         text = _encode(arguments).decode()
     except _UNENCODABLE:
         raise _unencodable(arguments) from None
-    # NaN becomes null. Look inside the values only if the text shows a sign of trouble.
-    if "null" in text or ("T" in text and _NAIVE_TIME.search(text)):
-        for name, value in arguments.items():
-            if type(value) not in _PLAIN:
-                simple = msgspec.to_builtins(value, builtin_types=[datetime], enc_hook=_simpler)
-                _refuse_losses(name, simple)
+    # Look inside the values only if the text shows a sign of trouble. NaN becomes null.
+    if (
+        "null" in text
+        or ("T" in text and _NAIVE_TIME.search(text))
+        or (text.rfind("{") and _NUMBER_AS_NAME.search(text))
+    ):
+        _look_inside(arguments)
     if len(text) > _SURELY_WITHIN_LIMITS and _may_pass_a_limit(text):
         _refuse_excess(arguments, text)
     return text
@@ -75,6 +85,8 @@ def _unencodable(arguments: Arguments) -> InvalidInput:
             return _invalid(f"arguments have the name {quoted(name)}. Every name must be text.")
         try:
             _encode({name: value})
+        except _Loss as loss:
+            return _invalid(f"argument {quoted(name)} holds {loss}")
         except RecursionError:
             return _invalid(
                 f"argument {quoted(name)} contains itself, or is nested too deep. Flatten it."
@@ -87,23 +99,37 @@ def _unencodable(arguments: Arguments) -> InvalidInput:
     return _invalid("arguments changed while they were being read. Pass a copy.")
 
 
-def _refuse_losses(name: str, value: object) -> None:
+def _look_inside(arguments: Arguments) -> None:
+    for name, value in arguments.items():
+        if type(value) not in _PLAIN:
+            simple = msgspec.to_builtins(value, builtin_types=[datetime], enc_hook=_simpler)
+            try:
+                _refuse_losses(simple)
+            except _Loss as loss:
+                raise _invalid(f"argument {quoted(name)} holds {loss}") from None
+
+
+def _refuse_losses(value: object, *, masked: bool = False) -> None:
     pending = [value]
     while pending:
         part = pending.pop()
         if isinstance(part, dict):
+            if twice := [key for key in part if not isinstance(key, str) and str(key) in part]:
+                raise _Loss(f"the key {twice[0]} also as text, which JSON would merge. Keep one.")
             pending += part.values()
-        elif isinstance(part, list | tuple):
+        elif isinstance(part, list | tuple | set | frozenset):
             pending += part
         elif isinstance(part, float) and not math.isfinite(part):
-            raise _invalid(
-                f"argument {quoted(name)} holds {part}, which JSON has no number for. "
-                "Pass None, or text."
-            )
+            raise _Loss(f"{part}, which JSON has no number for. Pass None, or text.")
         elif isinstance(part, datetime) and part.utcoffset() is None:
-            raise _invalid(
-                f"argument {quoted(name)} holds {part.isoformat()}, which has no zone, so another "
-                "machine could take it for another instant. Give it a tzinfo, or pass text."
+            raise _Loss(
+                f"{part.isoformat()}, which has no zone, so another machine could take it for "
+                "another instant. Give it a tzinfo, or pass text."
+            )
+        elif masked and hasattr(part, "get_secret_value"):
+            raise _Loss(
+                f"a {type(part).__name__}, which would arrive as {_MASK!r}. Pass an id, and let "
+                "the handler look the secret up."
             )
 
 

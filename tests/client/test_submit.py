@@ -6,6 +6,7 @@ from types import MappingProxyType, SimpleNamespace
 from uuid import UUID
 
 import pytest
+from pydantic import SecretStr, create_model
 
 from tests.client.fixtures import waiting
 from tickwell import Client, InvalidInput, KeyExists, NotFound, PermissionDenied, Unauthenticated
@@ -97,13 +98,16 @@ def test_rich_arguments_become_plain_json(client):
         (float("nan"), "holds nan"),
         ({"lines": [Line(float("-inf"))]}, "holds -inf"),
         ([datetime(2030, 1, 1)], "has no zone"),
+        (create_model("Login", at=datetime)(at=datetime(2030, 1, 1)), "has no zone"),
+        ([create_model("Login", word=SecretStr)(word="hunter2")], "holds a SecretStr"),
+        ({1: "a", "1": "b"}, "the key 1 also as text"),
         (object(), "cannot be JSON"),
         ("\ud800", "cannot be JSON"),
         (CYCLE, "contains itself"),
         (nested(70), "64 levels"),
         ("订" * 90_000, "256 KiB"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_an_argument_that_would_not_arrive_is_named(client, value, message):
     with pytest.raises(InvalidInput, match=f"'guilty'.*{message}.*Nothing was stored") as caught:
