@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tickwell import Client, Submission, Unauthenticated
+from tickwell import Client, JobSpec, Submission, Unauthenticated
 from tickwell.outbox.forwarder import PAGE, Forwarder
 from tickwell.values.instants import HOUR, SECOND, from_us, now_us
 
@@ -17,9 +17,10 @@ def hold(shop, *keys):
 
 
 def test_a_refused_entry_is_kept_reported_once_and_retried(shop, caplog):
-    hold(shop, "taken", "hopeless")
+    hold(shop, "hopeless")
     with shop.transaction() as close:
-        close.using(key="taken", if_exists="error", delay="1d").submit(1)
+        close.using(key="taken", delay="1d", expires=datetime.now(UTC) + timedelta(2)).submit(1)
+        close.reschedule(key="taken", delay="3d")  # Past its expiry.
         close.using(key="taken", if_exists="replace", delay="1d").submit(2)
         close.using(key="free", delay="1d").submit(3)
     start = now_us()
@@ -27,20 +28,24 @@ def test_a_refused_entry_is_kept_reported_once_and_retried(shop, caplog):
         shop.forward(now_us=lambda seconds=seconds: start + int(seconds * SECOND))
         (stuck,) = shop.outbox.stuck()
         assert (stuck.refusals, stuck.retry_at) == (refusals, from_us(start + next_try * SECOND))
-    assert stuck.error.startswith("key 'taken' of job 'close' is held by run")
+    assert "expires" in stuck.error
     assert [each.levelno for each in caplog.records if "refused" in each.message] == [logging.ERROR]
     assert (shop.outbox.backlog(), shop.states("free")) == (2, ["waiting"])
 
     shop.app.client.cancel("close", key="taken")
     shop.forward(now_us=lambda: start + HOUR)
-    assert shop.states("taken") == ["cancelled", "cancelled", "waiting"]
+    assert shop.states("taken") == ["cancelled", "waiting"]
     assert shop.app.client.get("close", key="taken").arguments == {"order": 2}
 
     with shop.transaction() as close:
         close.using(key="hopeless", if_exists="error").submit()
         close.using(key="hopeless", if_exists="replace").submit()
     shop.forward()
+    shop.app.client.cancel("close", key="hopeless")
+    shop.forward(now_us=lambda: start + HOUR)  # The key is free, but the work would be done twice.
     (stuck,) = shop.outbox.stuck()
+    assert stuck.error.startswith("key 'hopeless' of job 'close' is held by run")
+    assert stuck.retry_at is None
     assert not shop.outbox.discard(stuck.id + 1)  # That one only waits.
     assert shop.outbox.discard(stuck.id)
     shop.forward()
@@ -60,9 +65,41 @@ def test_pages_of_stuck_entries_hold_up_no_other_key(shop):
 
     with shop.transaction() as close:
         close.using(key="free").submit()
+    with shop.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE tickwell_outbox SET retry_at_us = 1 WHERE refusals > 0")
     with shop.outbox.open() as store:  # Every retry is due, and one page is enough.
         Forwarder(store, shop.app.client, lambda: start + HOUR).forward_page()
     assert shop.states("free") == ["waiting"]
+
+
+def test_an_unreadable_entry_holds_up_only_its_key(shop):
+    with shop.transaction() as close:
+        close.using(key="odd", delay="1d").submit(1)
+    with shop.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE tickwell_outbox SET action = 'pause', body = '{}'")
+    with shop.transaction() as close:
+        close.using(key="odd", delay="1d").submit(2)
+        close.using(key="free", delay="1d").submit(3)
+    shop.forward()
+    assert (shop.states("odd"), shop.states("free")) == ([], ["waiting"])
+    assert [(each.action, each.job) for each in shop.outbox.stuck()] == [("pause", None)]
+    with shop.transaction() as close:
+        close.cancel(key="odd")
+    shop.forward()
+    assert shop.outbox.backlog() == 0
+
+
+def test_a_cancel_voids_what_was_stuck_before_a_rename(shop):
+    hold(shop, "taken")
+    with shop.transaction() as close:
+        close.using(key="taken", if_exists="error").submit()
+    shop.forward()
+    shut = shop.app.job(lambda: None, name="shut", was="close", outbox=shop.outbox)
+    shop.app.client.apply_jobs([JobSpec("shut", declared={}, was=["close"])])
+    with shop.engine.begin() as connection:
+        shut.in_transaction(connection).cancel(key="taken")
+    shop.forward()
+    assert (shop.outbox.backlog(), shop.states("taken")) == (0, ["cancelled"])
 
 
 def test_an_outage_is_not_a_refusal(shop, node):

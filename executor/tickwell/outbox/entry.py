@@ -82,13 +82,17 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class StuckEntry(msgspec.Struct, frozen=True, kw_only=True):
-    """An entry that the cluster has refused. Later entries of its key wait behind it."""
+    """An entry that the cluster has refused. Later entries of its key wait behind it.
+
+    One that cannot be read has no job, key or `written_at`. One that is not retried has no
+    `retry_at`.
+    """
 
     id: int
-    action: Action
-    job: str
+    action: str
+    job: str | None
     key: str | None
-    written_at: datetime
+    written_at: datetime | None
     refusals: int
     error: str
-    retry_at: datetime
+    retry_at: datetime | None

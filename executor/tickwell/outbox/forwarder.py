@@ -8,9 +8,10 @@ from typing import Any
 
 from tickwell.client import Client
 from tickwell.client.change import NOTHING_STORED
+from tickwell.errors import KeyExists
 from tickwell.outbox.entry import Entry
 from tickwell.outbox.sending import Refusal, send, send_together
-from tickwell.outbox.store import Refused, Store
+from tickwell.outbox.store import NEVER, Refused, Store
 from tickwell.values.instants import MINUTE, SECOND
 
 log = logging.getLogger("tickwell.outbox")
@@ -112,6 +113,9 @@ class Forwarder:
 
     def _reported(self, entry: Entry, refusal: Refusal) -> Refused:
         why = str(refusal).removesuffix(NOTHING_STORED).rstrip()
+        if isinstance(refusal, KeyExists):  # Once the holder had ended, a retry would repeat it.
+            log.error("Entry %d (%s) was refused for good: %s", entry.id, entry.call, why)
+            return Refused(entry.id, why, NEVER)
         if not entry.refusals:
             log.error(
                 "Entry %d (%s) was refused and will be retried: %s", entry.id, entry.call, why

@@ -3,18 +3,25 @@
 An entry's `retry_at_us` is zero until the cluster has refused it.
 """
 
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from tickwell.outbox.entry import Call, Entry, StuckEntry
-from tickwell.values.instants import from_us
+from tickwell.values.instants import MINUTE, from_us
 from tickwell.values.text import cut
+
+log = logging.getLogger("tickwell.outbox")
 
 ENTRIES_TABLE = "tickwell_outbox"
 LEASES_TABLE = "tickwell_outbox_lease"
 ERROR_BYTES = 2000
+NEVER = 2**62
+UNREADABLE = (
+    "It cannot be read: a newer release wrote it, or it is damaged. Upgrade, or discard it."
+)
 
 _decode = msgspec.json.Decoder(Call).decode
 
@@ -55,22 +62,30 @@ class Store:
         There is no cursor, since an entry may commit after one with a higher id.
         """
         stuck = f"line IN (SELECT line FROM {self._entries} WHERE app = :app AND retry_at_us > 0)"
-        return self._read(
+        sql = (
             f"SELECT id, body, refusals, {stuck} FROM {self._entries} "
             "WHERE app = :app AND retry_at_us <= :now "
             f"AND (retry_at_us > 0 OR action = 'cancel' OR NOT ({stuck})) "
-            f"ORDER BY retry_at_us, id LIMIT {limit:d}",
-            now=now_us,
+            f"ORDER BY retry_at_us, id LIMIT {limit:d}"
         )
+        entries, unreadable = self._read(sql, now=now_us)
+        while unreadable:
+            self.keep([Refused(each, UNREADABLE, now_us + MINUTE) for each in unreadable])
+            log.error("Entry %d was set aside. %s", unreadable[0], UNREADABLE)
+            # Again, since the entries behind them must now wait.
+            entries, unreadable = self._read(sql, now=now_us)
+        return entries
 
     def before(self, entry: Entry, limit: int) -> list[Entry]:
-        """The first of the earlier entries of its key."""
-        return self._read(
+        """The first of the earlier entries of its key. Drops those that cannot be read."""
+        entries, unreadable = self._read(
             f"SELECT id, body, refusals, 0 FROM {self._entries} "
             f"WHERE line = :line AND id < :id AND app = :app ORDER BY id LIMIT {limit:d}",
             line=entry.call.line(),
             id=entry.id,
         )
+        self.delete(unreadable)
+        return entries if entries or not unreadable else self.before(entry, limit)
 
     def delete(self, ids: Sequence[int]) -> None:
         if ids:
@@ -101,21 +116,21 @@ class Store:
 
     def stuck(self, limit: int) -> list[StuckEntry]:
         rows = self._rows(
-            f"SELECT id, body, refusals, error, retry_at_us FROM {self._entries} "
+            f"SELECT id, action, body, refusals, error, retry_at_us FROM {self._entries} "
             f"WHERE app = :app AND retry_at_us > 0 ORDER BY id LIMIT {limit:d}"
         )
         return [
             StuckEntry(
                 id=entry_id,
-                action=(call := _decode(body)).action,
-                job=call.job,
-                key=call.key,
-                written_at=call.written_at,
+                action=action,
+                job=call.job if (call := _readable(body)) else None,
+                key=call.key if call else None,
+                written_at=call.written_at if call else None,
                 refusals=refusals,
                 error=error,
-                retry_at=from_us(retry_at_us),
+                retry_at=None if retry_at_us == NEVER else from_us(retry_at_us),
             )
-            for entry_id, body, refusals, error, retry_at_us in rows
+            for entry_id, action, body, refusals, error, retry_at_us in rows
         ]
 
     def create_lease(self) -> None:
@@ -150,17 +165,28 @@ class Store:
         join = f"STRAIGHT_JOIN {self._entries} FORCE INDEX (PRIMARY) ON id = wanted"
         return f"({listed}) AS listed {join}", ""
 
-    def _read(self, sql: str, **parameters: object) -> list[Entry]:
-        return [
-            Entry(entry_id, _decode(body), refusals, bool(key_is_stuck))
-            for entry_id, body, refusals, key_is_stuck in self._rows(sql, **parameters)
-        ]
+    def _read(self, sql: str, **parameters: object) -> tuple[list[Entry], list[int]]:
+        """The entries, and the ids of the rows that cannot be read."""
+        entries, unreadable = [], []
+        for entry_id, body, refusals, key_is_stuck in self._rows(sql, **parameters):
+            if call := _readable(body):
+                entries.append(Entry(entry_id, call, refusals, bool(key_is_stuck)))
+            else:
+                unreadable.append(entry_id)
+        return entries, unreadable
 
     def _rows(self, sql: str, **parameters: object) -> Sequence[Sequence[Any]]:
         return self._execute(sql, app=self._app, **parameters).rows
 
     def _change(self, sql: str, **parameters: object) -> bool:
         return self._execute(sql, app=self._app, **parameters).changed > 0
+
+
+def _readable(body: str) -> Call | None:
+    try:
+        return _decode(body)
+    except msgspec.DecodeError:
+        return None
 
 
 def _ascii(error: str) -> str:

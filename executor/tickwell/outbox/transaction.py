@@ -101,10 +101,12 @@ class JobInTransaction(SubmitterInTransaction[P]):
 
     def cancel(self, *, key: str, kill: bool = False) -> None:
         """Cancels the run that has the key, and voids the key's entries that are stuck."""
-        self._write(self._cancellation(key, kill))
+        for call in self._cancellations(key, kill):
+            self._write(call)
 
     async def acancel(self, *, key: str, kill: bool = False) -> None:
-        await self._awrite(self._cancellation(key, kill))
+        for call in self._cancellations(key, kill):
+            await self._awrite(call)
 
     def reschedule(
         self, *, key: str, delay: Duration | None = None, at: datetime | None = None
@@ -117,8 +119,12 @@ class JobInTransaction(SubmitterInTransaction[P]):
     ) -> None:
         await self._awrite(self._move(key, delay, at))
 
-    def _cancellation(self, key: str, kill: bool) -> Call:
-        return replace(self._call("cancel", checked_key(key)), kill=bool(kill))
+    def _cancellations(self, key: str, kill: bool) -> list[Call]:
+        """One for each name of the job, since a stuck entry may be from before a rename."""
+        return [
+            replace(self._call("cancel", checked_key(key)), job=name, kill=bool(kill))
+            for name in (*self._job.was, self._job.name)
+        ]
 
     def _move(self, key: str, delay: Duration | None, at: datetime | None) -> Call:
         return replace(self._call("reschedule", checked_key(key)), at=self._due(delay, at))

@@ -26,8 +26,9 @@ class Command(BaseCommand):
             raise CommandError(error) from None
         self.stdout.write(f"Entries in the outbox: {outbox.backlog():,}")
         for entry in stuck:
+            written = entry.written_at and f"{entry.written_at:%Y-%m-%d %H:%M:%S %Z}"
             self.stdout.write(
                 f"{entry.id}  {entry.action} {entry.job}  key={entry.key!r}  "
-                f"written={entry.written_at:%Y-%m-%d %H:%M:%S %Z}  refusals={entry.refusals}\n"
+                f"written={written}  refusals={entry.refusals}\n"
                 f"    {entry.error}"
             )
