@@ -64,6 +64,10 @@ async def test_a_bad_submission_fails_only_its_own_caller(aclient, client):
     assert failures == {5: NotFound, 20: KeyExists}
     assert len(waiting(client)) == 32
 
+    rivals = [aclient.submit("work", key="one", if_exists="error") for _ in range(3)]
+    winner, *losers = await asyncio.gather(*rivals, return_exceptions=True)
+    assert [each.run_id for each in losers] == [winner.id] * 2
+
 
 async def test_a_cancelled_caller_affects_no_other(aclient, batch_sizes):
     first, *others = [asyncio.ensure_future(aclient.submit("work")) for _ in range(5)]

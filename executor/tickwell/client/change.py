@@ -13,9 +13,10 @@ NOTHING_STORED = "Nothing was stored."
 class Change:
     """Surrounds a call that changes something. Gives its request id, and completes its errors."""
 
-    __slots__ = ("request_id",)
+    __slots__ = ("_parts", "request_id")
 
     def __init__(self, request_id: str | None) -> None:
+        self._parts: tuple[str, ...] = ()
         try:
             self.request_id = (
                 os.urandom(12).hex() if request_id is None else checked_request_id(request_id)
@@ -34,6 +35,8 @@ class Change:
 
     def complete(self, error: TickwellError, done_so_far: str = "") -> None:
         """Adds the outcome to an error. `done_so_far` is for a call made of several requests."""
+        for part in self._parts:  # The caller has never seen these.
+            reword(error, str(error).replace(repr(part), repr(self.request_id)))
         if error.outcome_unknown:
             error.request_id = self.request_id
             lead = f"{done_so_far}, and for the rest the" if done_so_far else "The"
@@ -47,7 +50,9 @@ class Change:
 
     def part(self, label: int | str) -> str:
         """The request id for one of several requests. It is the same when the call is repeated."""
-        return hashlib.blake2b(f"{label}/{self.request_id}".encode(), digest_size=16).hexdigest()
+        part = hashlib.blake2b(f"{label}/{self.request_id}".encode(), digest_size=16).hexdigest()
+        self._parts += (part,)
+        return part
 
 
 def checked_request_id(request_id: object) -> str:

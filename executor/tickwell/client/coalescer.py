@@ -129,10 +129,18 @@ class Coalescer:
 
 def _take(queue: deque[_Rider], most: int) -> list[_Rider]:
     riders: list[_Rider] = []
+    keys: set[tuple[str, str]] = set()
     size = 0
     while queue and len(riders) < most and size < BATCH_BYTES:
         rider = queue.popleft()
         if not rider.answer.done():  # Not cancelled, nor out of time.
+            asked = rider.request.submissions[0]
+            if asked.key:
+                # It would be refused for a key that the earlier rider may never get.
+                if asked.if_exists == api.IF_EXISTS_ERROR and (asked.job, asked.key) in keys:
+                    queue.appendleft(rider)
+                    break
+                keys.add((asked.job, asked.key))
             riders.append(rider)
             size += rider.request.ByteSize()
     return riders

@@ -75,6 +75,11 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
         message.due_before_at_us = max(checked_instant("due_before", due_before), 1)
     if (text := given.get("error_contains")) is not None:
         message.error_contains = checked_text("error_contains", text)
+        if not message.error_contains:
+            raise InvalidInput(
+                "error_contains is empty, so every run would match. Give text, or leave it out.",
+                field="error_contains",
+            )
     if (whole := given.get("shards_of")) is not None:
         message.whole_id = select_run(client, whole, None).id
     return message
