@@ -1,6 +1,6 @@
 """The options of `@app.job`, and the definition that they declare. See also `option_table`.
 
-The node checks what only it can, such as a cron or the name of a zone, when an executor connects.
+The node checks what only it can, such as a cron's syntax, when an executor connects.
 """
 
 from collections.abc import Iterable, Mapping
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from tickwell.checks import refuse_unknown
 from tickwell.definitions import checked, write_options
 from tickwell.errors import InvalidInput
+from tickwell.option_dates import refuse_misspelt_zone
 from tickwell.option_dates import zone_name as zone_name
 from tickwell.option_table import OPTIONS
 from tickwell.option_values import refused
@@ -28,9 +29,9 @@ from tickwell.options import (
     job_names,
 )
 from tickwell.retry import Retry
-from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.v1.types_pb2 import JobDefinition, Schedule
 from tickwell.values.durations import Duration
-from tickwell.values.text import storable
+from tickwell.values.text import quoted, storable
 
 
 class _Policies(TypedDict, total=False):
@@ -91,7 +92,22 @@ def define(options: JobOptions, *, description: str, app_zone: str) -> JobDefini
     zoned = any(options.get(name) is not None for name in ("cron", "calendar", "start", "end"))
     if options.get("zone") is not None and not zoned:
         raise refused("zone", options["zone"], "It has no effect without a cron or a calendar.")
-    return checked(write_options({"description": storable(description), **settings}, zone=app_zone))
+    definition = write_options({"description": storable(description), **settings}, zone=app_zone)
+    _check_zone(definition.schedule)
+    return checked(definition)
+
+
+def _check_zone(schedule: Schedule) -> None:
+    """Catches the usual slips early. The node, which parses the cron, has the last word."""
+    refuse_misspelt_zone(schedule.zone)
+    fields = schedule.cron.split()
+    hour = fields[1 if len(fields) == 5 else 2] if len(fields) >= 5 else ""
+    if hour.isdecimal() and not schedule.zone:
+        raise InvalidInput(
+            f"zone is missing, and the cron {quoted(schedule.cron)} names an hour. Give one such "
+            "as 'Asia/Shanghai', on the job or in App(zone=).",
+            field="zone",
+        )
 
 
 def former_names(options: JobOptions) -> tuple[str, ...]:

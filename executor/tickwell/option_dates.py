@@ -1,5 +1,6 @@
 """Reads the dates, times and zones that options take."""
 
+import difflib
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -99,6 +100,13 @@ def required_zone(name: str) -> tzinfo:
         return zone
     fix = suggestion(name, available_timezones()) or " Use a name such as Asia/Shanghai, or +08:00."
     raise InvalidInput(f"{quoted(name)} is not a zone.{fix}", field="zone")
+
+
+def refuse_misspelt_zone(name: str) -> None:
+    """Only a near miss: this machine's list may be older or shorter than the node's."""
+    if name and not known_zone(name.replace(" /", "/").replace("/ ", "/")):
+        for nearest in difflib.get_close_matches(name, available_timezones(), n=1, cutoff=0.9):
+            raise refused("zone", name, f"Did you mean {nearest!r}?")
 
 
 def zone_name(zone: object) -> str:

@@ -51,6 +51,8 @@ def test_a_cron_takes_the_apps_zone_unless_it_has_its_own(app):
     its_own = app.job(nothing, name="b", cron="0 2 * * *", zone=ZoneInfo("Asia/Tokyo"))
     assert ours.definition.schedule.zone == "Europe/Paris"
     assert its_own.definition.schedule.zone == "Asia/Tokyo"
+    with pytest.raises(InvalidInput, match="zone is missing"):
+        App("nowhere").job(nothing, cron="0 2 * * *")
 
 
 def test_partials_callable_objects_and_other_jobs_can_be_handlers(app):
@@ -79,6 +81,7 @@ async def async_generator():
         (nothing, {"cron": "* * * * *", "every": 1}, "every", "two schedules"),
         (nothing, {"every": 1, "zone": "UTC"}, "zone", "no effect without a cron"),
         (nothing, {"cron": 5}, "cron", "cron is 5"),
+        (nothing, {"cron": "0 2 * * *", "zone": "Asia/Shangai"}, "zone", "'Asia/Shanghai'"),
         (nothing, {"cron": "* * * * *", "zone": 8}, "zone", "zone is 8"),
         (nothing, {"every": 0}, "every", "every is 0"),
         (nothing, {"timeout": "long"}, "timeout", "Job 'nothing': timeout 'long' is not a"),

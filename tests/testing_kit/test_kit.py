@@ -37,10 +37,10 @@ def app():
 
 
 def test_assertions_match_and_say_what_they_found(tickwell, app):
-    close = app.job(lambda order_id, why="": None, name="close")
+    close = app.job(lambda order_id, why="": None, name="close", was="shut")
     tickwell.assert_not_submitted()
     close.using(delay="30m", key="order-1").submit(1, why="unpaid")
-    close.using(priority=5).submit(2)
+    app.client.submit("shut", {"order_id": 2}, priority=5)
     run = tickwell.assert_submitted(close, {"order_id": 1}, delay=1800, key="order-1")
     assert run.due_at == tickwell.now + timedelta(minutes=30)
     tickwell.assert_submitted(close, times=2)

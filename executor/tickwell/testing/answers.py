@@ -21,6 +21,7 @@ class Answers:
 
     def to(self, request: Message) -> Any:
         with self._cluster.lock:
+            self._use_current_names(request)
             match request:
                 case api.SubmitRequest():
                     gists = list(map(_gist, request.submissions))
@@ -41,6 +42,18 @@ class Answers:
             f"The test kit does not answer {call}, only submit, cancel, reschedule, get and wait. "
             "Use its own runs() and tick(), or test against a node."
         )
+
+    def _use_current_names(self, request: Message) -> None:
+        """A job answers to its former names too."""
+        if isinstance(request, api.SubmitRequest):
+            for asked in request.submissions:
+                asked.job = self._current_name(request.app, asked.job)
+        elif isinstance(run := getattr(request, "run", None), api.RunSelector) and run.job:
+            run.job = self._current_name(run.app, run.job)
+
+    def _current_name(self, app: str, name: str) -> str:
+        jobs = self._cluster.apps[app].jobs.values()
+        return next((job.name for job in jobs if name in job.was), name)
 
     def _once(self, request: Any, app: str, asked: object, work: Callable[[Any], Message]) -> Any:
         scope = (type(request).__name__, app, request.request_id)
