@@ -5,13 +5,16 @@ import os
 import sys
 
 from tickwell.errors import TickwellError
-from tickwell.executor.flags import APP_MEANING, FLAGS, Flag, options_from
+from tickwell.executor.flags import (
+    APP_MEANING,
+    CONNECTION_FLAGS,
+    FLAGS,
+    export_connection,
+    options_from,
+    variable_for,
+)
 from tickwell.executor.standalone import run_executor
 
-_CONNECTION_FLAGS = (
-    Flag("--url", str, "H:P,...", "The nodes."),
-    Flag("--token", str, "TOKEN", "A token with the grant APP:execute."),
-)
 _ON = ("1", "true", "yes", "on")
 
 
@@ -25,20 +28,21 @@ def main() -> None:
     parser.add_argument("target", metavar="MODULE:APP", nargs="?")
     parser.add_argument("--app", metavar="NAME", help=APP_MEANING)
     lists = {}
-    for name, kind, metavar, meaning in (*FLAGS, *_CONNECTION_FLAGS):
-        identifier = name.removeprefix("--").replace("-", "_")
-        variable = os.environ.get(f"TICKWELL_{identifier.upper()}", "")
+    for flag in (*FLAGS, *CONNECTION_FLAGS):
+        name, kind, metavar, meaning = flag
+        variable = os.environ.get(variable_for(name), "")
         if kind is bool:
             is_on = variable.strip().lower() in _ON
             parser.add_argument(name, action="store_true", default=is_on, help=meaning)
         elif kind is list:  # Not as a default, which the flag would add to instead of replacing.
-            lists[identifier] = variable.split()
+            lists[flag.identifier] = variable.split()
             parser.add_argument(name, action="append", metavar=metavar, help=meaning)
         else:
             default = variable or None
             parser.add_argument(name, type=kind, default=default, metavar=metavar, help=meaning)
     given = parser.parse_args()
     values = vars(given) | {name: vars(given)[name] or lists[name] for name in lists}
+    export_connection(values)
     try:
         run_executor(
             given.target, app=given.app, url=given.url, token=given.token, **options_from(values)

@@ -1,5 +1,6 @@
 """An executor in a process of its own: finding the app, being refused, and draining."""
 
+import re
 import signal
 import sys
 
@@ -22,7 +23,9 @@ def test_sigterm_lets_handlers_finish_and_takes_no_more(node, shop):
     assert [outcomes(stored(node, run)) for run in running] == [["succeeded"]] * 2
     assert (state(stored(node, late)), shop.journal(late)) == ("waiting", [])
     assert "INFO shop: after" in log_of(node, running[0])
-    assert "before\n" in executor.output and "INFO shop: after" in executor.output
+    assert "before\n" in executor.output and re.search(
+        r"[+-]\d{4} INFO shop: after", executor.output
+    )
 
 
 def test_what_a_second_signal_cuts_short_is_interrupted_without_using_an_attempt(node, shop):

@@ -1,14 +1,13 @@
 """`tickwell executor`: an app's handlers, in a process of their own."""
 
-import os
 from typing import Any
 
 import click
 
-from tickwell.executor.flags import options_from
+from tickwell.executor.flags import export_connection, options_from
 from tickwell.executor.standalone import run_executor
 from tickwell_admin.cli.executor_flags import executor_flags
-from tickwell_admin.cli.flags import connection_flags, shared_values, variable_for
+from tickwell_admin.cli.flags import connection_flags, shared_values
 
 
 @click.command()
@@ -24,8 +23,5 @@ def executor(target: str | None, app: str | None, **given: Any) -> None:
       tickwell executor --app ops --allow-scripts --allow-http https://billing.internal
     """
     shared = shared_values()
-    # As variables, the flags also reach any client that a handler makes.
-    for name, value in shared.items():
-        if value:
-            os.environ[variable_for(name)] = "1" if value is True else value
+    export_connection(shared)
     run_executor(target, app=app, url=shared["url"], token=shared["token"], **options_from(given))

@@ -21,6 +21,7 @@ from tickwell.executor.attempt import Attempt
 T = TypeVar("T")
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+LOG_TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
 
 # True while something that is already copied is on its way out, as a record is to stderr.
 _copied: ContextVar[bool] = ContextVar("tickwell.copied", default=False)

@@ -1,5 +1,6 @@
 """An executor's flags, for both `tickwell executor` and `python -m tickwell`."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -19,6 +20,10 @@ class Flag(NamedTuple):
     metavar: str | None
     meaning: str
 
+    @property
+    def identifier(self) -> str:
+        return self.name.removeprefix("--").replace("-", "_")
+
 
 APP_MEANING = "With no module: the app whose programs to run."
 FLAGS = (
@@ -36,6 +41,25 @@ FLAGS = (
     Flag("--allow-scripts", bool, None, "Run the app's script and command jobs."),
     Flag("--allow-http", list, "PREFIX", "Make HTTP jobs' calls to URLs under this. Repeatable."),
 )
+CONNECTION_FLAGS = (
+    Flag("--url", str, "H:P,...", "The nodes.  [default: 127.0.0.1:7470]"),
+    Flag("--token", str, "TOKEN", "The credential; safer in TICKWELL_TOKEN."),
+    Flag("--tls", bool, None, "Connect with TLS."),
+    Flag("--tls-ca", str, "FILE", "The CA that signs the nodes' certificates."),
+    Flag("--tls-cert", str, "FILE", "This client's certificate, for mutual TLS."),
+    Flag("--tls-key", str, "FILE", "Its private key."),
+)
+
+
+def variable_for(name: str) -> str:
+    return "TICKWELL_" + name.removeprefix("--").replace("-", "_").upper()
+
+
+def export_connection(values: Mapping[str, Any]) -> None:
+    """As variables, the connection's flags also reach any client that a handler makes."""
+    for flag in CONNECTION_FLAGS:
+        if value := values[flag.identifier]:
+            os.environ[variable_for(flag.name)] = "1" if value is True else value
 
 
 def options_from(values: Mapping[str, Any]) -> ExecutorOptions:

@@ -14,7 +14,7 @@ from typing import Unpack
 from tickwell.app import App
 from tickwell.errors import InvalidInput
 from tickwell.executor.capacity import Capacity, ExecutorOptions
-from tickwell.executor.capture import LOG_FORMAT, capturing
+from tickwell.executor.capture import LOG_FORMAT, LOG_TIME_FORMAT, capturing
 from tickwell.executor.core import Executor
 from tickwell.executor.loading import load_app
 from tickwell.executor.own_loop import new_loop, run_and_close
@@ -41,7 +41,7 @@ def run_executor(
     with capturing():
         found = _find_app(target, app, capacity)
         found.configure(url=url, token=token)
-        logging.basicConfig(level=logging.INFO, format=LOG_FORMAT)
+        logging.basicConfig(level=logging.INFO, format=LOG_FORMAT, datefmt=LOG_TIME_FORMAT)
         loop = new_loop()
         executor = Executor(found, capacity, loop, target)
         # A full collection would otherwise walk every imported module, and make starts late.

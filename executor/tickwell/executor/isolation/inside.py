@@ -20,7 +20,7 @@ import msgspec
 from tickwell.context import CurrentRun, running
 from tickwell.errors import TickwellError
 from tickwell.executor import endings
-from tickwell.executor.capture import LOG_FORMAT, capture_everything, capturing
+from tickwell.executor.capture import LOG_FORMAT, LOG_TIME_FORMAT, capture_everything, capturing
 from tickwell.executor.endings import Ending
 from tickwell.executor.isolation import messages, recipe
 from tickwell.executor.offer import Offer
@@ -85,7 +85,7 @@ class _Server:
             why = endings.raised(error).error
             self._say(messages.Loaded(f"An isolated process could not load the app: {why}"))
             return False
-        logging.basicConfig(format=LOG_FORMAT)
+        logging.basicConfig(format=LOG_FORMAT, datefmt=LOG_TIME_FORMAT)
         for name, level in given.log_levels.items():
             logging.getLogger(name).setLevel(level)
         threading.Thread(target=self._pass_on_progress, name="tickwell", daemon=True).start()
