@@ -69,12 +69,14 @@ def plain_options(definition: JobDefinition, fields: Iterable[str] = FIELDS) -> 
     }
 
 
-def plain_overrides(values: JobDefinition, fields: Iterable[str]) -> dict[str, Plain]:
+def plain_overrides(
+    values: JobDefinition, fields: Iterable[str], declared: Iterable[str] = ()
+) -> dict[str, Plain]:
     """As `plain_options`, with None for an override that takes something away."""
     overrides = plain_options(values, fields := list(fields))
     emptied = set(fields) - set(fields_of(overrides))
-    first_names = {option.field: name for name, option in reversed(OPTIONS.items())}
-    return overrides | {first_names[field]: None for field in FIELDS if field in emptied}
+    names = {OPTIONS[name].field: name for name in reversed([*declared, *OPTIONS])}
+    return overrides | {names[field]: None for field in FIELDS if field in emptied}
 
 
 def fields_of(options: Mapping[str, Any]) -> list[str]:

@@ -16,6 +16,7 @@ from tickwell.errors import InvalidInput
 from tickwell.option_dates import zone_name
 from tickwell.option_values import (
     count,
+    exact_json,
     format_rate,
     length_or_none,
     length_us,
@@ -65,7 +66,7 @@ def _arguments(value: Any) -> str:
         return encode_arguments(value)
     if problem := arguments_problem(checked_text("arguments", value)):
         raise InvalidInput(problem, field="arguments")
-    return encode_arguments(json.loads(value))
+    return encode_arguments(exact_json(value))
 
 
 # fmt: off

@@ -1,9 +1,11 @@
 """Reads the simple values of options. Each may also come as text, from a flag or a file."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import TypeVar
+from decimal import Decimal
+from typing import Any, TypeVar
 
 from tickwell.checks import checked_count, checked_duration, checked_text
 from tickwell.errors import InvalidInput
@@ -57,6 +59,22 @@ def pairs(field: str, value: object) -> dict[str, str]:
             raise refused(field, value, "Give each name once, with its value: region=eu.")
         found[name.strip()] = text.strip()
     return found
+
+
+def exact_json(text: str) -> Any:
+    """A job's arguments are read and written as Python values, so each number must survive that."""
+    return json.loads(text, parse_float=_exact_float)
+
+
+def _exact_float(text: str) -> float:
+    written, kept = Decimal(text), Decimal(repr(float(text)))
+    if written != kept or ("e" not in text.lower() and written.compare_total(kept)):
+        raise InvalidInput(
+            f"arguments have the number {text}, which would be kept as {float(text)!r}. "
+            "Write that; or, for a Decimal parameter, put it in quotes.",
+            field="arguments",
+        )
+    return float(text)
 
 
 def parse_rate(value: object) -> tuple[int, int]:

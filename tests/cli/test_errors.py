@@ -63,7 +63,8 @@ def test_every_flag_is_a_variable():
     flags = [each for each in flags if each.help != APP_MEANING]
     assert len(flags) > 100
     for flag in flags:
-        assert flag.envvar == "TICKWELL" + flag.opts[0][1:].upper().replace("-", "_")
+        name = flag.opts[0][2:].upper().replace("-", "_")
+        assert flag.envvar in (f"TICKWELL_{of}{name}" for of in ("", "JOB_", "RUN_"))
 
 
 def test_help_loads_nothing_heavy():

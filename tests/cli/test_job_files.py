@@ -54,10 +54,18 @@ def test_a_file_means_what_it_looks_like(apply, client):
     assert apply(JOBS).out == "No change.\n"
     assert "timeout: none -> 1h  (as declared)" in apply(JOBS.replace("timeout: null", "")).out
 
+    assert apply("jobs: {bakup: {paused: true}}").failed_with("Did you mean 'backup'?", 2)
+    assert apply("jobs: {tidy: {paused: true}}").failed_with("nothing to run", 2)
+    assert apply("jobs: {backup: {every: null}}").failed_with("It has a cron", 2)
+    assert apply("calendars:\n  odd: {country: XX}").failed_with("line 2: Calendar 'odd'", 2)
+    apply("jobs: {backup: {zone: Asia/Tokyo}}")
+    assert client.job("backup").overrides == {"cron": "0 2 1 1 *", "zone": "Asia/Tokyo"}
+
 
 @pytest.mark.parametrize("form", ["", "--json"])
 def test_an_export_carries_jobs_to_another_environment(apply, tickwell, node, app_name, form):
-    apply(JOBS)
+    more = "  early: {declared: null, limit: 1}\n  off: {declared: {every: 1h}, every: null}\n"
+    assert apply(JOBS + more).code == 0
     other = f"{app_name}2"
     exported = tickwell(f"jobs export -a {app_name} {form}").out.replace(app_name, other)
     assert apply(exported, "").code == 0
@@ -110,6 +118,8 @@ def test_json_as_other_programs_write_it(apply, client):
         ("limit: 1\n    timeout: 12:30", "line 6: Job 'bad': timeout '12:30' is not a duration"),
         ("limit: 1\n    limit: 2", "line 6: 'limit' is on line 5 too"),
         ("limit: 1\n  good: {}", "line 6: 'good' is on line 2 too"),
+        ("timeout:", "line 5: Job 'bad': timeout is blank"),
+        ("arguments: {n: 12345678901234567.89}", "line 5: Job 'bad': arguments have the number"),
         ("limit: [1]", "line 5: Job 'bad': limit is ['1']"),
         ("after: god", "line 5: Job 'bad': after names 'god'"),
         ("command: ! grep x", "line 5: a value starts with '!'"),

@@ -45,12 +45,19 @@ def test_every_option_has_a_flag_that_takes_what_is_shown(tickwell):
     assert tickwell(f"jobs edit tidy {flags}").out == "No change.\n"
     assert "after: any_of=tidy" in tickwell("jobs create b --command b --after any_of=tidy").out
     assert "fixed_delay: 1h" in tickwell("jobs create c --command c --fixed-delay 1h --dry-run").out
+    assert tickwell("jobs edit tidy --without http").failed_with("It has a command", 2)
+    assert tickwell("jobs edit tidy --without command").failed_with("nothing to run", 2)
+    assert tickwell("jobs reset tidy command").failed_with("nothing to run", 2)
+    assert tickwell("""jobs edit tidy --arguments '{"n": 1.10}'""").failed_with("as 1.1.", 2)
+    assert tickwell("jobs create no_such_app/d --handler d").failed_with("There is no app")
+    assert tickwell("runs retry --all --app ''").failed_with("empty", 2)
     assert tickwell("jobs delete tidy").failed_with("'b'")
     assert tickwell("jobs delete b").code == 0
     assert [job["name"] for job in tickwell("jobs --json").json] == ["tidy"]
 
 
-def test_overrides_are_shown_beside_what_is_declared(tickwell, client):
+def test_overrides_are_shown_beside_what_is_declared(tickwell, client, monkeypatch):
+    monkeypatch.setenv("TICKWELL_TIMEOUT", "30s")  # That of --wait, and not the job's.
     client.apply_jobs(
         [JobSpec("work", declared={"cron": "0 2 1 1 *", "zone": "UTC", "timeout": 60})]
     )
@@ -85,11 +92,14 @@ def test_scripts_have_diffs_and_versions(tickwell, client):
 
 
 def test_a_request_keeps_the_parts_that_are_not_edited_and_hides_its_headers(tickwell, client):
-    url = "http://127.0.0.1:1/?a=b"
+    url = "http://me:s3cret@127.0.0.1:1/?a=b"
     made = tickwell(f"jobs create ping --http {url} -H 'Authorization: s3cret' -H 'X-Old: 1'")
     tickwell("jobs edit ping --method put -H x-old:")
     assert client.job("ping").http == Http(url, method="PUT", headers={"Authorization": "s3cret"})
     assert "s3cret" not in made.out + tickwell("jobs show ping").out
+    move = "jobs edit ping --http http://127.0.0.1:2/"
+    assert tickwell(move).failed_with("would be sent the header Authorization", 2)
+    assert tickwell(f"{move} -H authorization:").code == 0
 
 
 def test_shards_progress_and_kill(tickwell, node, app_name):

@@ -13,6 +13,7 @@ from tickwell import (
     KeyExists,
     NotFound,
     Script,
+    Submission,
     WrongState,
 )
 
@@ -37,6 +38,13 @@ def test_a_job_made_through_the_api_runs_a_declared_handler(shop):
 
 def test_an_edit_changes_only_what_it_names(client):
     client.apply_jobs([JobSpec("work", declared={**NIGHTLY, "timeout": "1h", "limit": 1})])
+    with pytest.raises(InvalidInput, match="every cannot be taken away.*It has a cron"):
+        client.edit_job("work", every=None)
+    with pytest.raises(InvalidInput, match="error_contains is empty"):
+        client.retry_all(error_contains="")
+    client.submit_many([Submission("work", delay="1d")], request_id="mine")
+    with pytest.raises(InvalidInput, match="request_id 'mine'"):
+        client.submit_many([Submission("work", {"n": 1})], request_id="mine")
     assert client.edit_job("work", zone="Asia/Tokyo").cron == "0 2 * * *"
     assert client.edit_job("work", every="1h", dry_run=True).cron is None
     job = client.edit_job("work", cron="0 3 * * *", timeout=None)

@@ -65,7 +65,8 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Every flag is also a variable: --tls-ca is TICKWELL_TLS_CA.",
+    epilog="Every flag is also a variable: --tls-ca is TICKWELL_TLS_CA. A job's options start with "
+    "TICKWELL_JOB_, and the --key that finds a run is TICKWELL_RUN_KEY.",
 )
 @click.version_option(package_name="tickwell", message="tickwell %(version)s")
 @client_flags

@@ -44,8 +44,8 @@ def apply(source: str, note: str, dry_run: bool, request_id: str | None) -> None
                 request_id=request_id,
             )
         except TickwellError as error:
-            if error.item is not None and spec.sources:
-                error.args = (f"{source}, line {spec.line_of(error.item, error.field)}: {error}",)
+            if line := spec.line_of(error):
+                error.args = (f"{source}, line {line}: {error}",)
             raise
 
     if len(specs) > 1 and not dry_run:  # Each app is a transaction of its own.

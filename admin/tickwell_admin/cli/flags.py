@@ -15,9 +15,13 @@ class Decorator(Protocol):
     def __call__(self, function: Function, /) -> Function: ...
 
 
-def flag(name: str, *aliases: str, **settings: Any) -> Decorator:
-    """A click option that can also be set by a variable: --log-level by TICKWELL_LOG_LEVEL."""
-    return click.option(name, *aliases, envvar=variable_for(name), **settings)
+def flag(name: str, *aliases: str, of: str = "", **settings: Any) -> Decorator:
+    """A click option that can also be set by a variable: --log-level by TICKWELL_LOG_LEVEL.
+
+    `of` keeps apart flags that share a name but not a meaning, as in TICKWELL_JOB_TIMEOUT.
+    """
+    variable = variable_for(f"{of}-{name.removeprefix('--')}" if of else name)
+    return click.option(name, *aliases, envvar=variable, **settings)
 
 
 def variable_for(name: str) -> str:
@@ -45,6 +49,8 @@ def _shared(name: str, *aliases: str, **settings: Any) -> Decorator:
     def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
         assert parameter.name
         typed = context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+        if typed and value == "" and name == "--app":  # An unset variable must not mean every app.
+            raise click.BadParameter("it is empty. Name an app, or leave it out.")
         if typed or parameter.name not in shared_values():
             shared_values()[parameter.name] = value
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tickwell.client import JobInfo
+from tickwell.client.overriding import thing_to_run
 from tickwell.definitions import PROGRAMS
 from tickwell_admin.cli import output, times
 from tickwell_admin.cli.diffs import option_lines, print_diff, print_job_change
@@ -25,7 +26,7 @@ from tickwell_admin.cli.session import connect_for_app, connect_for_job, split_n
 @click.command()
 @job_argument
 @option_flags
-@flag("--paused", is_flag=True, help="Make it paused.")
+@flag("--paused", of="job", is_flag=True, help="Make it paused.")
 @change_flags
 @app_flags
 def create(job: str, paused: bool, **flags: Any) -> None:
@@ -39,10 +40,12 @@ def create(job: str, paused: bool, **flags: Any) -> None:
       tickwell jobs create shop/vacuum --script vacuum.sh --cron '0 3 * * *' --zone UTC
     """
     options = take_options(flags)
-    if not options.keys() & {"handler", *PROGRAMS}:
+    if not thing_to_run(options):
         raise click.UsageError("Say what the job runs: --handler, --script, --command or --http.")
     app, name = split_name(job)
-    made = connect_for_app(app).create_job(name, paused=paused or None, **flags, **options)
+    # A handler comes from an app that is there already; a program may be the first job of one.
+    client = connect_for_app(app, must_exist="handler" in options)
+    made = client.create_job(name, paused=paused or None, **flags, **options)
     _report(None, made, flags["dry_run"])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tickwell.client import JobInfo
+from tickwell.client.overriding import thing_to_run
 from tickwell.errors import NotFound, PermissionDenied
 from tickwell.option_forms import made, to_plain
 from tickwell.options import Calendar
@@ -75,6 +76,8 @@ def _entry(job: JobInfo) -> dict[str, Any]:
         entry["declared"] = job.declared | (
             {"was": [*job.former_names]} if job.former_names else {}
         )
+    elif not thing_to_run(job.overrides):
+        entry["declared"] = None  # Or `apply` would take it for a misspelt name.
     for name, value in job.overrides.items():
         if name == "script" and job.script:
             entry["language"], value = job.script.language, job.script.source

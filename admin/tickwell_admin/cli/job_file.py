@@ -8,7 +8,7 @@ from typing import Any
 
 from tickwell.checks import checked_choice, checked_name, checked_text, refuse_unknown
 from tickwell.client import JobSpec
-from tickwell.errors import InvalidInput
+from tickwell.errors import InvalidInput, TickwellError
 from tickwell.option_forms import made
 from tickwell.option_table import OPTIONS
 from tickwell.options import Calendar, Script, job_names
@@ -26,9 +26,16 @@ class AppSpec:
     jobs: list[JobSpec] = field(default_factory=list)
     calendars: dict[str, Calendar] = field(default_factory=dict)
     sources: list[Lines] = field(default_factory=list)  # Where each job was written.
+    calendar_lines: dict[str, int] = field(default_factory=dict)
 
-    def line_of(self, job: int, option: str | None) -> int:
-        source = self.sources[job]
+    def line_of(self, error: TickwellError) -> int | None:
+        """Where the job or the calendar that `apply_jobs` refused was written."""
+        for name, line in self.calendar_lines.items():
+            if str(error).startswith(f"Calendar {quoted(name)}:"):
+                return line
+        if error.item is None or not self.sources:
+            return None
+        source, option = self.sources[error.item], error.field
         places = (source, source.get("declared") or Lines(0))
         lines = [place.lines[option] for place in places if option and option in place.lines]
         return lines[0] if len(lines) == 1 else source.line
@@ -61,6 +68,7 @@ def _app(document: object, folder: Path) -> AppSpec:
         parts = _settings(value, line, f"calendar {quoted(name)}")
         with _about(f"Calendar {quoted(name)}: ", parts):
             spec.calendars[name] = made(Calendar, parts)
+        spec.calendar_lines[name] = line
     for name, value, line in _named(top, "jobs"):
         spec.sources.append(_settings(value, line, f"job {quoted(name)}"))
         spec.jobs.append(_job(name, spec.sources[-1], folder))
@@ -70,7 +78,7 @@ def _app(document: object, folder: Path) -> AppSpec:
 def _job(name: str, source: Lines, folder: Path) -> JobSpec:
     about, declared = f"Job {quoted(name)}: ", None
     was: tuple[str, ...] = ()
-    if "declared" in source:
+    if source.get("declared") is not None:
         code = source["declared"] = _settings(
             source["declared"], source.lines["declared"], "declared"
         )
@@ -81,10 +89,15 @@ def _job(name: str, source: Lines, folder: Path) -> JobSpec:
         refuse_unknown(source, _JOB_KEYS, of="a job")
         paused = source.get("paused") and checked_choice("paused", source["paused"], _YES_OR_NO)
         overrides = _options(source) | _script(source, folder)
-    return JobSpec(name, overrides, declared=declared, was=was, paused=paused)
+    undeclared = "declared" in source and declared is None
+    return JobSpec(
+        name, overrides, declared=declared, was=was, paused=paused, accept_undeclared=undeclared
+    )
 
 
 def _options(source: Lines) -> dict[str, Any]:
+    if blank := min(source.blank, key=source.lines.__getitem__, default=None):
+        raise InvalidInput(f"{blank} is blank. Give a value, or write null for none.", field=blank)
     given = {name: value for name, value in source.items() if name in OPTIONS}
     return given | {name: as_json(given[name]) for name in given.keys() & {"arguments"}}
 
@@ -123,9 +136,8 @@ def _settings(value: object, line: int, what: str) -> Lines:
         raise BadLine(line, f"{what} is {shown}. Indent its `option: value` lines under it.")
     settings = Lines(line)
     for key, item in value.items():
-        settings.add(
-            key.strip().lower().replace("-", "_").replace(" ", "_"), item, value.lines[key]
-        )
+        name = key.strip().lower().replace("-", "_").replace(" ", "_")
+        settings.add(name, item, value.lines[key], blank=key in value.blank)
     return settings
 
 

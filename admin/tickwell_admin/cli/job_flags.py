@@ -1,6 +1,7 @@
 """A flag for each option of a job, made from the SDK's table."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +13,35 @@ from tickwell.option_table import OPTIONS, Option
 from tickwell.option_words import LANGUAGES
 from tickwell.options import Http, Script
 from tickwell.values.text import quoted
+from tickwell.values.urls import same_origin
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import Decorator, flag, request_id_flag, together, variable_for
 from tickwell_admin.cli.output import note
 from tickwell_admin.cli.user_files import read_text, script_from
 
+_job_flag = partial(flag, of="job")
+
 # Parts that hold free text have flags of their own.
 _PART_FLAGS = {
     "script": [
-        flag(
+        _job_flag(
             "--language",
             metavar="NAME",
             help=f"The script's, if its name does not say: {', '.join(LANGUAGES.choices)}.",
         )
     ],
     "http": [
-        flag("--method", metavar="METHOD", help="The request's.  [default: POST]"),
-        flag("--header", "-H", metavar="'NAME: VALUE'", multiple=True, help="One of its headers."),
-        flag("--body", metavar="TEXT", help="Its body.  [default: the run's arguments]"),
+        _job_flag("--method", metavar="METHOD", help="The request's.  [default: POST]"),
+        _job_flag(
+            "--header", "-H", metavar="'NAME: VALUE'", multiple=True, help="One of its headers."
+        ),
+        _job_flag("--body", metavar="TEXT", help="Its body.  [default: the run's arguments]"),
     ],
 }
 
 
 def _flag_for(option: Option) -> Decorator:
-    own = flag(
+    own = _job_flag(
         f"--{option.name.replace('_', '-')}",
         *(["--label"] if option.name == "labels" else []),  # As an executor has it.
         metavar=option.example,
@@ -66,7 +72,7 @@ def take_options(flags: dict[str, Any], current: JobInfo | None = None) -> dict[
     }
     for name in options:
         if click.get_current_context().get_parameter_source(name) is ParameterSource.ENVIRONMENT:
-            note(f"Taking {name} from {variable_for(name)}.")
+            note(f"Taking {name} from {variable_for(f'job-{name}')}.")
     programs = {
         "script": _script(
             given["script"], flags.pop("language"), current.script if current else None
@@ -101,6 +107,13 @@ def _http(url: str | None, flags: dict[str, Any], current: Http | None) -> Http 
     if url is None and current is None:
         raise click.UsageError("--method, --header and --body are a request's. Give --http too.")
     call = Http(**(asdict(current) if current else {}) | given)
+    if current and not same_origin(current.url, call.url):
+        repeated = {header.partition(":")[0].strip().lower() for header in headers}
+        if kept := [name for name in current.headers if name.lower() not in repeated]:
+            raise click.UsageError(
+                f"--http names another server, which would be sent the header {kept[0]}. "
+                f"Give it again, or drop it with --header '{kept[0]}:'."
+            )
     for header in headers:
         name, colon, value = map(str.strip, header.partition(":"))
         if not colon:

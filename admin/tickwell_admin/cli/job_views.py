@@ -8,6 +8,7 @@ from tickwell.definitions import PROGRAMS, SCHEDULES, fields_of
 from tickwell.option_forms import Plain, made, to_text
 from tickwell.option_table import OPTIONS
 from tickwell.options import Http, Script
+from tickwell.values.urls import without_login
 from tickwell_admin.cli import times
 from tickwell_admin.cli.output import counted, print_fields, print_table, say
 
@@ -56,7 +57,7 @@ def is_overridden(job: JobInfo, option: str) -> bool:
 
 
 def option_text(name: str, value: Plain) -> str:
-    """In the form that its flag takes, but for programs. Headers are secret, so only named."""
+    """In the form that its flag takes, but for programs. Logins and headers are kept secret."""
     if value is None:
         return "none"
     if name == "script":
@@ -67,7 +68,7 @@ def option_text(name: str, value: Plain) -> str:
         call = made(Http, value)
         headers = "".join(f", header {header}" for header in call.headers)
         body = "" if call.body is None else f", body {call.body!r}"
-        return f"{call.method or 'POST'} {call.url}{headers}{body}"
+        return f"{call.method or 'POST'} {without_login(call.url)}{headers}{body}"
     return to_text(name, value)
 
 

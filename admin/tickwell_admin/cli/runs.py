@@ -25,7 +25,7 @@ from tickwell_admin.cli.times import instant
 _filter_flags = together(
     flag("--job", metavar="[APP/]JOB", help="Only this job's."),
     flag("--state", metavar="STATE,...", multiple=True, help="Only those in these states."),
-    flag("--key", metavar="KEY", help="Only those with this key."),
+    flag("--key", of="run", metavar="KEY", help="Only those with this key."),
     flag("--due-from", metavar="WHEN", callback=instant, help="Due at or after this: '2h ago'."),
     flag("--due-before", metavar="WHEN", callback=instant, help="Due before this."),
     flag("--error-contains", metavar="TEXT", help="Only those whose error has this text."),

@@ -15,7 +15,7 @@ _CONNECT_DEADLINE = "2s"
 
 run_argument = together(
     click.argument("run", metavar="RUN"),
-    flag("--key", metavar="KEY", help="Name the run by its key; RUN is then its job."),
+    flag("--key", of="run", metavar="KEY", help="Name the run by its key; RUN is then its job."),
 )
 
 

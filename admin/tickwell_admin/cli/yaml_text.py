@@ -5,7 +5,6 @@ two equal keys. Here every value is text, for its option to read. Where types ma
 gives a number or a boolean only for what JSON would take for one.
 """
 
-import json
 import re
 import unicodedata
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import yaml
 
 from tickwell.errors import InvalidInput
+from tickwell.option_values import exact_json
 from tickwell.values.text import quoted
 
 _JSON_VALUE = re.compile(r"true|false|-?(0|[1-9]\d{0,999})(\.\d+)?(e[-+]?\d+)?", re.ASCII | re.I)
@@ -28,11 +28,14 @@ class Lines(dict[str, Any]):
         super().__init__()
         self.line = line
         self.lines: dict[str, int] = {}
+        self.blank: set[str] = set()  # The keys with nothing after them, not even `null`.
 
-    def add(self, name: str, value: Any, line: int) -> None:
+    def add(self, name: str, value: Any, line: int, *, blank: bool = False) -> None:
         if name in self:
             raise BadLine(line, f"{quoted(name)} is on line {self.lines[name]} too. Keep one.")
         self[name], self.lines[name] = value, line
+        if blank:
+            self.blank.add(name)
 
 
 class BadLine(InvalidInput):
@@ -74,7 +77,7 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(as_json, value))
     if isinstance(value, _Unquoted):
-        return json.loads(value.lower()) if _JSON_VALUE.fullmatch(value) else str(value)
+        return exact_json(value.lower()) if _JSON_VALUE.fullmatch(value) else str(value)
     return value
 
 
@@ -116,12 +119,13 @@ class _Reader:
             if key.tag.endswith(":merge"):
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
             else:
-                found.add(_text(key), self.value(value), line)
+                blank = value.tag.endswith(":null") and not value.value
+                found.add(_text(key), self.value(value), line, blank=blank)
         for base in map(self.value, merged):
             if not isinstance(base, Lines):
                 raise BadLine(found.line, "<< takes a mapping, as in <<: *defaults.")
             for name in [name for name in base if name not in found]:
-                found.add(name, base[name], base.lines[name])
+                found.add(name, base[name], base.lines[name], blank=name in base.blank)
         return found
 
 

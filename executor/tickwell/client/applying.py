@@ -6,19 +6,20 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from tickwell.checks import checked_name, checked_text
-from tickwell.client import app_calls
+from tickwell.client import app_calls, job_calls
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change, reword
 from tickwell.client.job_results import CalendarChange, Changes, JobChange, JobInfo, read_job
+from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
 from tickwell.client.plan import Plan
-from tickwell.definitions import SCHEDULES, checked, fields_of, write_options
+from tickwell.definitions import SCHEDULES, checked, fields_of, plain_options, write_options
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.option_messages import read_days, write_days
 from tickwell.options import Calendar, job_names
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import DAY
-from tickwell.values.text import quoted
+from tickwell.values.text import quoted, suggestion
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class JobSpec:
         overrides: All the options that are set through the API; any others are reset.
         declared: What its code declares. It stands until an executor with new code connects.
         was: With `declared`: the job's former names.
+        accept_undeclared: Allows a job with nothing to run, whose code is yet to be deployed.
     """
 
     name: str
@@ -37,6 +39,7 @@ class JobSpec:
     declared: Mapping[str, Any] | None = None
     was: Sequence[str] = ()
     paused: bool | None = None
+    accept_undeclared: bool = False
 
 
 def apply_jobs(
@@ -55,12 +58,17 @@ def apply_jobs(
     change, stored = Change(request_id), []
     try:
         request = api.ApplyJobsRequest(app=client.required_app(), note=checked_text("note", note))
-        for index, spec in enumerate(jobs):
+        specs = list(jobs)
+        present = yield from _present(client, specs)
+        for index, spec in enumerate(specs):
             with _about("Job", spec.name, index):
-                request.edits.append(_edit_for(spec))
+                request.edits.append(_edit_for(spec, present))
         # Calendars are stored by calls of their own, so everything is tried out before the first.
         to_put = yield from _changed_calendars(client, calendars or {})
         answer = yield from client.nodes.call(_rehearsal(request, to_put), api.ApplyJobsResponse)
+        for index, spec in enumerate(specs):
+            with _about("Job", spec.name, index):
+                _refuse_idle(spec, present)
         if not dry_run:
             for each in to_put:
                 put = api.PutCalendarRequest(
@@ -84,16 +92,43 @@ def apply_jobs(
     return Changes(tuple(c for c in changes if _settings(c.before) != _settings(c.after)), to_put)
 
 
-def _edit_for(spec: JobSpec) -> api.JobEdit:
+def _present(client: BaseClient, specs: list[JobSpec]) -> Plan[dict[str, JobInfo]]:
+    """The app's jobs by each of their names, unless the specs say all that matters."""
+    if all(spec.declared is not None for spec in specs):
+        return {}
+    jobs = yield from job_calls.jobs(client)
+    return {name: job for job in jobs for name in (job.name, *job.former_names)}
+
+
+def _refuse_idle(spec: JobSpec, present: Mapping[str, JobInfo]) -> None:
+    if spec.declared is not None or spec.accept_undeclared:
+        return
+    if job := present.get(spec.name):
+        if job.declared is None and spec.overrides is not None:
+            refuse_leaving_nothing(spec.name, job.options, spec.overrides)
+    elif not thing_to_run(spec.overrides or {}):
+        raise InvalidInput(
+            f"there is no such job.{suggestion(spec.name, present)} To make it, give it a handler, "
+            "a script, a command, an http request or a declaration.",
+            field="job",
+        )
+
+
+def _edit_for(spec: JobSpec, present: Mapping[str, JobInfo]) -> api.JobEdit:
     edit = api.JobEdit(
         job=checked_name("job", spec.name), was=job_names("was", spec.was), paused=spec.paused
     )
     if spec.declared is not None:
         edit.declared.CopyFrom(checked(write_options(spec.declared)))
     if spec.overrides is not None:
-        zone = "" if spec.overrides.keys() & SCHEDULES else edit.declared.schedule.zone
-        edit.values.CopyFrom(write_options(spec.overrides, zone=zone))
-        edit.set_fields.extend(fields_of(spec.overrides))
+        if spec.declared is None and spec.name in present:
+            declared = present[spec.name].declared or {}
+        else:
+            declared = plain_options(edit.declared)
+        overrides = completed(spec.overrides, declared)
+        zone = "" if overrides.keys() & SCHEDULES else declared.get("zone", "")
+        edit.values.CopyFrom(write_options(overrides, zone=zone))
+        edit.set_fields.extend(fields_of(overrides))
         edit.reset_others = True
     return edit
 

@@ -1,14 +1,15 @@
 """Make, change and delete a job without a deploy, and go back to an earlier version."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from tickwell.checks import checked_count, checked_name, checked_text
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.job_calls import get_job
 from tickwell.client.job_results import JobInfo, JobVersion, read_job, read_version
+from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
 from tickwell.client.plan import Plan
-from tickwell.definitions import PROGRAMS, SCHEDULES, checked, fields_of, fields_set, write_options
+from tickwell.definitions import SCHEDULES, checked, fields_of, fields_set, write_options
 from tickwell.errors import NotFound, TickwellError, WrongState
 from tickwell.job_options import JobSettings
 from tickwell.v1 import scheduler_pb2 as api
@@ -52,14 +53,18 @@ def edit_job(
     """
     with Change(request_id) as request_id:
         current = yield from get_job(client, job)
-        given = _with_whole_schedule(dict(options), current)
+        given = completed(options, current.options)
+        if any(given.get(name) is not None for name in SCHEDULES):
+            given.setdefault("zone", current.zone)
+        if current.declared is None:
+            refuse_leaving_nothing(job, current.options, current.options | given)
         edit = api.JobEdit(
             job=job,
             mode=api.EDIT_MODE_UPDATE,
             values=write_options(given, zone="" if "zone" in given else current.zone or ""),
             set_fields=fields_of(given),
         )
-        if any(given.get(name) for name in ("handler", *PROGRAMS)):
+        if thing_to_run(given):
             edit.reset_fields.extend(["handler", "program"])  # A job runs only one of them.
         return (yield from _send(client, edit, note, dry_run, request_id))
 
@@ -74,15 +79,20 @@ def reset_job(
 ) -> Plan[JobInfo]:
     """Drops the overrides of these options, or of all, so that what the code declares holds."""
     with Change(request_id) as request_id:
-        if not options and (yield from get_job(client, job)).declared is None:
+        current = yield from get_job(client, job)
+        if not options and current.declared is None:
             raise WrongState(
                 f"No code declares the job {job!r}, so nothing would be left of it. "
                 "Name the options to reset, or delete it."
             )
+        dropped = {checked_text("options", name): None for name in options}
+        if current.declared is None:
+            left = current.options | completed(dropped, current.options)
+            refuse_leaving_nothing(job, current.options, left)
         edit = api.JobEdit(
-            job=checked_name("job", job),
+            job=job,
             mode=api.EDIT_MODE_UPDATE,
-            reset_fields=fields_of({checked_text("options", name): None for name in options}),
+            reset_fields=fields_of(dropped),
             reset_others=not options,
         )
         return (yield from _send(client, edit, note, dry_run, request_id))
@@ -133,15 +143,6 @@ def delete_job(
         yield from client.nodes.call(request, api.DeleteJobResponse)
 
 
-def _with_whole_schedule(given: dict[str, Any], current: JobInfo) -> dict[str, Any]:
-    """A schedule is overridden together with its zone, so the half that is not given is kept."""
-    if any(given.get(name) is not None for name in SCHEDULES):
-        return {"zone": current.zone, **given}
-    if "zone" in given and not given.keys() & SCHEDULES:
-        return {name: getattr(current, name) for name in SCHEDULES} | given
-    return given
-
-
 def _versions(client: BaseClient, job: str) -> Plan[list[api.JobVersion]]:
     request = api.ListJobVersionsRequest(app=client.required_app(), job=checked_name("job", job))
     response = yield from client.nodes.call(request, api.ListJobVersionsResponse)
@@ -159,7 +160,7 @@ def _send(
         note=checked_text("note", note),
     )
     response = yield from client.nodes.call(request, api.ApplyJobsResponse)
-    if response.changes and response.changes[0].after.created_at_us:
+    if response.changes and (dry_run or response.changes[0].after.created_at_us):
         return read_job(response.changes[0].after)
     # Nothing changed, or this is the answer to a resend, which has only the name.
     try:

@@ -155,7 +155,7 @@ def read_job(message: pb.Job) -> JobInfo:
         created_at=from_us(message.created_at_us),
         options=plain_options(definition),
         declared=plain_options(message.declared) if message.HasField("declared") else None,
-        overrides=plain_overrides(definition, message.overridden),
+        overrides=plain_overrides(definition, message.overridden, read_options(message.declared)),
         **options,
     )
 
