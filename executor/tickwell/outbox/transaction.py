@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Unpack
 
 from msgspec.structs import replace
 
-from tickwell.checks import checked_duration, refuse_unknown
+from tickwell.checks import checked_duration, checked_instant, checked_key, refuse_unknown
 from tickwell.client import Submission, SubmitOptions
-from tickwell.client.checks import checked_instant, checked_key
 from tickwell.client.submission import fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput

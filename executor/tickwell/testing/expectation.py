@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from tickwell.checks import checked_duration, refuse_unknown
+from tickwell.arguments import encode_arguments
+from tickwell.checks import checked_choice, checked_duration, checked_instant, refuse_unknown
 from tickwell.client import Run, RunState
-from tickwell.client.arguments import encode_arguments
-from tickwell.client.checks import checked_choice, checked_instant
 from tickwell.client.results import STATES
 from tickwell.job import Job
 from tickwell.values.durations import Duration, format_duration

@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import Any, Self, Unpack
 
 from tickwell.app import App
-from tickwell.checks import checked_count, checked_duration
+from tickwell.checks import checked_count, checked_duration, checked_instant
 from tickwell.client import Run
-from tickwell.client.checks import checked_instant
 from tickwell.errors import InvalidInput, WrongState
 from tickwell.job import Job
 from tickwell.testing.clients import KitStandIn

@@ -1,2 +1,0 @@
-from tickwell.arguments import Arguments as Arguments
-from tickwell.arguments import encode_arguments as encode_arguments
