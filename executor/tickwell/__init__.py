@@ -118,7 +118,7 @@ if TYPE_CHECKING:
         WrongState,
     )
     from tickwell.job import Job, Submitter
-    from tickwell.options import AnyOf, Calendar, Http, Misfire, Overlap, Script
+    from tickwell.options.parts import AnyOf, Calendar, Http, Misfire, Overlap, Script
     from tickwell.retry import Retry
     from tickwell.values.durations import Duration
 else:

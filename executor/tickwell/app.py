@@ -16,7 +16,7 @@ from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.job import Job, about_job
-from tickwell.job_options import JobOptions, define, former_names, zone_name
+from tickwell.options.declaring import JobOptions, define, former_names, zone_name
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.instants import now_us
 from tickwell.values.text import quoted

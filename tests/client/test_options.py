@@ -6,10 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tickwell import AnyOf, App, Calendar, InvalidInput, JobInfo, Misfire, Overlap, Retry
-from tickwell.definitions import PROGRAMS, plain_options, read_options, write_options
-from tickwell.job_options import JobSettings
-from tickwell.option_forms import to_text
-from tickwell.option_table import OPTIONS
+from tickwell.options.declaring import JobSettings
+from tickwell.options.definitions import PROGRAMS, plain_options, read_options, write_options
+from tickwell.options.forms import to_text
+from tickwell.options.table import OPTIONS
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.definitions import FIELDS
 from tickwell_admin.cli.job_file import read_job_file

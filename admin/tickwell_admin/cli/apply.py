@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from tickwell.client import Changes, Client, JobSpec
-from tickwell.definitions import plain_options
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.executor.loading import load_app
+from tickwell.options.definitions import plain_options
 from tickwell_admin.cli.diffs import print_calendar_change, print_job_change
 from tickwell_admin.cli.flags import app_flags, shared_values
 from tickwell_admin.cli.job_file import AppSpec, read_job_file

@@ -6,8 +6,8 @@ import click
 
 from tickwell.client import Client
 from tickwell.errors import NotFound
-from tickwell.option_dates import date_ranges, days
-from tickwell.options import Calendar
+from tickwell.options.dates import date_ranges, days
+from tickwell.options.parts import Calendar
 from tickwell.values.text import quoted, suggestion
 from tickwell_admin.cli.diffs import print_calendar_change
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag

@@ -3,7 +3,7 @@
 import click
 
 from tickwell.errors import InvalidInput
-from tickwell.option_table import OPTIONS
+from tickwell.options.table import OPTIONS
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import app_flags, flag
 from tickwell_admin.cli.output import print_json, say, wants_json

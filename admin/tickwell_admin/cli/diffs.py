@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 import click
 
 from tickwell.client import CalendarChange, JobInfo
-from tickwell.option_dates import date_ranges
-from tickwell.option_forms import Plain, made
-from tickwell.option_table import OPTIONS
-from tickwell.options import Calendar, Script
+from tickwell.options.dates import date_ranges
+from tickwell.options.forms import Plain, made
+from tickwell.options.parts import Calendar, Script
+from tickwell.options.table import OPTIONS
 from tickwell_admin.cli.job_views import full_name, is_overridden, option_text
 from tickwell_admin.cli.terminal import inert, one_line
 

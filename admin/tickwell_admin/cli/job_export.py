@@ -7,8 +7,8 @@ import click
 from tickwell.client import JobInfo
 from tickwell.client.overriding import thing_to_run
 from tickwell.errors import NotFound, PermissionDenied
-from tickwell.option_forms import made, to_plain
-from tickwell.options import Calendar
+from tickwell.options.forms import made, to_plain
+from tickwell.options.parts import Calendar
 from tickwell_admin.cli.flags import app_flags
 from tickwell_admin.cli.job_views import full_name
 from tickwell_admin.cli.output import note, print_json, wants_json

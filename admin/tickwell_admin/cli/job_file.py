@@ -9,9 +9,9 @@ from typing import Any
 from tickwell.checks import checked_choice, checked_name, checked_text, refuse_unknown
 from tickwell.client import JobSpec
 from tickwell.errors import InvalidInput, TickwellError
-from tickwell.option_forms import made
-from tickwell.option_table import OPTIONS
-from tickwell.options import Calendar, Script, job_names
+from tickwell.options.forms import made
+from tickwell.options.parts import Calendar, Script, job_names
+from tickwell.options.table import OPTIONS
 from tickwell.values.text import quoted
 from tickwell_admin.cli.user_files import read_text, script_from
 from tickwell_admin.cli.yaml_text import BadLine, Lines, as_json, load_all, look_alike_hint

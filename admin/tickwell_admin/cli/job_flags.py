@@ -9,9 +9,9 @@ import click
 from click.core import ParameterSource
 
 from tickwell.client import JobInfo
-from tickwell.option_table import OPTIONS, Option
-from tickwell.option_words import LANGUAGES
-from tickwell.options import Http, Script
+from tickwell.options.parts import Http, Script
+from tickwell.options.table import OPTIONS, Option
+from tickwell.options.words import LANGUAGES
 from tickwell.values.text import quoted
 from tickwell.values.urls import same_origin
 from tickwell_admin.cli import times

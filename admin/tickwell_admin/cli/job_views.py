@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from tickwell.client import JobInfo, RetryInfo
 from tickwell.client.job_calls import zone_or_utc
-from tickwell.definitions import PROGRAMS, SCHEDULES, fields_of
-from tickwell.option_forms import Plain, made, to_text
-from tickwell.option_table import OPTIONS
-from tickwell.options import Http, Script
+from tickwell.options.definitions import PROGRAMS, SCHEDULES, fields_of
+from tickwell.options.forms import Plain, made, to_text
+from tickwell.options.parts import Http, Script
+from tickwell.options.table import OPTIONS
 from tickwell.values.urls import without_login
 from tickwell_admin.cli import times
 from tickwell_admin.cli.output import counted, print_fields, print_table, say

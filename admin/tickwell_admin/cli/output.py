@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from tickwell.client import SubmittedRun
-from tickwell.options import Parts
+from tickwell.options.parts import Parts
 from tickwell_admin.cli.flags import shared_values
 from tickwell_admin.cli.terminal import inert, inert_json, one_line
 

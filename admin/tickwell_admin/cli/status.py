@@ -5,7 +5,7 @@ from datetime import timedelta
 import click
 
 from tickwell.client import ExecutorInfo, NodeInfo
-from tickwell.option_forms import to_text
+from tickwell.options.forms import to_text
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import client_flags
 from tickwell_admin.cli.output import print_fields, print_json, print_table, say, wants_json

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from tickwell.option_dates import required_zone
+from tickwell.options.dates import required_zone
 from tickwell.values.durations import format_duration, parse_duration
 from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
 from tickwell.values.text import quoted

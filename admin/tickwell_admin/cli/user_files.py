@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import days
-from tickwell.option_words import LANGUAGES
-from tickwell.options import Script
+from tickwell.options.dates import days
+from tickwell.options.parts import Script
+from tickwell.options.words import LANGUAGES
 from tickwell.values.text import quoted
 
 _DATE = r"(?:\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?日?|(?:19|20)\d{6})(?!\d)"

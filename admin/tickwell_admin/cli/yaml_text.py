@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from tickwell.errors import InvalidInput
-from tickwell.option_values import exact_json
+from tickwell.options.values import exact_json
 from tickwell.values.text import quoted
 
 _JSON_VALUE = re.compile(r"true|false|-?(0|[1-9]\d{0,999})(\.\d+)?(e[-+]?\d+)?", re.ASCII | re.I)

@@ -5,8 +5,8 @@ from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.job_results import AppInfo
 from tickwell.client.plan import Plan
-from tickwell.option_messages import read_days, write_days
-from tickwell.options import Calendar
+from tickwell.options.messages import read_days, write_days
+from tickwell.options.parts import Calendar
 from tickwell.v1 import scheduler_pb2 as api
 
 

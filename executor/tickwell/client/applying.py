@@ -12,10 +12,10 @@ from tickwell.client.change import Change, reword
 from tickwell.client.job_results import CalendarChange, Changes, JobChange, JobInfo, read_job
 from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
 from tickwell.client.plan import Plan
-from tickwell.definitions import SCHEDULES, checked, fields_of, plain_options, write_options
 from tickwell.errors import InvalidInput, TickwellError
-from tickwell.option_messages import read_days, write_days
-from tickwell.options import Calendar, job_names
+from tickwell.options.definitions import SCHEDULES, checked, fields_of, plain_options, write_options
+from tickwell.options.messages import read_days, write_days
+from tickwell.options.parts import Calendar, job_names
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import DAY

@@ -16,9 +16,9 @@ from tickwell.client.job_results import Backfill, JobInfo, Preview, read_job
 from tickwell.client.plan import Plan
 from tickwell.client.results import SubmittedRun, read_submitted
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import bound_us, known_zone
-from tickwell.option_messages import write_calendar
-from tickwell.options import Calendar
+from tickwell.options.dates import bound_us, known_zone
+from tickwell.options.messages import write_calendar
+from tickwell.options.parts import Calendar
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits
 from tickwell.values.definitions import LATEST

@@ -9,9 +9,9 @@ from tickwell.client.job_calls import get_job
 from tickwell.client.job_results import JobInfo, JobVersion, read_job, read_version
 from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
 from tickwell.client.plan import Plan
-from tickwell.definitions import SCHEDULES, checked, fields_of, fields_set, write_options
 from tickwell.errors import NotFound, TickwellError, WrongState
-from tickwell.job_options import JobSettings
+from tickwell.options.declaring import JobSettings
+from tickwell.options.definitions import SCHEDULES, checked, fields_of, fields_set, write_options
 from tickwell.v1 import scheduler_pb2 as api
 
 

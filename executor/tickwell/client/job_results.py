@@ -7,10 +7,10 @@ from typing import Any, Literal
 import msgspec
 
 from tickwell.client.results import SubmittedRun, time_or_none
-from tickwell.definitions import plain_options, plain_overrides, read_options
-from tickwell.option_forms import Plain
-from tickwell.option_values import length_or_none
-from tickwell.options import AnyOf, Calendar, Http, Misfire, Overlap, Script
+from tickwell.options.definitions import plain_options, plain_overrides, read_options
+from tickwell.options.forms import Plain
+from tickwell.options.parts import AnyOf, Calendar, Http, Misfire, Overlap, Script
+from tickwell.options.values import length_or_none
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import from_us

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tickwell.definitions import PROGRAMS, SCHEDULES
 from tickwell.errors import InvalidInput
+from tickwell.options.definitions import PROGRAMS, SCHEDULES
 from tickwell.values.text import quoted
 
 THINGS_TO_RUN = ("handler", *PROGRAMS)

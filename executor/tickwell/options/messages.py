@@ -7,10 +7,10 @@ from typing import Any
 
 from tickwell.checks import checked_choice, checked_duration, refuse_unknown
 from tickwell.errors import InvalidInput
-from tickwell.option_forms import made, named_parts
-from tickwell.option_values import count, length_or_none, length_us, listed, refused
-from tickwell.option_words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
-from tickwell.options import AnyOf, Calendar, Http, Misfire, Overlap, Script, job_names
+from tickwell.options.forms import made, named_parts
+from tickwell.options.parts import AnyOf, Calendar, Http, Misfire, Overlap, Script, job_names
+from tickwell.options.values import count, length_or_none, length_us, listed, refused
+from tickwell.options.words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
 from tickwell.retry import Retry
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.durations import format_duration

@@ -5,11 +5,11 @@ from typing import Any
 
 from tickwell.checks import refuse_unknown
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import bound_text, bound_us, zone_name
-from tickwell.option_forms import Plain, to_plain
-from tickwell.option_table import OPTIONS
-from tickwell.option_values import refused
-from tickwell.option_words import ROUTES
+from tickwell.options.dates import bound_text, bound_us, zone_name
+from tickwell.options.forms import Plain, to_plain
+from tickwell.options.table import OPTIONS
+from tickwell.options.values import refused
+from tickwell.options.words import ROUTES
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.definitions import FIELDS, DefinitionError, check_definition
 from tickwell.values.text import quoted

@@ -1,7 +1,7 @@
 """Every option of a job's definition.
 
 The decorator, the client, the CLI's flags, job files and diffs all come from this table. A new
-option needs a row here, and for type checkers a line in `job_options` and in `JobInfo`.
+option needs a row here, and for type checkers a line in `declaring` and in `JobInfo`.
 """
 
 import json
@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tickwell import option_messages as messages
 from tickwell.arguments import encode_arguments
 from tickwell.checks import checked_name, checked_text
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import zone_name
-from tickwell.option_values import (
+from tickwell.options import messages
+from tickwell.options.dates import zone_name
+from tickwell.options.values import (
     count,
     exact_json,
     format_rate,
@@ -24,7 +24,7 @@ from tickwell.option_values import (
     parse_rate,
     refused,
 )
-from tickwell.option_words import ROUTES
+from tickwell.options.words import ROUTES
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.instants import from_us

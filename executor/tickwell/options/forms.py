@@ -12,9 +12,9 @@ from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any, TypeAlias, TypeVar
 
-from tickwell.option_dates import date_ranges
-from tickwell.option_values import refused
-from tickwell.options import AnyOf, Parts
+from tickwell.options.dates import date_ranges
+from tickwell.options.parts import AnyOf, Parts
+from tickwell.options.values import refused
 from tickwell.values.durations import format_duration, parse_duration
 
 V = TypeVar("V", bound=Parts)

@@ -7,9 +7,9 @@ from typing import Literal, Never, Protocol, TypeAlias
 
 from tickwell.checks import checked_name, checked_text, refuse_unknown
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import days
-from tickwell.option_values import count, length_us, listed, pairs, refused
-from tickwell.option_words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
+from tickwell.options.dates import days
+from tickwell.options.values import count, length_us, listed, pairs, refused
+from tickwell.options.words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
 from tickwell.values.durations import Duration
 
 MisfirePolicy: TypeAlias = Literal["once", "skip", "all"]

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from tickwell.checks import checked_instant, checked_text
 from tickwell.errors import InvalidInput
-from tickwell.option_values import listed, refused
+from tickwell.options.values import listed, refused
 from tickwell.values.definitions import MOST_DAYS
 from tickwell.values.instants import to_us
 from tickwell.values.text import quoted, storable, suggestion

@@ -1,4 +1,4 @@
-"""The options of `@app.job`, and the definition that they declare. See also `option_table`.
+"""The options of `@app.job`, and the definition that they declare. See also `table`.
 
 The node checks what only it can, such as a cron's syntax, when an executor connects.
 """
@@ -9,13 +9,11 @@ from typing import Any, Literal, TypedDict
 from zoneinfo import ZoneInfo
 
 from tickwell.checks import refuse_unknown
-from tickwell.definitions import checked, write_options
 from tickwell.errors import InvalidInput
-from tickwell.option_dates import refuse_misspelt_zone
-from tickwell.option_dates import zone_name as zone_name
-from tickwell.option_table import OPTIONS
-from tickwell.option_values import refused
-from tickwell.options import (
+from tickwell.options.dates import refuse_misspelt_zone
+from tickwell.options.dates import zone_name as zone_name
+from tickwell.options.definitions import checked, write_options
+from tickwell.options.parts import (
     AnyOf,
     Calendar,
     Http,
@@ -28,6 +26,8 @@ from tickwell.options import (
     Script,
     job_names,
 )
+from tickwell.options.table import OPTIONS
+from tickwell.options.values import refused
 from tickwell.retry import Retry
 from tickwell.v1.types_pb2 import JobDefinition, Schedule
 from tickwell.values.durations import Duration
