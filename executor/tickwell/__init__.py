@@ -123,7 +123,7 @@ if TYPE_CHECKING:
     from tickwell.values.durations import Duration
 else:
     # Names load when first used, since gRPC takes over 0.1 s to import. The lightest come first.
-    _MODULES = "errors values.durations context retry options connection.tls client job app"
+    _MODULES = "errors values.durations context retry options.parts connection.tls client job app"
 
     def __getattr__(name: str) -> object:
         if name in __all__:
