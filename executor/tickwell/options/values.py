@@ -42,7 +42,7 @@ def count(field: str, value: object) -> int:
 def listed(value: T | Iterable[T]) -> list[T]:
     """The items of a list, the words of a text, or a lone value."""
     if isinstance(value, str):
-        return re.findall(r"[^\s,;，、]+", value)  # type: ignore[return-value]
+        return re.findall(r"[^\s,;，、]+", value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)  # Every executor must declare the same thing.
     return list(value) if isinstance(value, Iterable) else [value]
