@@ -23,7 +23,7 @@ run: $(VENV)/has-tickwell ## Start a node and a demo executor, on SQLite
 	$(BIN)/tickwell dev $(ARGS)
 
 test: $(VENV)/has-dev servers ## Run the tests
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup $(ARGS)
 
 lint: $(VENV)/has-dev $(VENV)/has-bench $(GENERATOR)/ready ## Check style, types, imports and proto
 	$(BIN)/ruff check .

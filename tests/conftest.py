@@ -86,6 +86,17 @@ def _fresh_database(server):
         server.drop_database(url)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each costly server to one worker, and starts the tests that wait longest first."""
+    for item in items:
+        parameters = getattr(item, "callspec", None) and item.callspec.params.values()
+        for server in ("mariadb", "mysql"):
+            if any(isinstance(each, str) and each == server for each in parameters or ()):
+                item.add_marker(pytest.mark.xdist_group(server))
+    items.sort(key=lambda item: item.path.parent.name not in ("chaos", "cluster", "examples"))
+
+
 @contextlib.contextmanager
 def _skip_if_server_is_missing():
     try:

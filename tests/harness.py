@@ -198,10 +198,11 @@ def _shared_node():
 
 
 @pytest.fixture
-def node(_shared_node):
+def node(_shared_node, app_name):
     """A node on SQLite that tests share. Use `app_name` on it, and leave it running."""
     start = len(_shared_node.output)
     yield _shared_node
+    _shared_node.api.UpdateApp(app=app_name, paused=True)  # Or it would tick under later tests.
     assert "Traceback" not in _shared_node.output[start:], _shared_node.output[start:]
 
 

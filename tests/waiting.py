@@ -6,6 +6,7 @@ import time
 
 DEFAULT_TIMEOUT = 20.0
 INTERVAL = 0.01
+LONGEST_INTERVAL = 0.2
 
 
 def wait_until(predicate, timeout=DEFAULT_TIMEOUT, *, interval=INTERVAL, what=""):
@@ -13,7 +14,7 @@ def wait_until(predicate, timeout=DEFAULT_TIMEOUT, *, interval=INTERVAL, what=""
     deadline = time.monotonic() + timeout
     while not (value := predicate()):
         _check_deadline(deadline, timeout, what, predicate, value)
-        time.sleep(interval)
+        time.sleep(_pause(interval, deadline, timeout))
     return value
 
 
@@ -27,7 +28,13 @@ async def eventually(predicate, timeout=DEFAULT_TIMEOUT, *, interval=INTERVAL, w
         if value:
             return value
         _check_deadline(deadline, timeout, what, predicate, value)
-        await asyncio.sleep(interval)
+        await asyncio.sleep(_pause(interval, deadline, timeout))
+
+
+def _pause(interval, deadline, timeout):
+    """Longer as the wait goes on, since asking often would slow what is being waited for."""
+    waited = time.monotonic() - (deadline - timeout)
+    return max(interval, min(waited / 5, LONGEST_INTERVAL))
 
 
 def _check_deadline(deadline, timeout, what, predicate, value):

@@ -30,7 +30,8 @@ class Proposal:
     def current(self, name: str) -> JobRow:
         """The job that has or will get this name. Its id is 0 if there is none."""
         found = [self._stored[each] for each in (name, *self._was[name]) if each in self._stored]
-        return min(found, key=lambda job: job.is_placeholder, default=JobRow(0, self._app, name))
+        unsaved = JobRow(0, self._app, name, created_at=self._now)
+        return min(found, key=lambda job: job.is_placeholder, default=unsaved)
 
     def add(self, name: str, job: JobRow) -> JobRow:
         """Takes `current(name)` with a new declaration or overrides. Gives it as it would be."""
