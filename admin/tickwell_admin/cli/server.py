@@ -70,7 +70,7 @@ def _no_console(_context: click.Context, _flag: click.Parameter, text: str) -> N
     default="off",
     callback=_no_console,
     expose_value=False,
-    help="Only off: this release has no console.",
+    hidden=True,
 )
 @flag("--no-migrate", is_flag=True, help="Never change the schema; see `tickwell migrate`.")
 @flag("--cluster", metavar="NAME", help="Keeps clusters that share one etcd apart.")
