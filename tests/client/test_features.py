@@ -125,7 +125,9 @@ def test_an_override_outlasts_a_deploy_that_renames_the_job(app, node):
     newer = App(app.name, url=node.address, token=node.token)
     newer.job(nothing, name="new", was="old", **NEW_YEAR, timeout="2h")
     with newer.executor():
-        job = wait_until(lambda: (job := app.client.job("old")).name == "new" and job)
+        # The node renames a job first, and then stores its declaration.
+        job = wait_until(lambda: (job := app.client.job("old")).timeout.seconds == 7200 and job)
+    assert job.name == "new"
     assert job.overrides == {"cron": "0 9 2 1 *", "zone": "Asia/Shanghai"}
     assert (job.timeout, job.former_names) == (timedelta(hours=2), ("old",))
     assert app.client.reset_job("new", "cron").options == job.declared
