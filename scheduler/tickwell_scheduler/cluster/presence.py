@@ -69,6 +69,7 @@ class Presence:
         problems = "\n".join(filter(None, [self._clock_problem(), self.etcd_problem()]))
         offset = self._clock.offset()
         me = NodeRow(self.address, VERSION, self._started_at, seen_at, offset, problems)
+        members.end_stranded_sessions(tx)
         members.report_node(tx, me)
         # After an outage every heartbeat is old. The others get time to renew theirs.
         if not self.reaches_database():

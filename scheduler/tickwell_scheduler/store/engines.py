@@ -16,6 +16,7 @@ from tickwell_scheduler.settings import StartupError
 # A node that freezes inside a transaction loses it, and its locks, after this many seconds.
 ABANDON_AFTER = 3
 CONNECT_TIMEOUT = 5
+SESSION_NAME = "tickwell"
 OLDEST_SQLITE = (3, 35)
 _SQLITE_PRAGMAS = (
     "journal_mode=WAL",
@@ -74,10 +75,11 @@ def _postgresql(url: URL, size: int, patient: bool) -> AsyncEngine:
     if not patient:
         session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
         session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.
-    if "application_name" not in url.query:
-        session["application_name"] = "tickwell"
+    session["application_name"] = "tickwell-migration" if patient else SESSION_NAME
     # asyncpg reads libpq's options, such as sslmode, only from a DSN.
-    dsn = url.set(drivername="postgresql").difference_update_query(["connect_timeout"])
+    dsn = url.set(drivername="postgresql").difference_update_query(
+        ["connect_timeout", "application_name"]
+    )
     return _create(
         "postgresql+asyncpg://",
         pool_size=size,

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
 from tickwell.values.instants import SECOND
+from tickwell_scheduler.store.engines import ABANDON_AFTER, SESSION_NAME
 from tickwell_scheduler.store.lanes import executor_lane
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import executors, nodes, runs
@@ -39,11 +40,24 @@ class ExecutorRow(NamedTuple):
 
 _clock = Statement(lambda sql: select(sql.now()))
 _live_nodes = select(nodes).where(nodes.c.seen_at > bindparam("since")).order_by(nodes.c.address)
+_end_stranded = text(f"""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL)
+    WHERE application_name = '{SESSION_NAME}' AND state = 'active' AND wait_event_type = 'Client'
+      AND state_change < clock_timestamp() - interval '{ABANDON_AFTER} seconds'
+      AND (datid, usesysid) = (SELECT datid, usesysid FROM pg_stat_get_activity(pg_backend_pid()))
+""")
 _update_node = update(nodes).where(nodes.c.address == bindparam("at"))
 
 
 def database_clock(tx: Tx) -> int:
     return int(_clock.fetch(tx)[0][0])
+
+
+def end_stranded_sessions(tx: Tx) -> None:
+    """Frees the locks of a node that froze, or was cut off, between preparing a statement and
+    running it. PostgreSQL counts such a session as active, so its idle timeout never fires."""
+    if tx.dialect == "postgresql":
+        tx.execute(_end_stranded).close()
 
 
 def report_node(tx: Tx, node: NodeRow) -> None:
