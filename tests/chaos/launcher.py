@@ -19,13 +19,18 @@ from pathlib import Path
 
 POINTS = {
     "fence": "holding the epoch's row",
+    "prepare": "holding the epoch's row, with a statement prepared and not run",
     "claim": "with a claim written and not committed",
     "results": "inside the transaction that records results",
     "dispatch": "with a claim committed and not sent",
 }
+NEVER_PREPARED = "SELECT 'trap', "
 
 
 def set_traps(directory):
+    from asyncpg import Connection
+    from sqlalchemy import text
+
     from tickwell_scheduler.leader.seating import Seating
     from tickwell_scheduler.store import claims, cluster
 
@@ -52,6 +57,21 @@ def set_traps(directory):
             reach("dispatch")
         original(seating)
 
+    def fence(tx, epoch, original=cluster.fence):
+        version = original(tx, epoch)
+        if os.path.exists(directory / "freeze-at-prepare"):
+            tx.execute(text(f"{NEVER_PREPARED}{time.monotonic_ns()}"))
+            reach("prepare")  # MySQL's driver prepares nothing.
+        return version
+
+    async def prepare(connection, query, *, original=Connection.prepare, **options):
+        # PostgreSQL does not count this session as idle, so its timeout does not end it.
+        statement = await original(connection, query, **options)
+        if query.startswith(NEVER_PREPARED):
+            reach("prepare")
+        return statement
+
+    cluster.fence, Connection.prepare = fence, prepare
     trap(cluster, "fence", "fence")
     trap(cluster, "fence_results", "results")
     trap(claims, "claim", "claim", when=lambda _tx, attempts, _now: attempts)

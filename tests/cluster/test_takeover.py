@@ -49,8 +49,10 @@ def test_a_leader_frozen_in_a_transaction_blocks_nobody_and_harms_nothing_when_t
 
 def _freeze_in_transactions(start_cluster, database_server):
     cluster = start_cluster(database_server)
+    # Each holds a different row. PostgreSQL has one more state in which a session can be left.
+    points = ["claim", "results"] + ["prepare"] * (database_server.scheme == "postgresql")
     with promises_kept(cluster):
-        for point in ("claim", "results"):  # Each holds a different row.
+        for point in points:
             with leader_replaced(cluster) as leader:
                 leader.freeze_at(point)
                 wait_until(lambda: leader.frozen)
