@@ -11,7 +11,11 @@ THREE_WEEKS = 21 * 86_400
 def test_a_node_with_a_wrong_clock_says_so_stands_aside_and_moves_no_run(start_cluster):
     cluster = start_cluster()
     with promises_kept(cluster):
-        in_an_hour = [cluster.caller.submit("task", delay=3600)]
+        # A node trusts its own clock until one of its heartbeats has shown it another node.
+        unaware = f"SELECT 1 FROM tickwell_nodes WHERE seen_at <= {now_us()}"
+        cluster.wait_until(lambda: not cluster.stored.query(unaware), "each node's next heartbeat")
+        via = cluster.nodes.index(cluster.leader())
+        in_an_hour = [cluster.caller.submit("task", delay=3600, via=via)]
         with leader_replaced(cluster) as wrong:
             wrong.set_clock(THREE_WEEKS)
         (right,) = set(cluster.nodes) - {wrong}

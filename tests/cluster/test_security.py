@@ -51,11 +51,13 @@ def test_a_cluster_on_mutual_tls_throughout_works_and_logs_no_secret(
 
         leader = start_node("--advertise", front.address, port=port)
         wait_until(lambda: leader.status().leader == front.address)
-        follower = start_node()
-        token = follower.token_for("chaos:execute")
+        follower = start_node(wait=False)
+        token = leader.token_for("chaos:execute")
         variables = {"TICKWELL_TOKEN": token, journal.VARIABLE: str(tmp_path / "journal")}
         flags = ("--tls-ca", authority.ca_file, "--tls-cert", cert, "--tls-key", key)
-        processes.executor(follower, "tests.chaos.app:app", *flags, env=variables)
+        processes.executor(follower, "tests.chaos.app:app", *flags, env=variables, wait=False)
+        follower.wait_until_serving()
+        wait_until(lambda: any(each.connected for each in follower.status().executors), 60)
 
         foreign = stranger.issue("client")
         assert is_served(follower, tls)
