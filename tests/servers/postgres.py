@@ -55,7 +55,7 @@ class Postgres(DatabaseServer):
         command = [program.with_name("initdb"), data, "--username=postgres", "--no-sync"]
         command += ["--encoding=UTF8", "--no-locale"]
         command += ["--auth-local=trust", "--auth-host=scram-sha-256"]
-        run(command, **self._as_unprivileged_user())
+        run(self._unprivileged(command), cwd=self.directory)
 
     def _launch(self, program):
         settings = {
@@ -67,22 +67,19 @@ class Postgres(DatabaseServer):
         }
         command = [program, "-D", self.directory / "data"]
         command += [f"--{name}={value}" for name, value in settings.items()]
-        options = self._as_unprivileged_user()
-        return Process(command, self.directory / "log", kill_signal=signal.SIGQUIT, **options)
+        options = {"kill_signal": signal.SIGQUIT, "cwd": self.directory}
+        return Process(self._unprivileged(command), self.directory / "log", **options)
 
-    def _as_unprivileged_user(self):
-        """Popen's options. PostgreSQL refuses to run as root, so root hands the files over."""
+    def _unprivileged(self, command):
+        """PostgreSQL refuses to run as root, so root hands the files over."""
         if os.geteuid() != 0:
-            return {"cwd": self.directory}
+            return command
         user = pwd.getpwnam("nobody")
         for path in [self.directory, *self.directory.rglob("*")]:
             os.chown(path, user.pw_uid, user.pw_gid)
-        return {
-            "cwd": self.directory,
-            "user": user.pw_uid,
-            "group": user.pw_gid,
-            "extra_groups": [],
-        }
+        # Popen's own `user=` would fork, which is not safe in a process that is using gRPC.
+        ids = [f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
+        return ["setpriv", *ids, *command]
 
     def _create_account(self):
         self.execute(f"CREATE USER {self.user} PASSWORD '{self.password}'")
