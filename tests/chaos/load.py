@@ -18,9 +18,9 @@ BURST = 4
 
 
 class Load:
-    def __init__(self, cluster, seed):
+    def __init__(self, cluster, seed, intensity=1):
         self._caller, self._orders = cluster.caller, cluster.orders
-        self._nodes, self._seed = len(cluster.nodes), seed
+        self._nodes, self._seed, self._intensity = len(cluster.nodes), seed, intensity
         self._stopped = threading.Event()
         self._threads = ThreadPoolExecutor(SERVICES, "service")
         self._per_second = {
@@ -45,7 +45,8 @@ class Load:
     def _serve(self, number):
         chance, later = random.Random(f"{self._seed} service {number}"), []
         kinds, rates = zip(*self._per_second.items(), strict=True)
-        while not self._stopped.wait(chance.expovariate(sum(rates) / SERVICES)):
+        own_rate = self._intensity * sum(rates) / SERVICES
+        while not self._stopped.wait(chance.expovariate(own_rate)):
             for seconds, call in chance.choices(kinds, rates)[0](chance) or ():
                 heapq.heappush(later, (time.monotonic() + seconds, chance.random(), call))
             while later and later[0][0] <= time.monotonic():

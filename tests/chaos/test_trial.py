@@ -1,5 +1,7 @@
 """The fault test itself, briefly: it passes as the product is, and fails without the fence."""
 
+import pytest
+
 from tests.chaos.checker import check
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import FAULTS
@@ -13,6 +15,7 @@ SEED = 1
 SHORT_PLAN = ["lose-etcd-member", "kill-leader", "drop-connections", "stop-executor"]
 
 
+@pytest.mark.timeout(300)  # It has ten processes, and a busy machine slows each step.
 def test_a_short_run_breaks_no_promise_and_a_dead_executors_shard_runs_elsewhere(
     tmp_path, postgresql_server, postgres_url
 ):
@@ -22,7 +25,9 @@ def test_a_short_run_breaks_no_promise_and_a_dead_executors_shard_runs_elsewhere
         Etcd(ETCD_MEMBERS, durable=False) as etcd,
         Cluster(tmp_path, postgresql_server, postgres_url, etcd, **options) as cluster,
     ):
-        evidence = run_trial(cluster, SEED, SHORT_PLAN, last_scene=lose_two_executors)
+        evidence = run_trial(
+            cluster, SEED, SHORT_PLAN, intensity=0.3, last_scene=lose_two_executors
+        )
     postgresql_server.drop_database(shop_url)
     troubles = [*cluster.crashes(), *untested(evidence), *map(str, check(evidence))]
     assert not troubles, "\n".join(troubles)

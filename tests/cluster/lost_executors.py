@@ -45,5 +45,6 @@ def lose_two_executors(cluster):
 
 
 def _shard_starts(cluster, whole_id):
-    shards = {run.id for run in cluster.stored.runs() if run.whole_id == whole_id}
+    ids = f"SELECT id FROM tickwell_{{}} WHERE whole_id = {whole_id}".format
+    shards = {run_id for (run_id,) in cluster.stored.query(f"{ids('runs')} UNION {ids('history')}")}
     return [start for start in cluster.starts() if start.run_id in shards]
