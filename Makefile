@@ -14,6 +14,9 @@ GENERATOR := $(VENV)/stub-generator
 STUBS := $(GENERATOR)/bin/python scripts/stubs.py --plugins $(BIN)
 SOURCE := $(wildcard executor scheduler admin examples bench scripts)
 
+# Tests start hundreds of processes, and each would compile the whole project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help run test lint format stubs bench chaos servers mysql pins
 
 help: ## List these targets

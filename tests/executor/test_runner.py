@@ -9,24 +9,24 @@ from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.capacity import Capacity
 from tickwell.executor.children.child import Children
 from tickwell.executor.offer import Offer
-from tickwell.executor.outbox import Outbox
 from tickwell.executor.programs import Programs
+from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1 import types_pb2 as types
 from tickwell.v1.executor_pb2 import Dispatch
 
 
 async def results_of(offers, *, then_kill=(), **dispatch):
-    outbox = Outbox()
+    reports = Reports()
     programs = Programs(Capacity.resolve(), Children(), token="")
     loop = asyncio.get_running_loop()
-    runner = Runner(loop, offers, outbox, run_isolated=None, run_program=programs.run)
+    runner = Runner(loop, offers, reports, run_isolated=None, run_program=programs.run)
     runner.accept(Dispatch(stamp_us=monotonic_us(), **dispatch))
     runner.kill(then_kill)
     await eventually(lambda: not runner.attempts)
     runner.drain()
     runner.close()
-    return sorted(outbox.next_report(1).report.results, key=lambda each: each.attempt_id)
+    return sorted(reports.next_report(1).report.results, key=lambda each: each.attempt_id)
 
 
 async def test_an_attempt_that_is_killed_before_its_start_never_starts(tmp_path):

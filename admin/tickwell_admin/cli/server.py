@@ -1,5 +1,6 @@
 """`tickwell server`: one node."""
 
+import gc
 import os
 from collections.abc import Callable
 from typing import Any
@@ -130,6 +131,7 @@ def server(no_migrate: bool, log_level: str, **flags: Any) -> None:
 
 
 def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:
+    gc.set_threshold(50_000)  # Collecting would take a fifth of the import below, and free nothing.
     from tickwell_scheduler.node import run_node  # Slow to import, so not for `--help`.
 
     try:

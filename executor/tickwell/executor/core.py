@@ -22,8 +22,8 @@ from tickwell.executor.isolation.pool import Pool
 from tickwell.executor.isolation.recipe import refuse_if_loading, write_recipe
 from tickwell.executor.link import Link
 from tickwell.executor.offer import Offer
-from tickwell.executor.outbox import Outbox
 from tickwell.executor.programs import Programs
+from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.durations import Duration, format_duration
@@ -80,18 +80,18 @@ class Executor:
         )
         self._loop = loop
         self._grace_seconds = capacity.drain_seconds
-        self._outbox = Outbox()
+        self._reports = Reports()
         self._children = Children()
         isolates = any(offer.isolated for offer in offers.values())
         self._pool = Pool(write_recipe(app, target), self._children) if isolates else None
         self._runner = Runner(
             loop,
             offers,
-            self._outbox,
+            self._reports,
             run_isolated=self._pool.run if self._pool else None,
             run_program=Programs(capacity, self._children, settings.token).run,
         )
-        self._link = Link(settings, hello, self._runner, self._outbox)
+        self._link = Link(settings, hello, self._runner, self._reports)
         self._drain_asked = asyncio.Event()
         self._grace_is_over = asyncio.Event()
         self.task = loop.create_task(self._live_beside_companions(app), name="tickwell-executor")
@@ -153,7 +153,7 @@ class Executor:
                 await self._end_children()
         if not link.cancelled():
             link.result()
-        if unreported := len(list(self._outbox.attempts())):
+        if unreported := len(list(self._reports.attempts())):
             log.warning(
                 "Stopped with %d results unconfirmed (%s). Those runs may be tried again.",
                 unreported,

@@ -11,7 +11,7 @@ import grpc
 from tickwell.connection.settings import Settings
 from tickwell.connection.status import error_detail, to_error
 from tickwell.errors import InvalidInput, PermissionDenied, Unauthenticated, Unavailable
-from tickwell.executor.outbox import Outbox
+from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.executor.search import Search, pause_between_rounds, time_to_connect
 from tickwell.executor.stream import Stream
@@ -24,14 +24,14 @@ _LASTING_REFUSALS = (InvalidInput, Unauthenticated, PermissionDenied)
 
 
 class Link:
-    def __init__(self, settings: Settings, hello: Hello, runner: Runner, outbox: Outbox) -> None:
+    def __init__(self, settings: Settings, hello: Hello, runner: Runner, reports: Reports) -> None:
         self.connected = False
         # Why each address failed, since the last welcome.
         self._failures: dict[str, str] = {}
         self._settings = settings
         self._hello = hello
         self._runner = runner
-        self._outbox = outbox
+        self._reports = reports
         self._search = Search(settings.addresses)
         self._outage_began = monotonic()
         self._outage_is_logged = False
@@ -87,7 +87,7 @@ class Link:
         except TimeoutError:
             self._search.shun(address, monotonic())
             raise Unavailable("no answer in time") from None
-        stream = Stream(call, self._runner, self._outbox, partial(self._search.welcomed, address))
+        stream = Stream(call, self._runner, self._reports, partial(self._search.welcomed, address))
         welcome = await stream.greet(self._hello)
         self._search.welcomed(address, welcome.nodes)
         self._failures.clear()

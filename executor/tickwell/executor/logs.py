@@ -1,11 +1,11 @@
-"""Carries what handlers write, on any thread, to the outbox."""
+"""Carries what handlers write, on any thread, to the reports."""
 
 import asyncio
 import threading
 
 from tickwell.executor.attempt import Attempt
 from tickwell.executor.attempt_log import AttemptLog
-from tickwell.executor.outbox import Outbox
+from tickwell.executor.reports import Reports
 from tickwell.values.text import storable
 
 # Each chunk becomes a row, so lines are gathered for this long. A short run's log is one row.
@@ -13,10 +13,10 @@ GATHER_SECONDS = 0.1
 
 
 class Logs:
-    def __init__(self, loop: asyncio.AbstractEventLoop, outbox: Outbox) -> None:
+    def __init__(self, loop: asyncio.AbstractEventLoop, reports: Reports) -> None:
         self.limit = 0  # The leader says, before it sends any start.
         self._loop = loop
-        self._outbox = outbox
+        self._reports = reports
         # Reentrant, since a finalizer or a signal handler may print in the middle of a write.
         self._lock = threading.RLock()
         self._with_news: set[Attempt] = set()
@@ -44,7 +44,7 @@ class Logs:
             self._with_news.discard(attempt)
             log, attempt.log = attempt.log, None
         for position, text in log.take_rest() if log else ():
-            self._outbox.add_log(attempt, position, text)
+            self._reports.add_log(attempt, position, text)
 
     def _flush(self) -> None:
         with self._lock:
@@ -53,4 +53,4 @@ class Logs:
             for attempt in attempts:
                 if attempt.log and not attempt.ended:
                     for position, text in attempt.log.take_head():
-                        self._outbox.add_log(attempt, position, text)
+                        self._reports.add_log(attempt, position, text)

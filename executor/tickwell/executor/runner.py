@@ -13,7 +13,7 @@ from tickwell.executor.endings import Ending
 from tickwell.executor.events import Tasks
 from tickwell.executor.logs import Logs
 from tickwell.executor.offer import Offer
-from tickwell.executor.outbox import Outbox
+from tickwell.executor.reports import Reports
 from tickwell.executor.threads import Threads
 from tickwell.executor.timetable import Timetable
 from tickwell.v1.executor_pb2 import Dispatch
@@ -30,19 +30,19 @@ class Runner:
         self,
         loop: asyncio.AbstractEventLoop,
         offers: Mapping[str, Offer],
-        outbox: Outbox,
+        reports: Reports,
         *,
         run_isolated: RunOutside | None,
         run_program: RunOutside,
     ) -> None:
         self.attempts: set[Attempt] = set()
-        self.logs = Logs(loop, outbox)
+        self.logs = Logs(loop, reports)
         self.draining = False
         # Set once it is draining and no handler is left.
         self.drained = asyncio.Event()
         self._loop = loop
         self._offers = offers
-        self._outbox = outbox
+        self._reports = reports
         self._run_isolated = run_isolated
         self._run_program = run_program
         self._outside = Tasks()
@@ -52,7 +52,7 @@ class Runner:
     @property
     def settled(self) -> bool:
         """It is draining, and all that it held is committed."""
-        return self.draining and not self.attempts and self._outbox.empty
+        return self.draining and not self.attempts and self._reports.empty
 
     def accept(self, dispatch: Dispatch) -> None:
         arrival = Arrival(dispatch, self.logs)
@@ -75,7 +75,7 @@ class Runner:
             return
         self.draining = True
         self._hand_back(self._timetable.close())
-        self._outbox.wake.set()
+        self._reports.wake.set()
         if not self.attempts:
             self.drained.set()
 
@@ -148,7 +148,7 @@ class Runner:
         if attempt.log is not None:
             self.logs.close(attempt)
         self.attempts.remove(attempt)
-        self._outbox.add_result(attempt, ending, ended_at_us)
+        self._reports.add_result(attempt, ending, ended_at_us)
         if self.draining and not self.attempts:
             self.drained.set()
         if ending.error:

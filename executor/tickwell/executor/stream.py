@@ -9,8 +9,8 @@ import grpc
 
 from tickwell.errors import Unavailable
 from tickwell.executor.attempt import monotonic_us
-from tickwell.executor.outbox import Outbox
 from tickwell.executor.progress import ProgressTeller
+from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
 
@@ -29,13 +29,13 @@ class Stream:
         self,
         call: "grpc.aio.StreamStreamCall[WorkRequest, WorkResponse]",
         runner: Runner,
-        outbox: Outbox,
+        reports: Reports,
         on_nodes: Callable[[Iterable[str]], None],
     ) -> None:
         self._on_nodes = on_nodes
         self._call = call
         self._runner = runner
-        self._outbox = outbox
+        self._reports = reports
         self._progress = ProgressTeller()
         self._starts_read = 0
         self._silent_beats = 0
@@ -44,7 +44,7 @@ class Stream:
     async def greet(self, introduction: Hello) -> Welcome:
         """Says what the executor holds, and stops whatever the leader has killed or superseded."""
         request = WorkRequest(hello=introduction)
-        for attempt in itertools.chain(self._runner.attempts, self._outbox.attempts()):
+        for attempt in itertools.chain(self._runner.attempts, self._reports.attempts()):
             request.hello.held.add(run_id=attempt.id, attempt_id=attempt.start.attempt_id)
         request.hello.stamp_us = monotonic_us()
         request.hello.draining = self._runner.draining
@@ -62,7 +62,7 @@ class Stream:
 
     async def work(self) -> None:
         """Returns when the executor has drained and the leader has closed its side too."""
-        self._outbox.rewind()
+        self._reports.rewind()
         reading = asyncio.create_task(self._read_dispatches(), name="tickwell-read")
         duties = [
             reading,
@@ -87,27 +87,27 @@ class Stream:
             if dispatch.starts and not self._closed:  # After that, the leader hands them back.
                 self._starts_read += len(dispatch.starts)
                 self._runner.accept(dispatch)
-                self._outbox.wake.set()
+                self._reports.wake.set()
             if dispatch.stop_attempt_ids:
                 self._runner.kill(set(dispatch.stop_attempt_ids))
-            self._outbox.forget_committed(dispatch.committed)
+            self._reports.forget_committed(dispatch.committed)
             if self._runner.settled:
-                self._outbox.wake.set()
+                self._reports.wake.set()
         if not self._closed:
             raise Unavailable("it closed the stream")
 
     async def _send_reports(self) -> None:
         # Reports batch by themselves: each takes all that became ready during the last write.
         for sequence in itertools.count(1):
-            await self._outbox.wake.wait()
-            request = self._outbox.next_report(sequence)
+            await self._reports.wake.wait()
+            request = self._reports.next_report(sequence)
             request.report.stamp_us = monotonic_us()
             request.report.starts_read = self._starts_read
             request.report.draining = self._runner.draining
             if self._progress.news:
                 self._progress.tell(request.report)
                 if self._progress.news:
-                    self._outbox.wake.set()
+                    self._reports.wake.set()
             self._closed = self._runner.settled
             if not await self._write(request) or self._closed:
                 break
@@ -127,5 +127,5 @@ class Stream:
             await asyncio.sleep(HEARTBEAT_SECONDS)
             self._silent_beats += 1
             self._progress.look_at(self._runner.attempts)
-            self._outbox.wake.set()
+            self._reports.wake.set()
         raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")

@@ -26,7 +26,7 @@ class _Batch:
         self.size = 0
 
 
-class Outbox:
+class Reports:
     def __init__(self) -> None:
         # Set when there is a reason to send a report, even an empty one.
         self.wake = asyncio.Event()
