@@ -1,4 +1,4 @@
-"""Carries what handlers write, on any thread, to the reports."""
+"""Carries what handlers write, on any thread, into the next report."""
 
 import asyncio
 import threading
