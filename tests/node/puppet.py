@@ -66,7 +66,7 @@ class Puppet:
         self._stream = ExecutorServiceStub(self._channel).Work(
             iter(self._outgoing.get, None), metadata=[("authorization", f"Bearer {token}")]
         )
-        self.welcome = next(self._stream).welcome
+        self.welcome = next(each.welcome for each in self._stream if each.HasField("welcome"))
         self._ended = threading.Event()
         self._threads = [
             threading.Thread(target=target, daemon=True) for target in (self._listen, self._beat)

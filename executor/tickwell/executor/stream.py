@@ -18,8 +18,6 @@ HEARTBEAT_SECONDS = 0.9
 # Pings are answered for a leader that has stalled, or is frozen behind a proxy, so its own messages
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
-# A new leader may have many executors to adopt, and their jobs to store.
-WELCOME_SECONDS = 30
 
 
 class Stream:
@@ -48,14 +46,14 @@ class Stream:
             request.hello.held.add(run_id=attempt.id, attempt_id=attempt.start.attempt_id)
         request.hello.stamp_us = monotonic_us()
         request.hello.draining = self._runner.draining
+        # The node keeps in touch while a large hello travels, and while it admits others first.
+        writing = asyncio.create_task(self._write(request), name="tickwell-hello")
         try:
-            async with asyncio.timeout(WELCOME_SECONDS):
-                await self._write(request)
-                response = await self._call.read()
-        except TimeoutError:
-            raise Unavailable(f"no welcome in {WELCOME_SECONDS} s") from None
-        if not isinstance(response, WorkResponse):
-            raise Unavailable("it closed the stream")
+            while not (response := await self._read_in_time()).HasField("welcome"):
+                pass
+            await writing
+        finally:
+            writing.cancel()
         self._runner.logs.limit = response.welcome.log_limit
         self._runner.kill(set(response.welcome.stop_attempt_ids))
         return response.welcome
@@ -77,6 +75,16 @@ class Stream:
             for duty in duties:
                 duty.cancel()
             await asyncio.gather(*duties, return_exceptions=True)
+
+    async def _read_in_time(self) -> WorkResponse:
+        try:
+            async with asyncio.timeout(SILENCE_SECONDS):
+                response = await self._call.read()
+        except TimeoutError:
+            raise Unavailable(f"it was silent for {SILENCE_SECONDS} s") from None
+        if not isinstance(response, WorkResponse):
+            raise Unavailable("it closed the stream")
+        return response
 
     async def _read_dispatches(self) -> None:
         while isinstance(response := await self._call.read(), WorkResponse):

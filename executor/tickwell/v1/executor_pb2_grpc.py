@@ -35,8 +35,8 @@ class ExecutorServiceStub(object):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
@@ -65,8 +65,8 @@ class ExecutorServiceServicer(object):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
@@ -104,8 +104,8 @@ class ExecutorService(object):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.

@@ -36,8 +36,8 @@ class ExecutorServiceStub:
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
@@ -60,8 +60,8 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.
@@ -80,8 +80,8 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
     has gone, counted only while there is a leader. INVALID_ARGUMENT, UNAUTHENTICATED and
     PERMISSION_DENIED do not go away by trying again.
 
-    A node sends its headers at once, and the leader something every second. Leave a stream that has
-    been silent for about 4 s: its leader may have stalled and been replaced.
+    A node sends its headers at once, and then something every second: before the `Welcome`, an empty
+    response. Leave a stream that has been silent for about 4 s: its node may have stalled.
 
     The leader finds a dead executor by HTTP/2 pings. It accepts pings as often as twice a second.
     Messages may be up to 64 MiB; keep each report under 2 MiB.

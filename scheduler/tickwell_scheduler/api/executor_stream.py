@@ -1,8 +1,9 @@
 """Serves an executor's stream: carries messages between gRPC and its `Session`."""
 
 import asyncio
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Coroutine
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import grpc
 
@@ -20,9 +21,12 @@ from tickwell_scheduler.store.database import DatabaseDown
 if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
+T = TypeVar("T")
+
 KEEP_IN_TOUCH = 1.0  # Seconds.
 HELLO_TIMEOUT = 30.0
 FOLLOWERS_PATIENCE = 0.3
+LEADERS_PATIENCE = 3.0
 # A proxy answers pings for an executor that has frozen. Anything much shorter than this would
 # lose one whose handler merely blocks its loop.
 SILENCE_LIMIT = 600.0
@@ -43,36 +47,44 @@ class ExecutorStream(ExecutorServiceServicer):
     async def _serve(self, context: Context) -> None:
         node, secret = self._node, bearer_secret(context)
         await context.send_initial_metadata(())  # Shows that this node's loop is turning.
-        try:
-            # A node that is cut off from SQL must not keep executors from the new leader.
-            async with asyncio.timeout(None if node.candidacy.term else FOLLOWERS_PATIENCE):
-                access = await node.authenticator.identify(secret)
-        except TimeoutError:
-            raise unavailable("This node does not lead, and its database is slow.") from None
-        if (term := node.candidacy.term) is None:
-            raise self._not_the_leader()
-        first = await _read(context, HELLO_TIMEOUT)
-        if first is None or not first.HasField("hello"):
-            raise invalid("hello", "The stream must start with a Hello.")
-        check_name("app", first.hello.app)
-        access.require("execute", first.hello.app)
-        session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
-        del first
-
-        try:
-            term.roster.knock(session)
-            if (superseded := await asyncio.shield(session.admitted)) is not None:
+        with ExitStack() as closing:
+            admitted = await _keeping_in_touch(context, self._admit(context, secret, closing))
+            if admitted is not None:
+                term, session, to_stop = admitted
                 welcome = Welcome(
-                    stop_attempt_ids=superseded,
+                    stop_attempt_ids=to_stop,
                     log_limit=node.settings.log_limit,
                     nodes=node.presence.addresses(),
                 )
                 await context.write(WorkResponse(welcome=welcome))
                 if await self._converse(context, term, session, secret):
                     return
-        finally:
-            session.close()
         raise self._not_the_leader()
+
+    async def _admit(
+        self, context: Context, secret: str, closing: ExitStack
+    ) -> tuple[Term, Session, list[int]] | None:
+        node = self._node
+        try:
+            # A node that is cut off from SQL must not keep executors from the new leader.
+            async with asyncio.timeout(
+                LEADERS_PATIENCE if node.candidacy.term else FOLLOWERS_PATIENCE
+            ):
+                access = await node.authenticator.identify(secret)
+        except TimeoutError:
+            raise unavailable("This node's database does not answer.") from None
+        if (term := node.candidacy.term) is None:
+            return None
+        first = await _read(context, HELLO_TIMEOUT)
+        if first is None or not first.HasField("hello"):
+            raise invalid("hello", "The stream must start with a Hello.")
+        check_name("app", first.hello.app)
+        access.require("execute", first.hello.app)
+        session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
+        closing.callback(session.close)
+        term.roster.knock(session)
+        to_stop = await asyncio.shield(session.admitted)
+        return None if to_stop is None else (term, session, to_stop)
 
     async def _converse(self, context: Context, term: Term, session: Session, secret: str) -> bool:
         """Says whether it was the executor that ended the stream."""
@@ -116,6 +128,20 @@ class ExecutorStream(ExecutorServiceServicer):
         if leader := self._node.candidacy.leader_address:
             return unavailable(f"This node does not lead; {leader} does.", leader)
         return unavailable("This node is not taking executors just now, and knows of no leader.")
+
+
+async def _keeping_in_touch(context: Context, work: Coroutine[Any, Any, T]) -> T:
+    """An admission may be slow. Empty messages tell that from a node that has stalled."""
+    task = asyncio.ensure_future(work)
+    try:
+        while not (await asyncio.wait([task], timeout=KEEP_IN_TOUCH))[0]:
+            try:
+                await context.write(WorkResponse())
+            except grpc.aio.BaseError:
+                raise unavailable("The executor has gone.") from None
+        return task.result()
+    finally:
+        task.cancel()
 
 
 async def _read(context: Context, timeout: float | None) -> WorkRequest | None:
