@@ -13,7 +13,7 @@ import msgspec
 from pgqueuer import AsyncpgDriver, AsyncpgPoolDriver, Queries
 
 from bench.systems import pgqueuer_worker
-from bench.systems.pgqueuer_worker import ENTRYPOINT, READY, keep_session
+from bench.systems.pgqueuer_worker import ENTRYPOINT, READY
 from bench.systems.sql_system import SqlSystem
 from bench.systems.system import Tuning
 from bench.work import Run, now
@@ -26,6 +26,10 @@ WORKERS = {Tuning.DEFAULTS: 1, Tuning.SUBMISSION: 0}
 CLIENT_CONNECTIONS = 10
 BULK_SIZE = 5000
 BULKS_AT_ONCE = 2  # One is encoded while the other is inserted.
+
+
+async def keep_session(_connection: object) -> None:
+    """Saves the round trip with which a pool resets each connection that it is handed back."""
 
 
 class PgQueuer(SqlSystem):

@@ -8,15 +8,14 @@ from datetime import timedelta
 import asyncpg
 import msgspec
 import uvloop
-from pgqueuer import AsyncpgDriver, AsyncpgPoolDriver, Job, Queries, QueueManager
+from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 
 from bench.stamps import open_stamper
 
 ENTRYPOINT = "on_loop"
 READY = "The worker is ready."
 
-BATCH_SIZE = 250
-CONNECTIONS = 4  # One listens. With the others, results are written while a batch is fetched.
+BATCH_SIZE = 500  # On one connection, which is quicker than a pool.
 # A plan cached while the queue was empty halves the rate of a burst.
 SESSION_SETTINGS = {"plan_cache_mode": "force_custom_plan", "jit": "off"}
 YOUNG_OBJECTS = 50_000  # Between garbage collections.
@@ -41,24 +40,14 @@ async def work_on_defaults(url: str) -> None:
 
 
 async def work_tuned(url: str, poll_ms: float | None) -> None:
-    pool = await asyncpg.create_pool(
-        url,
-        min_size=CONNECTIONS,
-        max_size=CONNECTIONS,
-        server_settings=SESSION_SETTINGS,
-        reset=keep_session,
-    )
-    manager = manager_for(Queries(AsyncpgPoolDriver(pool)))
+    connection = await asyncpg.connect(url, server_settings=SESSION_SETTINGS)
+    manager = manager_for(Queries(AsyncpgDriver(connection)))
     if poll_ms is not None:
         manager.min_dequeue_poll_interval = timedelta(milliseconds=poll_ms)
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     print(READY)
     await manager.run(batch_size=BATCH_SIZE, log_aggregation_interval=timedelta(0))
-
-
-async def keep_session(_connection: object) -> None:
-    """Saves the round trip with which a pool resets each connection that it is handed back."""
 
 
 def main() -> None:
