@@ -1,7 +1,11 @@
 """A broken connection neither drops an attempt nor repeats one."""
 
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
 
 from tests.executor.helpers import ended, log_of, outcomes, stored
 from tests.node.puppet import Puppet
@@ -31,7 +35,7 @@ def test_attempts_and_their_logs_outlive_the_node(own_node, shop):
 def test_streams_dropped_for_silence_under_load_repeat_nothing(node, app, monkeypatch, caplog):
     """With so short a limit, streams are dropped with starts, results and commits under way."""
     monkeypatch.setattr(stream, "HEARTBEAT_SECONDS", 0.002)
-    monkeypatch.setattr(stream, "SILENCE_SECONDS", 0.002)
+    monkeypatch.setattr(stream, "SILENT_BEATS", 1)
     ran = []
 
     @app.job
@@ -51,6 +55,30 @@ def test_streams_dropped_for_silence_under_load_repeat_nothing(node, app, monkey
             assert outcomes(ended(node, run)) == ["succeeded"]
             assert log_of(node, run) == f"{number}\n"
     assert sorted(ran) == sorted(run.id for run in runs)
+
+
+def test_a_node_that_stalls_before_its_welcome_is_left(node, app):
+    over = threading.Event()
+
+    def stall(_requests, context):
+        context.send_initial_metadata(())
+        over.wait()
+        yield b""
+
+    app.job(lambda: None, name="work")
+    stalled = grpc.server(ThreadPoolExecutor(4))
+    work = {"Work": grpc.stream_stream_rpc_method_handler(stall)}
+    stalled.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler("tickwell.v1.ExecutorService", work)]
+    )
+    app.configure(url=f"127.0.0.1:{stalled.add_insecure_port('127.0.0.1:0')},{node.address}")
+    stalled.start()
+    try:
+        with app.executor() as executor:
+            executor.wait_connected(20)
+    finally:
+        over.set()
+        stalled.stop(None)
 
 
 def test_an_address_that_accepts_and_never_answers_does_not_hold_it_up(node, app):

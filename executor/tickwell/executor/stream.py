@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ HEARTBEAT_SECONDS = 0.9
 # Pings are answered for a leader that has stalled, or is frozen behind a proxy, so its own messages
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
+SILENT_BEATS = math.ceil(SILENCE_SECONDS / HEARTBEAT_SECONDS)
 
 
 class Stream:
@@ -131,7 +133,7 @@ class Stream:
 
     async def _beat(self) -> None:
         # Beats are counted, not seconds, so that time with the loop blocked is not silence.
-        while self._silent_beats * HEARTBEAT_SECONDS < SILENCE_SECONDS:
+        while self._silent_beats < SILENT_BEATS:
             await asyncio.sleep(HEARTBEAT_SECONDS)
             self._silent_beats += 1
             self._progress.look_at(self._runner.attempts)
