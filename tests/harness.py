@@ -14,6 +14,7 @@ from pathlib import Path
 
 import grpc
 import pytest
+from google.protobuf.message_factory import GetMessageClass
 
 from tests.servers import Process, free_port
 from tests.waiting import wait_until
@@ -24,6 +25,7 @@ from tickwell.values.wire import CHANNEL_OPTIONS
 REPOSITORY = Path(__file__).resolve().parents[1]
 ADMIN_TOKEN = secrets.token_hex(16)
 TICKWELL = [sys.executable, "-m", "tickwell_admin"]
+METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
 
 
 def environment(**variables):
@@ -45,7 +47,7 @@ class Api:
 
     def __getattr__(self, method):
         def call(*, timeout=30, wait_for_ready=True, **fields):
-            request = getattr(api, f"{method}Request")(**fields)
+            request = GetMessageClass(METHODS[method].input_type)(**fields)
             return getattr(self._stub, method)(
                 request, metadata=self.metadata, timeout=timeout, wait_for_ready=wait_for_ready
             )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import grpc
 from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
 
 from tickwell.v1 import scheduler_pb2
 from tickwell_scheduler.api import (
@@ -48,8 +49,7 @@ def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:
     for method in service.methods:
         name = re.sub("(?<=.)(?=[A-Z])", "_", method.name).lower()
         (handler,) = {vars(module)[name] for module in _MODULES if name in vars(module)}
-        request_type = getattr(scheduler_pb2, method.input_type.name)
-        methods[method.name] = _method(node, handler, request_type)
+        methods[method.name] = _method(node, handler, GetMessageClass(method.input_type))
     return grpc.method_handlers_generic_handler(service.full_name, methods)
 
 
