@@ -469,6 +469,11 @@ class RunFilter(_message.Message):
     DUE_BEFORE_AT_US_FIELD_NUMBER: _builtins.int
     ERROR_CONTAINS_FIELD_NUMBER: _builtins.int
     WHOLE_ID_FIELD_NUMBER: _builtins.int
+    CREATED_FROM_AT_US_FIELD_NUMBER: _builtins.int
+    CREATED_BEFORE_AT_US_FIELD_NUMBER: _builtins.int
+    ERROR_GROUP_FIELD_NUMBER: _builtins.int
+    NOT_RETRIED_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     job: _builtins.str
     """Needs `app`."""
@@ -480,9 +485,22 @@ class RunFilter(_message.Message):
     """Text that `Run.error` contains."""
     whole_id: _builtins.int
     """The shards of this run. Without it, shards are left out."""
+    created_from_at_us: _builtins.int
+    """Made at or after this, and before that. Unlike the due time, this goes straight to the spot,
+    however much history there is.
+    """
+    created_before_at_us: _builtins.int
+    error_group: _builtins.int
+    """The failed runs of one `ErrorGroup`."""
+    not_retried: _builtins.bool
+    """Leave out runs that have been retried."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.RunState.ValueType]:
         """Any of these."""
+
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Any of these: at most 1,000."""
 
     def __init__(
         self,
@@ -495,14 +513,376 @@ class RunFilter(_message.Message):
         due_before_at_us: _builtins.int = ...,
         error_contains: _builtins.str = ...,
         whole_id: _builtins.int = ...,
+        created_from_at_us: _builtins.int = ...,
+        created_before_at_us: _builtins.int = ...,
+        error_group: _builtins.int = ...,
+        not_retried: _builtins.bool = ...,
+        ids: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "due_before_at_us", b"due_before_at_us", "due_from_at_us", b"due_from_at_us", "error_contains", b"error_contains", "job", b"job", "key", b"key", "states", b"states", "whole_id", b"whole_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "created_before_at_us", b"created_before_at_us", "created_from_at_us", b"created_from_at_us", "due_before_at_us", b"due_before_at_us", "due_from_at_us", b"due_from_at_us", "error_contains", b"error_contains", "error_group", b"error_group", "ids", b"ids", "job", b"job", "key", b"key", "not_retried", b"not_retried", "states", b"states", "whole_id", b"whole_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RunFilter: _TypeAlias = RunFilter  # noqa: Y015
+
+@_typing.final
+class CancelRunsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    KILL_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    cursor: _builtins.str
+    """Empty at first; then `next_cursor`, with a new request id."""
+    kill: _builtins.bool
+    """Also stop the attempts that are running."""
+    @_builtins.property
+    def filter(self) -> Global___RunFilter:
+        """With no `states`, it means WAITING. An empty filter is every waiting run in reach."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        filter: Global___RunFilter | None = ...,
+        cursor: _builtins.str = ...,
+        kill: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "filter", b"filter", "kill", b"kill", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CancelRunsRequest: _TypeAlias = CancelRunsRequest  # noqa: Y015
+
+@_typing.final
+class CancelRunsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CANCELLED_FIELD_NUMBER: _builtins.int
+    ALREADY_STARTED_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    cancelled: _builtins.int
+    """Runs that this call ended; and running ones, of which no further attempt will start."""
+    already_started: _builtins.int
+    next_cursor: _builtins.str
+    """Empty when nothing is left."""
+    def __init__(
+        self,
+        *,
+        cancelled: _builtins.int = ...,
+        already_started: _builtins.int = ...,
+        next_cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["already_started", b"already_started", "cancelled", b"cancelled", "next_cursor", b"next_cursor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CancelRunsResponse: _TypeAlias = CancelRunsResponse  # noqa: Y015
+
+@_typing.final
+class CancelKeysRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    APP_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    KEYS_FIELD_NUMBER: _builtins.int
+    KILL_FIELD_NUMBER: _builtins.int
+    ACCEPT_UNDECLARED_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    app: _builtins.str
+    job: _builtins.str
+    kill: _builtins.bool
+    """Both as in `CancelRunRequest`."""
+    accept_undeclared: _builtins.bool
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        app: _builtins.str = ...,
+        job: _builtins.str = ...,
+        keys: _abc.Iterable[_builtins.str] | None = ...,
+        kill: _builtins.bool = ...,
+        accept_undeclared: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accept_undeclared", b"accept_undeclared", "app", b"app", "job", b"job", "keys", b"keys", "kill", b"kill", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CancelKeysRequest: _TypeAlias = CancelKeysRequest  # noqa: Y015
+
+@_typing.final
+class CancelKeysResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EFFECTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def effects(self) -> _containers.RepeatedScalarFieldContainer[Global___Effect.ValueType]:
+        """In the order of the keys."""
+
+    def __init__(
+        self,
+        *,
+        effects: _abc.Iterable[Global___Effect.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effects", b"effects"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CancelKeysResponse: _TypeAlias = CancelKeysResponse  # noqa: Y015
+
+@_typing.final
+class RescheduleRunsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    DELAY_US_FIELD_NUMBER: _builtins.int
+    AT_US_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    cursor: _builtins.str
+    """Empty at first; then `next_cursor`, with a new request id."""
+    delay_us: _builtins.int
+    at_us: _builtins.int
+    @_builtins.property
+    def filter(self) -> Global___RunFilter:
+        """Only waiting runs ever match."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        filter: Global___RunFilter | None = ...,
+        cursor: _builtins.str = ...,
+        delay_us: _builtins.int = ...,
+        at_us: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_us", b"at_us", "cursor", b"cursor", "delay_us", b"delay_us", "due", b"due", "filter", b"filter", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_due: _TypeAlias = _typing.Literal["delay_us", "at_us"]  # noqa: Y015
+    _WhichOneofArgType_due: _TypeAlias = _typing.Literal["due", b"due"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_due) -> _WhichOneofReturnType_due | None: ...
+
+Global___RescheduleRunsRequest: _TypeAlias = RescheduleRunsRequest  # noqa: Y015
+
+@_typing.final
+class RescheduleRunsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESCHEDULED_FIELD_NUMBER: _builtins.int
+    WOULD_EXPIRE_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    rescheduled: _builtins.int
+    would_expire: _builtins.int
+    """Left as they were, since they would have expired before the new time."""
+    next_cursor: _builtins.str
+    """Empty when nothing is left."""
+    def __init__(
+        self,
+        *,
+        rescheduled: _builtins.int = ...,
+        would_expire: _builtins.int = ...,
+        next_cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "rescheduled", b"rescheduled", "would_expire", b"would_expire"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RescheduleRunsResponse: _TypeAlias = RescheduleRunsResponse  # noqa: Y015
+
+@_typing.final
+class CountRunsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def filter(self) -> Global___RunFilter:
+        """With no `states`, it means each of them."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___RunFilter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountRunsRequest: _TypeAlias = CountRunsRequest  # noqa: Y015
+
+@_typing.final
+class StateCount(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATE_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    state: _types_pb2.RunState.ValueType
+    @_builtins.property
+    def count(self) -> _types_pb2.Count:
+        """It stops after some thousands. GetSeries has the totals of a busy app."""
+
+    def __init__(
+        self,
+        *,
+        state: _types_pb2.RunState.ValueType = ...,
+        count: _types_pb2.Count | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["count", b"count"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StateCount: _TypeAlias = StateCount  # noqa: Y015
+
+@_typing.final
+class CountRunsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedCompositeFieldContainer[Global___StateCount]:
+        """In order of state."""
+
+    def __init__(
+        self,
+        *,
+        counts: _abc.Iterable[Global___StateCount] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountRunsResponse: _TypeAlias = CountRunsResponse  # noqa: Y015
+
+@_typing.final
+class ListErrorGroupsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """Empty for the latest failures; `next_cursor` for the groups of earlier ones."""
+    @_builtins.property
+    def filter(self) -> Global___RunFilter:
+        """Only failed runs ever match."""
+
+    def __init__(
+        self,
+        *,
+        filter: Global___RunFilter | None = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "filter", b"filter"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListErrorGroupsRequest: _TypeAlias = ListErrorGroupsRequest  # noqa: Y015
+
+@_typing.final
+class ErrorGroup(_message.Message):
+    """Failed runs whose errors differ only in ids, numbers and the like."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    PATTERN_FIELD_NUMBER: _builtins.int
+    RUNS_FIELD_NUMBER: _builtins.int
+    JOBS_FIELD_NUMBER: _builtins.int
+    FIRST_ENDED_AT_US_FIELD_NUMBER: _builtins.int
+    LAST_ENDED_AT_US_FIELD_NUMBER: _builtins.int
+    EXAMPLE_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    """For `RunFilter.error_group`, to list or retry them. It stays the same over time."""
+    pattern: _builtins.str
+    """The error, with `*` for what may differ."""
+    runs: _builtins.int
+    """Among the failures that this call looked at: its runs, and how many jobs they are of."""
+    jobs: _builtins.int
+    first_ended_at_us: _builtins.int
+    last_ended_at_us: _builtins.int
+    @_builtins.property
+    def example(self) -> _types_pb2.Run:
+        """The most recently made of them, as in a list."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+        pattern: _builtins.str = ...,
+        runs: _builtins.int = ...,
+        jobs: _builtins.int = ...,
+        first_ended_at_us: _builtins.int = ...,
+        last_ended_at_us: _builtins.int = ...,
+        example: _types_pb2.Run | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["example", b"example"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["example", b"example", "first_ended_at_us", b"first_ended_at_us", "id", b"id", "jobs", b"jobs", "last_ended_at_us", b"last_ended_at_us", "pattern", b"pattern", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ErrorGroup: _TypeAlias = ErrorGroup  # noqa: Y015
+
+@_typing.final
+class ListErrorGroupsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GROUPS_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    SEARCHED_TO_AT_US_FIELD_NUMBER: _builtins.int
+    left_out: _builtins.int
+    """How many smaller groups were left out."""
+    next_cursor: _builtins.str
+    """A call looks at a few thousand failures. Both are as in `ListRunsResponse`."""
+    searched_to_at_us: _builtins.int
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___ErrorGroup]:
+        """The largest first: 100 at most."""
+
+    def __init__(
+        self,
+        *,
+        groups: _abc.Iterable[Global___ErrorGroup] | None = ...,
+        left_out: _builtins.int = ...,
+        next_cursor: _builtins.str = ...,
+        searched_to_at_us: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups", "left_out", b"left_out", "next_cursor", b"next_cursor", "searched_to_at_us", b"searched_to_at_us"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListErrorGroupsResponse: _TypeAlias = ListErrorGroupsResponse  # noqa: Y015
 
 @_typing.final
 class RetryRunsRequest(_message.Message):
@@ -678,8 +1058,11 @@ class ListRunsResponse(_message.Message):
 
     RUNS_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    SEARCHED_TO_AT_US_FIELD_NUMBER: _builtins.int
     next_cursor: _builtins.str
-    """Empty on the last page."""
+    """Empty on the last page. A call searches only so far, so an earlier page may be short or empty."""
+    searched_to_at_us: _builtins.int
+    """Set on such a page: runs made before about this time have not been looked at yet."""
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Run]: ...
     def __init__(
@@ -687,10 +1070,11 @@ class ListRunsResponse(_message.Message):
         *,
         runs: _abc.Iterable[_types_pb2.Run] | None = ...,
         next_cursor: _builtins.str = ...,
+        searched_to_at_us: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "runs", b"runs", "searched_to_at_us", b"searched_to_at_us"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1744,6 +2128,10 @@ class ExecutorStatus(_message.Message):
     DRAINING_FIELD_NUMBER: _builtins.int
     JOINED_AT_US_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    DRAINED_FIELD_NUMBER: _builtins.int
+    HANDLERS_FIELD_NUMBER: _builtins.int
+    ALLOW_SCRIPTS_FIELD_NUMBER: _builtins.int
+    ALLOW_HTTP_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     app: _builtins.str
     version: _builtins.str
@@ -1754,7 +2142,15 @@ class ExecutorStatus(_message.Message):
     connected: _builtins.bool
     """False while the leader waits for it to come back."""
     draining: _builtins.bool
+    """It is shutting down."""
     joined_at_us: _builtins.int
+    drained: _builtins.bool
+    """DrainExecutor has stopped its supply of work."""
+    handlers: _builtins.int
+    """How many jobs it declares. ListHandlers names them."""
+    allow_scripts: _builtins.bool
+    """As in its `Hello`."""
+    allow_http: _builtins.bool
     @_builtins.property
     def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
@@ -1770,10 +2166,14 @@ class ExecutorStatus(_message.Message):
         draining: _builtins.bool = ...,
         joined_at_us: _builtins.int = ...,
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        drained: _builtins.bool = ...,
+        handlers: _builtins.int = ...,
+        allow_scripts: _builtins.bool = ...,
+        allow_http: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "connected", b"connected", "draining", b"draining", "joined_at_us", b"joined_at_us", "labels", b"labels", "name", b"name", "running", b"running", "slots", b"slots", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "app", b"app", "connected", b"connected", "drained", b"drained", "draining", b"draining", "handlers", b"handlers", "joined_at_us", b"joined_at_us", "labels", b"labels", "name", b"name", "running", b"running", "slots", b"slots", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -181,6 +181,39 @@ LANGUAGE_PHP: Language.ValueType  # 4
 LANGUAGE_POWERSHELL: Language.ValueType  # 5
 Global___Language: _TypeAlias = Language  # noqa: Y015
 
+class _NoTickReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _NoTickReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoTickReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    NO_TICK_REASON_UNSPECIFIED: _NoTickReason.ValueType  # 0
+    NO_TICK_REASON_NO_SCHEDULE: _NoTickReason.ValueType  # 1
+    """It runs only when submitted, triggered, or after other jobs."""
+    NO_TICK_REASON_JOB_PAUSED: _NoTickReason.ValueType  # 2
+    NO_TICK_REASON_APP_PAUSED: _NoTickReason.ValueType  # 3
+    NO_TICK_REASON_PROBLEM: _NoTickReason.ValueType  # 4
+    """See `Job.problem`."""
+    NO_TICK_REASON_AWAITS_RUN: _NoTickReason.ValueType  # 5
+    """It has a fixed delay, which counts from the end of a run that has not ended."""
+    NO_TICK_REASON_FINISHED: _NoTickReason.ValueType  # 6
+    """Its schedule names no later time."""
+
+class NoTickReason(_NoTickReason, metaclass=_NoTickReasonEnumTypeWrapper): ...
+
+NO_TICK_REASON_UNSPECIFIED: NoTickReason.ValueType  # 0
+NO_TICK_REASON_NO_SCHEDULE: NoTickReason.ValueType  # 1
+"""It runs only when submitted, triggered, or after other jobs."""
+NO_TICK_REASON_JOB_PAUSED: NoTickReason.ValueType  # 2
+NO_TICK_REASON_APP_PAUSED: NoTickReason.ValueType  # 3
+NO_TICK_REASON_PROBLEM: NoTickReason.ValueType  # 4
+"""See `Job.problem`."""
+NO_TICK_REASON_AWAITS_RUN: NoTickReason.ValueType  # 5
+"""It has a fixed delay, which counts from the end of a run that has not ended."""
+NO_TICK_REASON_FINISHED: NoTickReason.ValueType  # 6
+"""Its schedule names no later time."""
+Global___NoTickReason: _TypeAlias = NoTickReason  # noqa: Y015
+
 class _RunState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -295,6 +328,119 @@ OUTCOME_HANDED_BACK: Outcome.ValueType  # 8
 OUTCOME_KILLED: Outcome.ValueType  # 9
 """Stopped because the leader said so."""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
+
+class _WaitReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WaitReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WAIT_REASON_UNSPECIFIED: _WaitReason.ValueType  # 0
+    WAIT_REASON_APP_PAUSED: _WaitReason.ValueType  # 1
+    WAIT_REASON_JOB_PAUSED: _WaitReason.ValueType  # 2
+    WAIT_REASON_BEHIND_KEY: _WaitReason.ValueType  # 3
+    """It follows the running run that has its key: `run_id`."""
+    WAIT_REASON_NOT_DUE: _WaitReason.ValueType  # 4
+    """These three fill `until_at_us`. BACKING_OFF follows a failed attempt."""
+    WAIT_REASON_BACKING_OFF: _WaitReason.ValueType  # 5
+    WAIT_REASON_SNOOZED: _WaitReason.ValueType  # 6
+    WAIT_REASON_NO_LEADER: _WaitReason.ValueType  # 7
+    WAIT_REASON_NO_EXECUTOR: _WaitReason.ValueType  # 8
+    """None offers the job's handler, or allows its program."""
+    WAIT_REASON_NO_EXECUTOR_WITH_LABELS: _WaitReason.ValueType  # 9
+    """Some would, but none has the job's `labels`."""
+    WAIT_REASON_EXECUTORS_AWAY: _WaitReason.ValueType  # 10
+    """All that offer it are drained, shutting down or disconnected: `executors`."""
+    WAIT_REASON_OVERLAP: _WaitReason.ValueType  # 11
+    """The job's runs go one at a time, and `run_id` is running."""
+    WAIT_REASON_LIMIT: _WaitReason.ValueType  # 12
+    """As many attempts are running as the job's `limit`."""
+    WAIT_REASON_RATE: _WaitReason.ValueType  # 13
+    """The job's `rate` lets no attempt start before `until_at_us`."""
+    WAIT_REASON_EXECUTORS_FULL: _WaitReason.ValueType  # 14
+    """`executors` offer it, and have no free slot; or no free thread, if its handler needs one."""
+    WAIT_REASON_ROUTE: _WaitReason.ValueType  # 15
+    """Some executor has room, but the job's `route`, or a broadcast, leads to one that has none."""
+    WAIT_REASON_BEHIND_OTHERS: _WaitReason.ValueType  # 16
+    """Other due runs of its job go first: `ahead`."""
+    WAIT_REASON_ABOUT_TO_START: _WaitReason.ValueType  # 17
+    """Nothing is in its way."""
+
+class WaitReason(_WaitReason, metaclass=_WaitReasonEnumTypeWrapper):
+    """The first of these that applies, in this order. Each says which fields of `Wait` it fills."""
+
+WAIT_REASON_UNSPECIFIED: WaitReason.ValueType  # 0
+WAIT_REASON_APP_PAUSED: WaitReason.ValueType  # 1
+WAIT_REASON_JOB_PAUSED: WaitReason.ValueType  # 2
+WAIT_REASON_BEHIND_KEY: WaitReason.ValueType  # 3
+"""It follows the running run that has its key: `run_id`."""
+WAIT_REASON_NOT_DUE: WaitReason.ValueType  # 4
+"""These three fill `until_at_us`. BACKING_OFF follows a failed attempt."""
+WAIT_REASON_BACKING_OFF: WaitReason.ValueType  # 5
+WAIT_REASON_SNOOZED: WaitReason.ValueType  # 6
+WAIT_REASON_NO_LEADER: WaitReason.ValueType  # 7
+WAIT_REASON_NO_EXECUTOR: WaitReason.ValueType  # 8
+"""None offers the job's handler, or allows its program."""
+WAIT_REASON_NO_EXECUTOR_WITH_LABELS: WaitReason.ValueType  # 9
+"""Some would, but none has the job's `labels`."""
+WAIT_REASON_EXECUTORS_AWAY: WaitReason.ValueType  # 10
+"""All that offer it are drained, shutting down or disconnected: `executors`."""
+WAIT_REASON_OVERLAP: WaitReason.ValueType  # 11
+"""The job's runs go one at a time, and `run_id` is running."""
+WAIT_REASON_LIMIT: WaitReason.ValueType  # 12
+"""As many attempts are running as the job's `limit`."""
+WAIT_REASON_RATE: WaitReason.ValueType  # 13
+"""The job's `rate` lets no attempt start before `until_at_us`."""
+WAIT_REASON_EXECUTORS_FULL: WaitReason.ValueType  # 14
+"""`executors` offer it, and have no free slot; or no free thread, if its handler needs one."""
+WAIT_REASON_ROUTE: WaitReason.ValueType  # 15
+"""Some executor has room, but the job's `route`, or a broadcast, leads to one that has none."""
+WAIT_REASON_BEHIND_OTHERS: WaitReason.ValueType  # 16
+"""Other due runs of its job go first: `ahead`."""
+WAIT_REASON_ABOUT_TO_START: WaitReason.ValueType  # 17
+"""Nothing is in its way."""
+Global___WaitReason: _TypeAlias = WaitReason  # noqa: Y015
+
+class _SkipReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SkipReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SkipReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SKIP_REASON_UNSPECIFIED: _SkipReason.ValueType  # 0
+    SKIP_REASON_OVERLAP: _SkipReason.ValueType  # 1
+    """An earlier run had not ended."""
+    SKIP_REASON_QUEUE_FULL: _SkipReason.ValueType  # 2
+    SKIP_REASON_NO_EXECUTOR: _SkipReason.ValueType  # 3
+    """No executor offered the job, and an earlier run was waiting for one."""
+    SKIP_REASON_MISFIRE: _SkipReason.ValueType  # 4
+    """No leader made these ticks in time."""
+    SKIP_REASON_OVERTAKEN: _SkipReason.ValueType  # 5
+    """A later tick took its place."""
+    SKIP_REASON_PAUSED: _SkipReason.ValueType  # 6
+    SKIP_REASON_SCHEDULE_CHANGED: _SkipReason.ValueType  # 7
+    """The schedule was changed before these ticks were made."""
+    SKIP_REASON_DAY_OFF: _SkipReason.ValueType  # 8
+    """The job's calendar has the day off. `Run.error` names the day, and where its ticks moved."""
+
+class SkipReason(_SkipReason, metaclass=_SkipReasonEnumTypeWrapper): ...
+
+SKIP_REASON_UNSPECIFIED: SkipReason.ValueType  # 0
+SKIP_REASON_OVERLAP: SkipReason.ValueType  # 1
+"""An earlier run had not ended."""
+SKIP_REASON_QUEUE_FULL: SkipReason.ValueType  # 2
+SKIP_REASON_NO_EXECUTOR: SkipReason.ValueType  # 3
+"""No executor offered the job, and an earlier run was waiting for one."""
+SKIP_REASON_MISFIRE: SkipReason.ValueType  # 4
+"""No leader made these ticks in time."""
+SKIP_REASON_OVERTAKEN: SkipReason.ValueType  # 5
+"""A later tick took its place."""
+SKIP_REASON_PAUSED: SkipReason.ValueType  # 6
+SKIP_REASON_SCHEDULE_CHANGED: SkipReason.ValueType  # 7
+"""The schedule was changed before these ticks were made."""
+SKIP_REASON_DAY_OFF: SkipReason.ValueType  # 8
+"""The job's calendar has the day off. `Run.error` names the day, and where its ticks moved."""
+Global___SkipReason: _TypeAlias = SkipReason  # noqa: Y015
 
 @_typing.final
 class Schedule(_message.Message):
@@ -812,6 +958,7 @@ class Job(_message.Message):
     OVERRIDDEN_FIELD_NUMBER: _builtins.int
     APP_PAUSED_FIELD_NUMBER: _builtins.int
     FORMER_NAMES_FIELD_NUMBER: _builtins.int
+    NO_TICK_REASON_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
     paused: _builtins.bool
@@ -827,6 +974,8 @@ class Job(_message.Message):
     """The schedule in English words."""
     app_paused: _builtins.bool
     """It is paused because its app is, whether or not it is paused itself."""
+    no_tick_reason: Global___NoTickReason.ValueType
+    """Why `next_tick_at_us` is zero, if it is."""
     @_builtins.property
     def definition(self) -> Global___JobDefinition:
         """What is in force: the declaration with the overrides on top."""
@@ -859,14 +1008,40 @@ class Job(_message.Message):
         overridden: _abc.Iterable[_builtins.str] | None = ...,
         app_paused: _builtins.bool = ...,
         former_names: _abc.Iterable[_builtins.str] | None = ...,
+        no_tick_reason: Global___NoTickReason.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declared", b"declared", "definition", b"definition"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "app_paused", b"app_paused", "created_at_us", b"created_at_us", "declared", b"declared", "definition", b"definition", "former_names", b"former_names", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "offered", b"offered", "overridden", b"overridden", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "app_paused", b"app_paused", "created_at_us", b"created_at_us", "declared", b"declared", "definition", b"definition", "former_names", b"former_names", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "no_tick_reason", b"no_tick_reason", "offered", b"offered", "overridden", b"overridden", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
+
+@_typing.final
+class Count(_message.Message):
+    """A count that stopped at a limit, to stay quick."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    value: _builtins.int
+    more: _builtins.bool
+    """It stopped early, so there are at least `value`."""
+    def __init__(
+        self,
+        *,
+        value: _builtins.int = ...,
+        more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["more", b"more", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Count: _TypeAlias = Count  # noqa: Y015
 
 @_typing.final
 class Progress(_message.Message):
@@ -977,6 +1152,8 @@ class Run(_message.Message):
     SHARD_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    SKIP_REASON_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     app: _builtins.str
     job: _builtins.str
@@ -1015,12 +1192,18 @@ class Run(_message.Message):
     """
     shard: _builtins.int
     shards: _builtins.int
+    skip_reason: Global___SkipReason.ValueType
+    """For a skipped record: why. `error` says it in English."""
     @_builtins.property
     def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
         """Oldest first; the latest 100 at most. Left out of lists."""
 
     @_builtins.property
     def progress(self) -> Global___Progress: ...
+    @_builtins.property
+    def wait(self) -> Global___Wait:
+        """For a waiting run: why it has not started. Left out of lists."""
+
     def __init__(
         self,
         *,
@@ -1051,14 +1234,88 @@ class Run(_message.Message):
         shard: _builtins.int = ...,
         shards: _builtins.int = ...,
         progress: Global___Progress | None = ...,
+        wait: Global___Wait | None = ...,
+        skip_reason: Global___SkipReason.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "progress", b"progress", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "shard", b"shard", "shards", b"shards", "skipped_through_at_us", b"skipped_through_at_us", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries", "whole_id", b"whole_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "arguments_json", b"arguments_json", "attempts", b"attempts", "cancel_requested", b"cancel_requested", "created_at_us", b"created_at_us", "due_at_us", b"due_at_us", "ended_at_us", b"ended_at_us", "error", b"error", "expires_at_us", b"expires_at_us", "id", b"id", "job", b"job", "key", b"key", "next_attempt_at_us", b"next_attempt_at_us", "origin", b"origin", "priority", b"priority", "progress", b"progress", "result_json", b"result_json", "retried_as", b"retried_as", "retry_of", b"retry_of", "shard", b"shard", "shards", b"shards", "skip_reason", b"skip_reason", "skipped_through_at_us", b"skipped_through_at_us", "snoozes", b"snoozes", "started_at_us", b"started_at_us", "state", b"state", "tries", b"tries", "wait", b"wait", "whole_id", b"whole_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class Wait(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    REASON_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    UNTIL_AT_US_FIELD_NUMBER: _builtins.int
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    EXECUTORS_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    ROUTE_FIELD_NUMBER: _builtins.int
+    AHEAD_FIELD_NUMBER: _builtins.int
+    reason: Global___WaitReason.ValueType
+    words: _builtins.str
+    """The reason in English, with what to do about it."""
+    until_at_us: _builtins.int
+    run_id: _builtins.int
+    executors: _builtins.int
+    limit: _builtins.int
+    route: Global___Route.ValueType
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def rate(self) -> Global___Rate: ...
+    @_builtins.property
+    def ahead(self) -> Global___Count:
+        """Due runs of its job that go before it. Set with any reason, once the run is due."""
+
+    def __init__(
+        self,
+        *,
+        reason: Global___WaitReason.ValueType = ...,
+        words: _builtins.str = ...,
+        until_at_us: _builtins.int = ...,
+        run_id: _builtins.int = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        executors: _builtins.int = ...,
+        limit: _builtins.int = ...,
+        rate: Global___Rate | None = ...,
+        route: Global___Route.ValueType = ...,
+        ahead: Global___Count | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ahead", b"ahead", "rate", b"rate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ahead", b"ahead", "executors", b"executors", "labels", b"labels", "limit", b"limit", "rate", b"rate", "reason", b"reason", "route", b"route", "run_id", b"run_id", "until_at_us", b"until_at_us", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Wait: _TypeAlias = Wait  # noqa: Y015
 
 @_typing.final
 class LogChunk(_message.Message):
