@@ -8,7 +8,7 @@ from tickwell.errors import InvalidInput
 from tickwell.values import limits
 from tickwell.values.durations import Duration, parse_duration
 from tickwell.values.instants import now_us, to_us
-from tickwell.values.names import key_problem, name_problem
+from tickwell.values.names import handler_problem, key_problem, name_problem
 from tickwell.values.text import quoted, storable, suggestion
 
 T = TypeVar("T")
@@ -29,6 +29,12 @@ def checked_name(field: str, name: object) -> str:
     if problem := name_problem(field, name):
         raise InvalidInput(problem, field=field)
     return name
+
+
+def checked_handler(name: object) -> str:
+    if problem := handler_problem(text := checked_text("handler", name)):
+        raise InvalidInput(problem, field="handler")
+    return text
 
 
 def checked_duration(field: str, value: Duration) -> int:

@@ -139,7 +139,10 @@ class AnyOf(Parts):
 
 @dataclass(init=False)
 class Script(Parts):
-    """What a job runs in place of a handler: "shell", "python", "node", "php" or "powershell"."""
+    """What a job runs in place of a handler: "shell", "python", "node", "php" or "powershell".
+
+    Only bridged executors run "groovy" and "python2".
+    """
 
     source: str
     language: str

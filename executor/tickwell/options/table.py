@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tickwell.arguments import encode_arguments
-from tickwell.checks import checked_name, checked_text
+from tickwell.checks import checked_handler, checked_text
 from tickwell.errors import InvalidInput
 from tickwell.options import messages
 from tickwell.options.dates import zone_name
@@ -73,8 +73,8 @@ def _arguments(value: Any) -> str:
 _ROWS = (
     Option("description", "description", lambda text: storable(checked_text("description", text)),
            str, "TEXT", "What the job is for."),
-    Option("handler", "handler", lambda name: checked_name("handler", getattr(name, "name", name)),
-           str, "JOB", "Run the handler of this declared job."),
+    Option("handler", "handler", lambda name: checked_handler(getattr(name, "name", name)),
+           str, "JOB", "Run the handler of this declared job, or this one of a bridged executor."),
     Option("script", "program.script", messages.write_script, messages.read_script,
            "FILE", "Run this script."),
     Option("command", "program.command", lambda line: checked_text("command", line), str,

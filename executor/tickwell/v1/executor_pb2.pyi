@@ -131,6 +131,73 @@ class Held(_message.Message):
 Global___Held: _TypeAlias = Held  # noqa: Y015
 
 @_typing.final
+class Durable(_message.Message):
+    """Makes an executor outlast the process that speaks for it, such as a gateway to another system.
+
+    Its `Hello.name` stays the same from one speaker to the next. It has one speaker at a time: while
+    that is connected, another is refused with ALREADY_EXISTS, and may keep trying.
+
+    A speaker delivers an attempt's memo, and starts the attempt only if the answer lists it as
+    running. So an attempt without a memo has not started, and is handed back when its speaker goes.
+    One with a memo is kept, listed in the `Hello` or not, until its result is delivered or the
+    executor has had no speaker for `grace_us`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPEAKER_FIELD_NUMBER: _builtins.int
+    GRACE_US_FIELD_NUMBER: _builtins.int
+    MEMO_FIELD_NUMBER: _builtins.int
+    speaker: _builtins.str
+    """New at every process start. Up to 200 characters."""
+    grace_us: _builtins.int
+    """From a second to a day."""
+    memo: _builtins.str
+    """Whatever another speaker needs to reach the executor. Up to 2,000 characters."""
+    def __init__(
+        self,
+        *,
+        speaker: _builtins.str = ...,
+        grace_us: _builtins.int = ...,
+        memo: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grace_us", b"grace_us", "memo", b"memo", "speaker", b"speaker"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Durable: _TypeAlias = Durable  # noqa: Y015
+
+@_typing.final
+class Kept(_message.Message):
+    """An attempt of a durable executor."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ATTEMPT_ID_FIELD_NUMBER: _builtins.int
+    MEMO_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.int
+    attempt_id: _builtins.int
+    memo: _builtins.str
+    """Empty if none was stored, or its run has ended."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.int = ...,
+        attempt_id: _builtins.int = ...,
+        memo: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_id", b"attempt_id", "memo", b"memo", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Kept: _TypeAlias = Kept  # noqa: Y015
+
+@_typing.final
 class Hello(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -166,9 +233,14 @@ class Hello(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     ALLOW_SCRIPTS_FIELD_NUMBER: _builtins.int
     ALLOW_HTTP_FIELD_NUMBER: _builtins.int
+    DURABLE_FIELD_NUMBER: _builtins.int
+    ANY_HANDLER_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
-    """New at every process start, and the same on each of its streams. Up to 200 characters."""
+    """New at every process start, unless `durable`, and the same on each of its streams. Up to 200
+    characters.
+    """
     version: _builtins.str
     """Of the SDK."""
     slots: _builtins.int
@@ -179,6 +251,8 @@ class Hello(_message.Message):
     draining: _builtins.bool
     allow_scripts: _builtins.bool
     """It runs script and command programs. A program takes a slot, and no thread."""
+    any_handler: _builtins.bool
+    """It cannot list its handlers, and takes every job of its app that names a `handler`."""
     @_builtins.property
     def declarations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Declaration]: ...
     @_builtins.property
@@ -192,6 +266,12 @@ class Hello(_message.Message):
     @_builtins.property
     def allow_http(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """It makes HTTP calls to URLs that start with one of these."""
+
+    @_builtins.property
+    def durable(self) -> Global___Durable: ...
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.Language.ValueType]:
+        """It runs scripts in these. `allow_scripts` adds shell, Python, Node, PHP and PowerShell."""
 
     def __init__(
         self,
@@ -208,10 +288,13 @@ class Hello(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         allow_scripts: _builtins.bool = ...,
         allow_http: _abc.Iterable[_builtins.str] | None = ...,
+        durable: Global___Durable | None = ...,
+        any_handler: _builtins.bool = ...,
+        languages: _abc.Iterable[_types_pb2.Language.ValueType] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["durable", b"durable"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "app", b"app", "declarations", b"declarations", "draining", b"draining", "held", b"held", "labels", b"labels", "name", b"name", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "any_handler", b"any_handler", "app", b"app", "declarations", b"declarations", "draining", b"draining", "durable", b"durable", "held", b"held", "labels", b"labels", "languages", b"languages", "name", b"name", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -224,6 +307,7 @@ class Welcome(_message.Message):
     STOP_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
     LOG_LIMIT_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
+    KEPT_FIELD_NUMBER: _builtins.int
     log_limit: _builtins.int
     """The most bytes of an attempt's log to send. Past it, send the head and the tail."""
     @_builtins.property
@@ -234,16 +318,21 @@ class Welcome(_message.Message):
     def nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The advertised addresses of the cluster's nodes, to try when this stream ends."""
 
+    @_builtins.property
+    def kept(self) -> _containers.RepeatedCompositeFieldContainer[Global___Kept]:
+        """For a durable executor: all the attempts that it is running, listed in the `Hello` or not."""
+
     def __init__(
         self,
         *,
         stop_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
         log_limit: _builtins.int = ...,
         nodes: _abc.Iterable[_builtins.str] | None = ...,
+        kept: _abc.Iterable[Global___Kept] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["log_limit", b"log_limit", "nodes", b"nodes", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kept", b"kept", "log_limit", b"log_limit", "nodes", b"nodes", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -300,7 +389,10 @@ class AttemptProgress(_message.Message):
 
     ATTEMPT_ID_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    MEMO_FIELD_NUMBER: _builtins.int
     attempt_id: _builtins.int
+    memo: _builtins.str
+    """See `Durable`. It replaces the last one, so send it with all progress. Up to 2,000 characters."""
     @_builtins.property
     def progress(self) -> _types_pb2.Progress: ...
     def __init__(
@@ -308,10 +400,11 @@ class AttemptProgress(_message.Message):
         *,
         attempt_id: _builtins.int = ...,
         progress: _types_pb2.Progress | None = ...,
+        memo: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_id", b"attempt_id", "progress", b"progress"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_id", b"attempt_id", "memo", b"memo", "progress", b"progress"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -467,6 +560,7 @@ class Dispatch(_message.Message):
     STOP_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
     PROGRAMS_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
+    DELIVERED_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
     stamp_us: _builtins.int
     """The latest `stamp_us` that the leader has read. If that is more than 5 s old when one of these
     attempts is about to start, the leader may have given it to another: report HANDED_BACK.
@@ -493,6 +587,10 @@ class Dispatch(_message.Message):
     def nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As in `Welcome`, when they have changed."""
 
+    @_builtins.property
+    def delivered_attempt_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Attempts whose results came by `Deliver`, perhaps from another speaker. Their slots are free."""
+
     def __init__(
         self,
         *,
@@ -503,11 +601,173 @@ class Dispatch(_message.Message):
         stop_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
         programs: _abc.Mapping[_builtins.str, _types_pb2.Program] | None = ...,
         nodes: _abc.Iterable[_builtins.str] | None = ...,
+        delivered_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "nodes", b"nodes", "programs", b"programs", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "delivered_attempt_ids", b"delivered_attempt_ids", "nodes", b"nodes", "programs", b"programs", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Dispatch: _TypeAlias = Dispatch  # noqa: Y015
+
+@_typing.final
+class DeliverRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    REPORT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Held]:
+        """Every attempt that the report speaks of. Up to 10,000."""
+
+    @_builtins.property
+    def report(self) -> Global___Report:
+        """Only its progress, logs and results count. A result may be LOST. A log may come after its
+        result, and whatever part of a chunk is stored already is left out.
+        """
+
+    def __init__(
+        self,
+        *,
+        attempts: _abc.Iterable[Global___Held] | None = ...,
+        report: Global___Report | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["report", b"report"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "report", b"report"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeliverRequest: _TypeAlias = DeliverRequest  # noqa: Y015
+
+@_typing.final
+class DeliverResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNNING_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def running_attempt_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Those of the attempts that are still running."""
+
+    def __init__(
+        self,
+        *,
+        running_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["running_attempt_ids", b"running_attempt_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeliverResponse: _TypeAlias = DeliverResponse  # noqa: Y015
+
+@_typing.final
+class RecallRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
+    EXECUTORS_FIELD_NUMBER: _builtins.int
+    executors: _builtins.bool
+    """Also list the durable executors."""
+    @_builtins.property
+    def attempt_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Up to 10,000."""
+
+    def __init__(
+        self,
+        *,
+        attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
+        executors: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_ids", b"attempt_ids", "executors", b"executors"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecallRequest: _TypeAlias = RecallRequest  # noqa: Y015
+
+@_typing.final
+class DurableExecutor(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    MEMO_FIELD_NUMBER: _builtins.int
+    CONNECTED_FIELD_NUMBER: _builtins.int
+    app: _builtins.str
+    name: _builtins.str
+    memo: _builtins.str
+    connected: _builtins.bool
+    def __init__(
+        self,
+        *,
+        app: _builtins.str = ...,
+        name: _builtins.str = ...,
+        memo: _builtins.str = ...,
+        connected: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "connected", b"connected", "memo", b"memo", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DurableExecutor: _TypeAlias = DurableExecutor  # noqa: Y015
+
+@_typing.final
+class RecallResponse(_message.Message):
+    """Both lists are limited to the apps on which the token has APP:execute."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Attempt(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        APP_FIELD_NUMBER: _builtins.int
+        KEPT_FIELD_NUMBER: _builtins.int
+        app: _builtins.str
+        @_builtins.property
+        def kept(self) -> Global___Kept: ...
+        def __init__(
+            self,
+            *,
+            app: _builtins.str = ...,
+            kept: Global___Kept | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["kept", b"kept"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "kept", b"kept"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    EXECUTORS_FIELD_NUMBER: _builtins.int
+    LOG_LIMIT_FIELD_NUMBER: _builtins.int
+    log_limit: _builtins.int
+    """As in `Welcome`."""
+    @_builtins.property
+    def attempts(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecallResponse.Attempt]:
+        """Those asked for that are running, or were lost and have not been heard of since."""
+
+    @_builtins.property
+    def executors(self) -> _containers.RepeatedCompositeFieldContainer[Global___DurableExecutor]:
+        """Without those that are draining."""
+
+    def __init__(
+        self,
+        *,
+        attempts: _abc.Iterable[Global___RecallResponse.Attempt] | None = ...,
+        executors: _abc.Iterable[Global___DurableExecutor] | None = ...,
+        log_limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "executors", b"executors", "log_limit", b"log_limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecallResponse: _TypeAlias = RecallResponse  # noqa: Y015

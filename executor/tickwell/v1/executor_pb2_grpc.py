@@ -53,6 +53,16 @@ class ExecutorServiceStub(object):
                 request_serializer=tickwell_dot_v1_dot_executor__pb2.WorkRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_executor__pb2.WorkResponse.FromString,
                 _registered_method=True)
+        self.Deliver = channel.unary_unary(
+                '/tickwell.v1.ExecutorService/Deliver',
+                request_serializer=tickwell_dot_v1_dot_executor__pb2.DeliverRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_executor__pb2.DeliverResponse.FromString,
+                _registered_method=True)
+        self.Recall = channel.unary_unary(
+                '/tickwell.v1.ExecutorService/Recall',
+                request_serializer=tickwell_dot_v1_dot_executor__pb2.RecallRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_executor__pb2.RecallResponse.FromString,
+                _registered_method=True)
 
 
 class ExecutorServiceServicer(object):
@@ -78,6 +88,23 @@ class ExecutorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Deliver(self, request, context):
+        """These two serve durable executors (see `Durable`), and need no stream. Only the leader takes
+        them; a follower names it.
+
+        Stores memos, logs and results, and answers once they are committed. A resend changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Recall(self, request, context):
+        """Tells a speaker what earlier speakers, or others, have stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExecutorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -85,6 +112,16 @@ def add_ExecutorServiceServicer_to_server(servicer, server):
                     servicer.Work,
                     request_deserializer=tickwell_dot_v1_dot_executor__pb2.WorkRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_executor__pb2.WorkResponse.SerializeToString,
+            ),
+            'Deliver': grpc.unary_unary_rpc_method_handler(
+                    servicer.Deliver,
+                    request_deserializer=tickwell_dot_v1_dot_executor__pb2.DeliverRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_executor__pb2.DeliverResponse.SerializeToString,
+            ),
+            'Recall': grpc.unary_unary_rpc_method_handler(
+                    servicer.Recall,
+                    request_deserializer=tickwell_dot_v1_dot_executor__pb2.RecallRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_executor__pb2.RecallResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -128,6 +165,60 @@ class ExecutorService(object):
             '/tickwell.v1.ExecutorService/Work',
             tickwell_dot_v1_dot_executor__pb2.WorkRequest.SerializeToString,
             tickwell_dot_v1_dot_executor__pb2.WorkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Deliver(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.ExecutorService/Deliver',
+            tickwell_dot_v1_dot_executor__pb2.DeliverRequest.SerializeToString,
+            tickwell_dot_v1_dot_executor__pb2.DeliverResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recall(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.ExecutorService/Recall',
+            tickwell_dot_v1_dot_executor__pb2.RecallRequest.SerializeToString,
+            tickwell_dot_v1_dot_executor__pb2.RecallResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -48,6 +48,14 @@ class ExecutorServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ExecutorServiceAsyncStub: ...
     Work: _grpc.StreamStreamMultiCallable[_executor_pb2.WorkRequest, _executor_pb2.WorkResponse]
+    Deliver: _grpc.UnaryUnaryMultiCallable[_executor_pb2.DeliverRequest, _executor_pb2.DeliverResponse]
+    """These two serve durable executors (see `Durable`), and need no stream. Only the leader takes
+    them; a follower names it.
+
+    Stores memos, logs and results, and answers once they are committed. A resend changes nothing.
+    """
+    Recall: _grpc.UnaryUnaryMultiCallable[_executor_pb2.RecallRequest, _executor_pb2.RecallResponse]
+    """Tells a speaker what earlier speakers, or others, have stored."""
 
 @_typing.type_check_only
 class ExecutorServiceAsyncStub(ExecutorServiceStub):
@@ -69,6 +77,14 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Work: _aio.StreamStreamMultiCallable[_executor_pb2.WorkRequest, _executor_pb2.WorkResponse]  # type: ignore[assignment]
+    Deliver: _aio.UnaryUnaryMultiCallable[_executor_pb2.DeliverRequest, _executor_pb2.DeliverResponse]  # type: ignore[assignment]
+    """These two serve durable executors (see `Durable`), and need no stream. Only the leader takes
+    them; a follower names it.
+
+    Stores memos, logs and results, and answers once they are committed. A resend changes nothing.
+    """
+    Recall: _aio.UnaryUnaryMultiCallable[_executor_pb2.RecallRequest, _executor_pb2.RecallResponse]  # type: ignore[assignment]
+    """Tells a speaker what earlier speakers, or others, have stored."""
 
 class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
     """An executor has one stream at a time. It sends a `Hello`, waits for the `Welcome`, and then sends
@@ -93,5 +109,25 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_executor_pb2.WorkRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_executor_pb2.WorkResponse], _abc.AsyncIterator[_executor_pb2.WorkResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Deliver(
+        self,
+        request: _executor_pb2.DeliverRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.DeliverResponse, _abc.Awaitable[_executor_pb2.DeliverResponse]]:
+        """These two serve durable executors (see `Durable`), and need no stream. Only the leader takes
+        them; a follower names it.
+
+        Stores memos, logs and results, and answers once they are committed. A resend changes nothing.
+        """
+
+    @_abc_1.abstractmethod
+    def Recall(
+        self,
+        request: _executor_pb2.RecallRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_executor_pb2.RecallResponse, _abc.Awaitable[_executor_pb2.RecallResponse]]:
+        """Tells a speaker what earlier speakers, or others, have stored."""
 
 def add_ExecutorServiceServicer_to_server(servicer: ExecutorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -170,6 +170,9 @@ class _LanguageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Language.Val
     LANGUAGE_NODE: _Language.ValueType  # 3
     LANGUAGE_PHP: _Language.ValueType  # 4
     LANGUAGE_POWERSHELL: _Language.ValueType  # 5
+    LANGUAGE_GROOVY: _Language.ValueType  # 6
+    """These two run only on executors that list them in `Hello.languages`."""
+    LANGUAGE_PYTHON2: _Language.ValueType  # 7
 
 class Language(_Language, metaclass=_LanguageEnumTypeWrapper): ...
 
@@ -179,6 +182,9 @@ LANGUAGE_PYTHON: Language.ValueType  # 2
 LANGUAGE_NODE: Language.ValueType  # 3
 LANGUAGE_PHP: Language.ValueType  # 4
 LANGUAGE_POWERSHELL: Language.ValueType  # 5
+LANGUAGE_GROOVY: Language.ValueType  # 6
+"""These two run only on executors that list them in `Hello.languages`."""
+LANGUAGE_PYTHON2: Language.ValueType  # 7
 Global___Language: _TypeAlias = Language  # noqa: Y015
 
 class _NoTickReason:
@@ -879,7 +885,9 @@ class JobDefinition(_message.Message):
     arguments_json: _builtins.str
     """For runs that nobody gives arguments to: ticks, backfills, triggers and those made by `after`."""
     handler: _builtins.str
-    """The declared job whose handler this job runs, if not its own. No executor may declare this."""
+    """The declared job whose handler this job runs, if not its own; or, for an executor that offers
+    any handler, its name there, of up to 255 characters. No executor may declare this.
+    """
     @_builtins.property
     def schedule(self) -> Global___Schedule:
         """Unset for a job that runs only when submitted or triggered."""

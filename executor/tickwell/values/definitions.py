@@ -12,7 +12,7 @@ from tickwell.values import limits
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import DAY, SECOND
-from tickwell.values.names import name_problem
+from tickwell.values.names import handler_problem, name_problem
 from tickwell.values.text import quoted
 
 FIELDS = tuple(field.name for field in pb.JobDefinition.DESCRIPTOR.fields)
@@ -43,7 +43,7 @@ def check_definition(definition: pb.JobDefinition, written: Collection[str] = FI
     if definition.arguments_json:
         _refuse_if("arguments", arguments_problem(definition.arguments_json))
     if definition.handler:
-        _refuse_if("handler", name_problem("handler", definition.handler))
+        _refuse_if("handler", handler_problem(definition.handler))
     if definition.HasField("program"):
         if definition.handler:
             raise DefinitionError("handler", "handler is given beside a program. Keep one.")

@@ -7,6 +7,7 @@ from tickwell.values.text import quoted
 
 # No ':' (it separates the parts of a grant) and no leading '-' (it would read as a flag).
 _NAME = re.compile(r"\w[\w.\-]*")
+HANDLER_LENGTH = 255
 
 
 def name_problem(field: str, name: str) -> str | None:
@@ -20,6 +21,15 @@ def name_problem(field: str, name: str) -> str | None:
             f"{field} {quoted(name)} is not a valid name. "
             "Use letters, digits and '_', and after the first also '.' and '-'."
         )
+    return None
+
+
+def handler_problem(name: str) -> str | None:
+    """A handler may be one of another system's, which has its own rules for names."""
+    if len(name) > HANDLER_LENGTH:
+        return _too_long("handler", name, HANDLER_LENGTH)
+    if not name or not name.isprintable() or name != name.strip():
+        return f"handler {quoted(name)} is not a name. Give printable text, with no space around."
     return None
 
 

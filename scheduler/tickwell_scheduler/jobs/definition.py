@@ -66,7 +66,7 @@ def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
             definition.calendar.days.CopyFrom(parse(pb.Days, days))
     named = [("after", parent) for parent in definition.after.jobs]
     named += [("handler", definition.handler), ("calendar", definition.calendar.name)]
-    mentions = " ".join(f"{kind}:{name}" for kind, name in named if name)
+    mentions = " ".join(f"{kind}:{name}" for kind, name in named if name and " " not in name)
     return job._replace(definition=encode(definition), mentions=mentions or None)
 
 
