@@ -47,7 +47,8 @@ class Channels:
             connection = self._connection(step.address)
             connection.blocking.add(id(step))
         try:
-            return connection.method(step)(step.request, step.timeout, self._metadata)
+            metadata = step.metadata or self._metadata
+            return connection.method(step)(step.request, step.timeout, metadata)
         except grpc.RpcError as error:
             raise connection.failure(error) from None
         except ValueError:
@@ -63,7 +64,7 @@ class Channels:
             with _gate:
                 connection = self._connection(step.address)
                 step.future = connection.method(step).future(
-                    step.request, step.timeout, self._metadata
+                    step.request, step.timeout, step.metadata or self._metadata
                 )
                 connection.watch(step.future, held=step.held)
         return step.future

@@ -25,6 +25,8 @@ class Try:
     mergeable: bool = False
     # Set once it has been started without waiting for its answer.
     future: grpc.Future[Any] | None = None
+    # Sent in place of the client's own credential.
+    metadata: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(slots=True)
