@@ -17,6 +17,7 @@ class NodeSettings:
     listen: str = DEFAULT_ADDRESS
     advertise: str = ""  # Empty: the listening address, or this host's name if that is a wildcard.
     admin_token: str = field(default="", repr=False)
+    console_url: str = ""  # Where people reach the console, for links. Empty if that is not known.
     migrate: bool = True
     cluster: str = ""  # Empty: the name that the database has, or "default" in a new one.
 

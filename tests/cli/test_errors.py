@@ -39,7 +39,7 @@ from tickwell_admin.cli.executor_flags import APP_MEANING
         ("--tls-cert a.pem server --db x", "after its name"),
         ("server --db x --retention 1y", "no fixed length"),
         ("server --db x --log-limit big", "not a size"),
-        ("server --db x --console :7480", "no console"),
+        ("server --db x --console-url example.com", "not a URL"),
         ("dev shop:app --no-executor", "Drop one"),
     ],
 )

@@ -79,7 +79,7 @@ def test_start_up_failures_are_told_in_one_line(tickwell, node, sqlite_url):
         (["--db", sqlite_url, "--listen", node.address], node.address),
         (["--db", nowhere, "--listen", f"127.0.0.1:{free_port()}"], "database"),
     ]:
-        env = environment(TICKWELL_ADMIN_TOKEN=node.token)
+        env = environment(TICKWELL_ADMIN_TOKEN=node.token, TICKWELL_CONSOLE="0")
         done = subprocess.run([*TICKWELL, "server", *arguments], env=env, capture_output=True)
         (line,) = done.stderr.decode().splitlines()
         assert (done.returncode, text in line, "hunter2" in line) == (1, True, False), line
@@ -97,6 +97,7 @@ def test_server_flags_become_settings(tickwell, monkeypatch):
     monkeypatch.setattr(server, "start_logging", lambda level: None)
     monkeypatch.setenv("TICKWELL_ETCD", "a,https://b:1")
     monkeypatch.setenv("TICKWELL_ADMIN_TOKEN", "secret\n")
+    monkeypatch.setenv("TICKWELL_CONSOLE", "off")
     tickwell("server --db x --advertise me --listen :9 --no-migrate --log-limit 2kb --retention 1s")
     assert given == [
         NodeSettings(

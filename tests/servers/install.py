@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from . import Etcd, MariaDB, Postgres
+from .chromium import Chromium
 from .rabbitmq import RabbitMQ
 
 # MariaDB's core packages hold the programs without the system service.
@@ -14,6 +15,7 @@ PACKAGES = {
     MariaDB: ["mariadb-server-core", "mariadb-client-core"],
     Etcd: ["etcd-server"],
     RabbitMQ: ["rabbitmq-server"],
+    Chromium: ["chromium"],
 }
 SERVICES = {
     "postgresql": ["postgresql"],

@@ -19,8 +19,9 @@ _NOT_CLIENTS = ("dev", "server", "migrate")
 # The summaries are here, not read from the commands, so that `--help` imports none of them.
 _SECTIONS = {
     "Start something": {
-        "dev": "Run a node and an executor on this machine, with no set-up.",
-        "server": "Run a node.",
+        "dev": "Run a node, its console and an executor on this machine, with no set-up.",
+        "server": "Run a node and its console.",
+        "console": "Run a console alone.",
         "executor": "Run an app's handlers.",
         "migrate": "Bring a database's schema up to date.",
     },

@@ -19,10 +19,10 @@ from tickwell.executor.capacity import Capacity
 from tickwell.executor.flags import options_from
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.wire import DEFAULT_ADDRESS
+from tickwell_admin.cli.addresses import listening_address
 from tickwell_admin.cli.executor_flags import as_arguments, executor_flags
 from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.reloading import ReloadingExecutor, Sources
-from tickwell_admin.cli.server import listening_address
 from tickwell_admin.cli.tethered import Tethered
 from tickwell_admin.cli.welcome import DEMO, welcome
 
@@ -77,7 +77,12 @@ def dev(
             earlier.token if earlier else secrets.token_urlsafe(32),
         )
         write_dev_token(directory, access)
-        flags = ["--listen", join_address(host, port), *(["--plaintext"] if plaintext else [])]
+        flags = [
+            "--listen",
+            join_address(host, port),
+            "--console=off",
+            *["--plaintext"] * plaintext,
+        ]
         greeting = welcome(access, target or app, reloads=sources is not None)
         _supervise(access, flags, None if no_executor else command, sources, greeting)
 

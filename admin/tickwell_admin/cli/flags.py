@@ -57,13 +57,17 @@ def _shared(name: str, *aliases: str, **settings: Any) -> Decorator:
     return flag(name, *aliases, expose_value=False, callback=keep, **settings)
 
 
-connection_flags = together(
+node_flags = together(
     _shared("--url", metavar="H:P,...", help="The nodes.  [default: 127.0.0.1:7470]"),
-    _shared("--token", metavar="TOKEN", help="The credential; safer in TICKWELL_TOKEN."),
     _shared("--tls", is_flag=True, help="Connect with TLS."),
     _shared("--tls-ca", metavar="FILE", help="The CA that signs the nodes' certificates."),
     _shared("--tls-cert", metavar="FILE", help="This client's certificate, for mutual TLS."),
     _shared("--tls-key", metavar="FILE", help="Its private key."),
+)
+
+connection_flags = together(
+    _shared("--token", metavar="TOKEN", help="The credential; safer in TICKWELL_TOKEN."),
+    node_flags,
 )
 
 client_flags = together(

@@ -1,51 +1,32 @@
 """`tickwell server`: one node."""
 
 import gc
+import logging
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from tickwell.values.addresses import join_address, split_address
-from tickwell.values.text import quoted
-from tickwell.values.wire import DEFAULT_ADDRESS, DEFAULT_PORT
+from tickwell.values.addresses import split_address
+from tickwell.values.wire import DEFAULT_ADDRESS
+from tickwell_admin.cli.addresses import listening_address, with_port
+from tickwell_admin.cli.console_flags import console_flags, console_listener, url_of
+from tickwell_admin.cli.console_keeper import ConsoleKeeper
 from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.process_log import log_level_flag, start_logging
 from tickwell_admin.cli.quantities import microseconds, size_in_bytes
 from tickwell_scheduler.settings import NodeSettings, StartupError
 
+log = logging.getLogger("tickwell.console")
+
 _FILE = click.Path(exists=True, dir_okay=False)
 
 
-def listening_address(_context: click.Context, _flag: click.Parameter, text: str) -> str:
-    """A click callback. `:7470` and `*:7470` are all interfaces; a bare port is on loopback."""
-    text = text.strip()
-    if text.isdecimal():
-        text = f"127.0.0.1:{text}"
-    elif text.startswith((":", "*:")) and not text.startswith("::"):
-        text = "0.0.0.0" + text.removeprefix("*")
-    return _address(text, DEFAULT_PORT)
-
-
 def _advertised_address(context: click.Context, _flag: click.Parameter, text: str | None) -> str:
-    return _address(text, split_address(context.params["listen"])[1]) if text else ""
-
-
-def _address(text: str, default_port: int) -> str:
-    try:
-        host, port = split_address(text)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-    has_port = ":" in text.rpartition("://")[2].rpartition("]")[2]
-    return join_address(host, port if has_port else default_port)
-
-
-def _no_console(_context: click.Context, _flag: click.Parameter, text: str) -> None:
-    if text.strip().lower() != "off":
-        raise click.BadParameter(
-            f"this release has no console to serve at {quoted(text)}. Use off."
-        )
+    return with_port(text, split_address(context.params["listen"])[1]) if text else ""
 
 
 @click.command()
@@ -65,14 +46,7 @@ def _no_console(_context: click.Context, _flag: click.Parameter, text: str) -> N
     callback=_advertised_address,
     help="Where others reach this node, if not where it listens.",
 )
-@flag(
-    "--console",
-    metavar="H:P|off",
-    default="off",
-    callback=_no_console,
-    expose_value=False,
-    hidden=True,
-)
+@console_flags
 @flag("--no-migrate", is_flag=True, help="Never change the schema; see `tickwell migrate`.")
 @flag("--cluster", metavar="NAME", help="Keeps clusters that share one etcd apart.")
 @flag(
@@ -118,8 +92,10 @@ def _no_console(_context: click.Context, _flag: click.Parameter, text: str) -> N
 @flag("--etcd-cert", type=_FILE, help="This node's certificate for etcd.")
 @flag("--etcd-key", type=_FILE, help="Its private key.")
 @log_level_flag
-def server(no_migrate: bool, log_level: str, **flags: Any) -> None:
-    """Run a node, until SIGTERM or Ctrl-C.
+def server(
+    no_migrate: bool, log_level: str, console: str, console_trust_proxy: bool, **flags: Any
+) -> None:
+    """Run a node and its console, until SIGTERM or Ctrl-C.
 
     TICKWELL_ADMIN_TOKEN sets the first credential. It has no flag, since a command line is
     visible to every user of the machine.
@@ -127,7 +103,38 @@ def server(no_migrate: bool, log_level: str, **flags: Any) -> None:
     start_logging(log_level)
     given = {name: value for name, value in flags.items() if value is not None}
     admin_token = os.environ.get("TICKWELL_ADMIN_TOKEN", "").strip()
-    serve(NodeSettings(**given, migrate=not no_migrate, admin_token=admin_token))
+    settings = NodeSettings(**given, migrate=not no_migrate, admin_token=admin_token)
+    if console:
+        also = [f"--log-level={log_level}", *["--console-trust-proxy"] * console_trust_proxy]
+        _serve_with_console(settings, console, also)
+    else:
+        serve(settings)
+
+
+def _serve_with_console(settings: NodeSettings, address: str, flags: list[str]) -> None:
+    try:
+        listener = console_listener(address, settings.console_url, settings.plaintext)
+    except click.ClickException as error:
+        if click.get_current_context().get_parameter_source("console") != ParameterSource.DEFAULT:
+            raise
+        why = error.message  # Most likely another node on this host has the default port.
+        return serve(settings, lambda _: log.warning("%s This node runs without one.", why))
+    keeper = ConsoleKeeper(listener, [*flags, *_how_to_call(settings)])
+    try:
+        serve(replace(settings, console_url=settings.console_url or url_of(listener)), keeper.start)
+    finally:
+        keeper.stop()
+
+
+def _how_to_call(settings: NodeSettings) -> list[str]:
+    """The console calls nodes as they call each other."""
+    given = {
+        "console-url": settings.console_url,
+        "tls-ca": settings.tls_ca,
+        "tls-cert": settings.tls_cert,
+        "tls-key": settings.tls_key,
+    }
+    return [f"--{name}={value}" for name, value in given.items() if value]
 
 
 def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:

@@ -19,14 +19,19 @@ run_argument = together(
 )
 
 
-def connect(app: str | None = None) -> Client:
+def chosen_tls() -> Tls | None:
     shared = shared_values()
     parts = {part: shared[f"tls_{part}"] for part in ("ca", "cert", "key")}
+    return Tls(**parts) if shared["tls"] or any(parts.values()) else None
+
+
+def connect(app: str | None = None) -> Client:
+    shared = shared_values()
     client = Client(
         app or shared.get("app"),
         url=shared["url"],
         token=shared["token"],
-        tls=Tls(**parts) if shared["tls"] or any(parts.values()) else None,
+        tls=chosen_tls(),
         deadline=shared["deadline"] or "10s",
         connect_deadline=shared["deadline"] or _CONNECT_DEADLINE,
     )

@@ -23,6 +23,7 @@ class Tethered:
         arguments: Sequence[str],
         env: Mapping[str, str],
         outlived_by: "Tethered | None" = None,
+        inherits: Sequence[int] = (),
     ) -> None:
         child_end, self._own_end = os.pipe()
         # By holding the other child's pipe open too, this one makes sure that it stops first.
@@ -30,7 +31,7 @@ class Tethered:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(child_end), *arguments],
             env=env,
-            pass_fds=[child_end, *also_held],
+            pass_fds=[child_end, *also_held, *inherits],
             start_new_session=True,  # Ctrl-C reaches only the parent, which stops them in order.
         )
         os.close(child_end)

@@ -82,10 +82,9 @@ def _set_up_templates(app: Flask) -> None:
         status=status,
         take_notice=take_notice,
         zone=times.zone,
-        # Macros that are imported see only globals.
-        ui=jinja.get_template("ui.html").module,
     )
-    jinja.globals.update(forms=jinja.get_template("forms.html").module)
+    for name in ("ui", "forms"):  # Each sees the globals that are there by then.
+        jinja.globals[name] = jinja.get_template(f"{name}.html").module
 
 
 def _version_static_files(app: Flask) -> None:

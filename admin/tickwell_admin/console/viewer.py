@@ -32,7 +32,7 @@ class Viewer:
         return self.grants.allows(action, app)
 
     def can_somewhere(self, action: Action) -> bool:
-        return self.is_admin or any(self.can(action, app) for app in self.user.roles)
+        return bool(self.grants.apps(action))
 
 
 def viewer() -> Viewer:
