@@ -1441,10 +1441,13 @@ class JobEdit(_message.Message):
     DECLARED_FIELD_NUMBER: _builtins.int
     WAS_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     job: _builtins.str
     mode: Global___EditMode.ValueType
     reset_others: _builtins.bool
     paused: _builtins.bool
+    note: _builtins.str
+    """For this job's version, in place of the call's note."""
     @_builtins.property
     def values(self) -> _types_pb2.JobDefinition:
         """The fields named in `set_fields` become overrides, with their values from here. One that is
@@ -1477,10 +1480,11 @@ class JobEdit(_message.Message):
         declared: _types_pb2.JobDefinition | None = ...,
         was: _abc.Iterable[_builtins.str] | None = ...,
         paused: _builtins.bool | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_paused", b"_paused", "declared", b"declared", "paused", b"paused", "values", b"values"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_paused", b"_paused", "declared", b"declared", "job", b"job", "mode", b"mode", "paused", b"paused", "reset_fields", b"reset_fields", "reset_others", b"reset_others", "set_fields", b"set_fields", "values", b"values", "was", b"was"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_paused", b"_paused", "declared", b"declared", "job", b"job", "mode", b"mode", "note", b"note", "paused", b"paused", "reset_fields", b"reset_fields", "reset_others", b"reset_others", "set_fields", b"set_fields", "values", b"values", "was", b"was"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__paused: _TypeAlias = _typing.Literal["paused"]  # noqa: Y015
     _WhichOneofArgType__paused: _TypeAlias = _typing.Literal["_paused", b"_paused"]  # noqa: Y015

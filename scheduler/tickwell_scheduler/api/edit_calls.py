@@ -63,6 +63,7 @@ def _shown(call: Call, applied: list[Applied], tx: Tx) -> api.ApplyJobsResponse:
 
 def _check_edit(edit: api.JobEdit, names_so_far: set[str]) -> None:
     check_declaration(edit.job, edit.declared, edit.was)
+    check_range("note's length", len(edit.note), 0, 1000)
     if edit.was and not edit.HasField("declared"):
         raise invalid("was", "was belongs to a declaration. Give one, or leave it out.")
     if twice := names_so_far & {edit.job, *edit.was}:

@@ -82,12 +82,12 @@ def _save(
     pairs = [
         (stored[name], _with_settings(stored[name], new)) for name, (_, new) in planned.items()
     ]
-    versions = {}
-    for old, new in pairs:
+    versions, notes = {}, {edit.job: edit.note or request.note for edit in request.edits}
+    for name, (old, new) in zip(names, pairs, strict=True):
         if old.overrides != new.overrides:
             version = overrides_of(new)
             version.created_at_us, version.author = now, access.token_name
-            version.note = storable(request.note)
+            version.note = storable(notes[name])
             versions[new.id] = encode(version)
     apps.add_versions(tx, versions)
     return changes.save(tx, pairs, now)
