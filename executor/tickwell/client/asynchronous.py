@@ -110,6 +110,7 @@ class AsyncClient(BaseClient):
     put_calendar = _awaited(app_calls.put_calendar)
     delete_calendar = _awaited(app_calls.delete_calendar)
 
+    call = _awaited(cluster_calls.call)
     status = _awaited(cluster_calls.status)
     tokens = _awaited(cluster_calls.tokens)
     create_token = _awaited(cluster_calls.create_token)

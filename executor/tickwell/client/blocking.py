@@ -110,6 +110,7 @@ class Client(BaseClient):
     put_calendar = _blocking(app_calls.put_calendar)
     delete_calendar = _blocking(app_calls.delete_calendar)
 
+    call = _blocking(cluster_calls.call)
     status = _blocking(cluster_calls.status)
     tokens = _blocking(cluster_calls.tokens)
     create_token = _blocking(cluster_calls.create_token)

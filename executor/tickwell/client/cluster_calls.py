@@ -3,13 +3,23 @@
 from collections.abc import Iterable
 
 import msgspec
+from google.protobuf.message import Message
 
 from tickwell.checks import checked_name, checked_text
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.cluster_results import NewToken, Status, TokenInfo, read_status, read_token
 from tickwell.client.plan import Plan
+from tickwell.client.resending import Response
 from tickwell.v1 import scheduler_pb2 as api
+
+
+def call(client: BaseClient, request: Message, response_type: type[Response]) -> Plan[Response]:
+    """Any method of the gRPC API, chosen by its request, with the usual resends and errors.
+
+    A request that changes something needs a `request_id`, or a resend would be a new call.
+    """
+    return (yield from client.nodes.call(request, response_type))
 
 
 def status(client: BaseClient) -> Plan[Status]:
