@@ -2,7 +2,6 @@
 
 import logging
 import sqlite3
-import ssl
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from tickwell.values.text import quoted
+from tickwell.values.mysql import connection_arguments
 from tickwell_scheduler.settings import StartupError
 
 # A node that freezes inside a transaction loses it, and its locks, after this many seconds.
@@ -94,14 +93,11 @@ def _postgresql(url: URL, size: int, patient: bool) -> AsyncEngine:
 
 
 def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:
-    options = {name.lower().replace("-", "_"): str(value) for name, value in url.query.items()}
-    connect_args: dict[str, object] = {"charset": "utf8mb4", "connect_timeout": CONNECT_TIMEOUT}
-    if tls := _mysql_tls(options):
-        connect_args["ssl"] = tls
-    else:
-        connect_args["allow_public_key_retrieval"] = True  # MySQL 8's login needs one or the other.
-    if socket := options.get("unix_socket"):
-        connect_args["unix_socket"] = socket
+    try:
+        connect_args = connection_arguments("--db", url.query)
+    except ValueError as error:
+        raise StartupError(str(error)) from None
+    connect_args["connect_timeout"] = CONNECT_TIMEOUT
     engine = _create(
         url.set(query={}),
         pool_size=size,
@@ -129,29 +125,3 @@ def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:
         cursor.close()
 
     return engine
-
-
-def _mysql_tls(options: dict[str, str]) -> ssl.SSLContext | None:
-    """Reads the options of the `mysql` client: ssl-mode, ssl-ca, ssl-cert and ssl-key."""
-    known = {"ssl_mode", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket", "charset"}
-    modes = ("DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
-    if unknown := sorted(options.keys() - known):
-        raise StartupError(
-            f"--db has the unknown option {quoted(unknown[0])}. Known: {', '.join(sorted(known))}."
-        )
-    implied = "VERIFY_IDENTITY" if options.keys() & {"ssl_ca", "ssl_cert"} else "DISABLED"
-    mode = options.get("ssl_mode", implied).upper()
-    if mode not in modes:
-        raise StartupError(f"--db has ssl-mode {quoted(mode)}. Use one of {', '.join(modes)}.")
-    if mode == "DISABLED":
-        return None
-    try:
-        context = ssl.create_default_context(cafile=options.get("ssl_ca"))
-        if "ssl_cert" in options:
-            context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"))
-    except OSError as error:
-        raise StartupError(f"Cannot read the TLS files that --db names: {error}") from None
-    context.check_hostname = mode == "VERIFY_IDENTITY"
-    if mode == "REQUIRED":
-        context.verify_mode = ssl.CERT_NONE
-    return context
