@@ -11,7 +11,7 @@ from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.leader.settlement import settle
 from tickwell_scheduler.leader.verdict import Result
 from tickwell_scheduler.runs.cancellation import Cancel
-from tickwell_scheduler.store import attempts, jobs, lanes, members, runs, search
+from tickwell_scheduler.store import attempts, jobs, lanes, members, offerings, runs, search
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
@@ -24,9 +24,11 @@ class Adopted(NamedTuple):
     held: dict[int, int]  # Run ids by attempt id; 0 for a run that is unknown, or another app's.
     on_threads: set[int]
     to_stop: list[int]  # Superseded, or killed.
+    ready: dict[int, int]  # For those that have not been tallied: about when each was due to start.
 
 
 def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Adopted:
+    offerings.keep(tx, crew.offering.digest, crew.offering.handlers)
     claimed = session.claims_to_hold
     never_delivered = [
         Result(run_id, attempt_id, pb.OUTCOME_HANDED_BACK)
@@ -37,12 +39,14 @@ def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Ado
 
     known = search.by_id(tx, list(set(claimed.values())))
     job_rows = jobs.by_id(tx, {run.job_id for run in known.values()})
-    adopted = Adopted(dict.fromkeys(claimed, 0), set(), [])
+    adopted = Adopted(dict.fromkeys(claimed, 0), set(), [], {})
     waiting: dict[int, int] = {}
     for attempt_id, run_id in sorted(claimed.items()):
         if (run := known.get(run_id)) is None or job_rows[run.job_id].app != session.app:
             continue
         adopted.held[attempt_id] = run_id
+        if run.state in search.UNFINISHED and (run.attempt_id or 0) <= attempt_id:
+            adopted.ready[attempt_id] = run.started_at or now
         if _is_threaded(crew, job_rows[run.job_id]):
             adopted.on_threads.add(attempt_id)
         if (run.attempt_id or 0) > attempt_id or (run.cancel_requested or 0) >= Cancel.KILLED:

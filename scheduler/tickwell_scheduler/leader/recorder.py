@@ -66,6 +66,7 @@ class Recorder:
         successes = [success for each in batch for success in each.successes]
         others = [result for each in batch for result in each.others]
         settle(tx, successes, others, self._mandate.clock.now())
+        tx.timings += [each.timings for each in batch]
 
     def _account(self, count: int, size: int) -> None:
         self._count += count

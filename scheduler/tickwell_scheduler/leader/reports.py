@@ -15,6 +15,7 @@ from tickwell_scheduler.jobs.definition import encode
 from tickwell_scheduler.leader.verdict import Result
 from tickwell_scheduler.store.attempts import LogRow
 from tickwell_scheduler.store.history import Success
+from tickwell_scheduler.store.tx import Timings
 
 _REPORTABLE = set(pb.Outcome.values()) - {pb.OUTCOME_UNSPECIFIED, pb.OUTCOME_LOST}
 _FAULTS = {
@@ -34,6 +35,7 @@ class Tidings:
 
     committed: Callable[[], None]
     size: int
+    timings: Timings
     successes: list[Success] = field(default_factory=list)
     others: list[Result] = field(default_factory=list)
     logs: list[LogRow] = field(default_factory=list)
@@ -45,14 +47,15 @@ class Tidings:
 
 
 class ReportReader:
-    def __init__(self, held: dict[int, int], log_limit: int) -> None:
+    def __init__(self, held: dict[int, int], ready: dict[int, int], log_limit: int) -> None:
         self._held = held  # Run ids by attempt id; 0 for an attempt that SQL does not know.
+        self._ready = ready  # When each could have started. Without it, one is not tallied.
         self._log_room = log_limit + limits.TEXT_BYTES  # With some over for the mark of a cut.
         self._logged: dict[int, int] = {}
 
     def read(self, report: Report, tidings: Tidings, now: int) -> None:
         """Takes the attempts that have ended out of those held."""
-        held, logged = self._held, self._logged
+        held, ready, logged, timings = self._held, self._ready, self._logged, tidings.timings
         for chunk in report.logs:
             attempt_id = chunk.attempt_id
             if (run_id := held.get(attempt_id)) and logged.get(attempt_id, 0) < self._log_room:
@@ -72,7 +75,13 @@ class ReportReader:
             if not 0 < started_at <= ended_at <= now:
                 ended_at = ended_at if 0 < ended_at <= now else now
                 started_at = started_at if 0 < started_at <= ended_at else ended_at
-            if result.outcome == pb.OUTCOME_SUCCEEDED:
+            succeeded = result.outcome == pb.OUTCOME_SUCCEEDED
+            ready_at = ready.pop(attempt_id, 0)
+            if ready_at and (succeeded or result.outcome != pb.OUTCOME_HANDED_BACK):
+                timings.succeeded += succeeded
+                timings.lateness.append(started_at - ready_at)
+                timings.durations.append(ended_at - started_at)
+            if succeeded:
                 text = result.result_json
                 value = _result(text) if text else None
                 tidings.successes.append(Success(run_id, ended_at, attempt_id, started_at, value))

@@ -47,6 +47,7 @@ class Roster:
         self._at_the_door: deque[Session] = deque()
         self._members: dict[tuple[str, str], _Member] = {}
         self._crews = Crews(mandate, agenda)
+        self._drained: set[int] = set()  # The lanes of executors that an operator has drained.
         self._gave_way = False
         self._dismissed = False
 
@@ -76,6 +77,12 @@ class Roster:
         for row in members.live_executors(tx):
             self._members[row.app, row.name] = _Member(row, absence=Absence(self._watch.now()))
         self._note_who_is_awaited()
+        self.note_drained(tx)
+
+    def note_drained(self, tx: Tx) -> None:
+        self._drained = set(map(lanes.executor_lane, members.drained_executors(tx)))
+        for session in self._crews.sessions():
+            session.drained = session.lane in self._drained
 
     async def run(self) -> None:
         while True:
@@ -117,7 +124,8 @@ class Roster:
         member.absence = Absence(self._watch.now()) if session.closed else None
         if session.closed:
             return
-        session.adopt(adopted.held, adopted.on_threads)
+        session.adopt(adopted.held, adopted.on_threads, adopted.ready)
+        session.drained = session.lane in self._drained
         session.on_close = partial(self._on_close, member, crew)
         session.on_room = self._on_change
         session.admitted.set_result(adopted.to_stop)
@@ -142,6 +150,7 @@ class Roster:
             connected=0,  # Until its jobs are declared and it has been welcomed.
             draining=int(session.draining),
             joined_at=self._mandate.clock.now(),
+            handlers=len(session.offering.definitions),
         )
         return members.register_executor(tx, row)
 

@@ -38,7 +38,7 @@ class Seating:
                 Seat(session, threaded, handler)
                 for crew, threaded, handler in pool.offers
                 for session in crew.sessions
-                if not session.draining
+                if not (session.draining or session.drained)
             )
             self._by_name[pool] = sorted(seats, key=lambda seat: seat.session.name)
         return self._by_name[pool]
@@ -55,7 +55,7 @@ class Seating:
                 continue
             session, threaded, handler = seat
             attempt_id = next(ids)
-            session.hold(attempt_id, run_id, threaded)
+            session.hold(attempt_id, run_id, threaded, start_at)
             if rules.counted:
                 self._agenda.started(job, run_id, attempt_id, session.lane)
             if rules.route:

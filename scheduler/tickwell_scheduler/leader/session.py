@@ -10,6 +10,7 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.crew import Offering, Traits
 from tickwell_scheduler.leader.dispatch import Starts
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
+from tickwell_scheduler.store.tx import Timings
 
 # An executor is given no more while it has left starts unread this long, or has been this silent.
 UNREAD_TOO_LONG = 0.25
@@ -23,6 +24,7 @@ class Session:
         self.offering = offering
         self.traits = Traits(dict(hello.labels), hello.allow_scripts, sorted(hello.allow_http))
         self.draining = hello.draining
+        self.drained = False  # By an operator. Unlike one that is draining, it stays.
         self.claims_to_hold = {held.attempt_id: held.run_id for held in hello.held}
         self.lane = 0  # Set when it is admitted, like `on_close` and `on_room`.
         self.on_close: Callable[[Session], None] = lambda _: None
@@ -35,7 +37,8 @@ class Session:
 
         self._held: dict[int, int] = {}
         self._on_threads: set[int] = set()
-        self._reader = ReportReader(self._held, log_limit)
+        self._ready: dict[int, int] = {}
+        self._reader = ReportReader(self._held, self._ready, log_limit)
         self._outbox: deque[Starts] = deque()
         self._stops: list[int] = []
         self._stamp = hello.stamp_us
@@ -45,12 +48,13 @@ class Session:
         self._unread: deque[tuple[int, float]] = deque()  # `_sent` after a dispatch, and when.
         self._reported = self._committed = 0  # Sequences of reports.
 
-    def adopt(self, held: dict[int, int], on_threads: set[int]) -> None:
+    def adopt(self, held: dict[int, int], on_threads: set[int], ready: dict[int, int]) -> None:
         self._held.update(held)
+        self._ready.update(ready)
         self._on_threads.update(on_threads)
 
     def room(self, threaded: bool) -> int:
-        if self.closed or self.draining or not self._responsive:
+        if self.closed or self.draining or self.drained or not self._responsive:
             return 0
         room = self.slots - len(self._held)
         if threaded:
@@ -68,8 +72,9 @@ class Session:
         overdue = self._unread and time.monotonic() - self._unread[0][1] > UNREAD_TOO_LONG
         self._responsive = not overdue and self.silence() < SILENT_TOO_LONG
 
-    def hold(self, attempt_id: int, run_id: int, threaded: bool) -> None:
+    def hold(self, attempt_id: int, run_id: int, threaded: bool, ready_at: int) -> None:
         self._held[attempt_id] = run_id
+        self._ready[attempt_id] = ready_at
         self._given += 1
         self.last_attempt_id = attempt_id
         if threaded:
@@ -124,7 +129,7 @@ class Session:
             self._reported = sequence
         elif not report.progress:
             return None
-        tidings = Tidings(lambda: self._commit(sequence), report.ByteSize())
+        tidings = Tidings(lambda: self._commit(sequence), report.ByteSize(), Timings(self.app))
         self._reader.read(report, tidings, now)
         if self._on_threads:
             self._on_threads.difference_update(result.attempt_id for result in report.results)

@@ -60,6 +60,7 @@ def _judge(
     ]
     started = [pair for pair in ended if pair[1].outcome != pb.OUTCOME_HANDED_BACK]
     attempts.insert(tx, [_attempt(run, result, now) for run, result in started])
+    tx.attempt_outcomes += [(run.job_id, result.outcome) for run, result in started]
     runs.note_errors(tx, [(run.id, result.error) for run, result in started if result.error])
     runs.save(tx, [verdict.run for verdict in verdicts])
     history.end(

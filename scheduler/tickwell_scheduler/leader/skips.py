@@ -1,5 +1,6 @@
 """The records of ticks that got no run. Ticks skipped one after another share one."""
 
+from tickwell.v1.types_pb2 import RUN_STATE_SKIPPED
 from tickwell_scheduler.store import history, search
 from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.tx import Tx
@@ -17,6 +18,7 @@ class Skips:
         """Gives the id of the record, which is `onto` if that can be extended."""
         if onto is not None and self._reasons.get(onto) == why:
             self._extended[onto] = last
+            self._tx.run_states.append((job_id, RUN_STATE_SKIPPED))
             return onto
         (run_id,) = self._ids.take(self._tx, 1)
         self._new[run_id] = history.skipped(run_id, job_id, (first, last), why, self._now)

@@ -121,6 +121,8 @@ class Term:
             self._beat(tx)
             look = True
         changed = self._feed.catch_up(tx, jobs_version, clock.now())
+        if changed:  # Draining an executor counts as a change to jobs.
+            self.roster.note_drained(tx)
         if self._feed.behind:
             return Seating(agenda, clock.now()), {}
 

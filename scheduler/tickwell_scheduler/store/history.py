@@ -18,7 +18,13 @@ from sqlalchemy import (
     update,
 )
 
-from tickwell.v1.types_pb2 import ORIGIN_TICK, RUN_STATE_SKIPPED, RUN_STATE_SUCCEEDED
+from tickwell.v1.types_pb2 import (
+    ORIGIN_TICK,
+    RUN_STATE_FAILED,
+    RUN_STATE_SKIPPED,
+    RUN_STATE_SUCCEEDED,
+)
+from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices
 from tickwell_scheduler.store.lanes import WHOLES
 from tickwell_scheduler.store.statements import Sql, Statement
@@ -35,6 +41,7 @@ class Ending(NamedTuple):
     state: int
     error: str | None
     result: str | None = None
+    error_group: int | None = None  # `end` sets it.
 
 
 class Success(NamedTuple):
@@ -129,8 +136,14 @@ def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) 
 
 def end(tx: Tx, endings: list[Ending]) -> None:
     """Ends runs that this transaction has locked."""
-    notices.leave_for_watched(tx, {ending.id: ending.state for ending in endings})
-    _run_move(tx, _end, endings)
+    tx.run_states += notices.leave_for_watched(tx, {each.id: each.state for each in endings})
+    _run_move(
+        tx, _end, [_grouped(each) if each.state == RUN_STATE_FAILED else each for each in endings]
+    )
+
+
+def _grouped(failure: Ending) -> Ending:
+    return failure._replace(error_group=group_of(failure.error or ""))
 
 
 def succeed(tx: Tx, successes: list[Success]) -> None:
@@ -154,7 +167,7 @@ def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
         history.c.retried_as.is_(None),
         history.c.cancel_requested == 0,
     )
-    values = success._asdict() | _SUCCEEDED | {"executor": executor}
+    values = success._asdict() | _SUCCEEDED | {"executor": executor, "error_group": None}
     if changed := tx.execute(settled.values(values)).rowcount > 0:
         notices.leave(tx, {success.id: RUN_STATE_SUCCEEDED})
     return changed
@@ -162,6 +175,8 @@ def succeed_late(tx: Tx, success: Success, executor: str) -> bool:
 
 def record(tx: Tx, rows: list[Stillborn]) -> None:
     _insert.run(tx, rows=rows)
+    # A shard that is written here had succeeded before, in the run that its whole retries.
+    tx.run_states += [(row.job_id, row.state) for row in rows if not row.whole_id]
 
 
 def skipped(run_id: int, job_id: int, ticks: tuple[int, int], why: str, now: int) -> Stillborn:

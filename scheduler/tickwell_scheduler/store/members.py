@@ -36,6 +36,8 @@ class ExecutorRow(NamedTuple):
     connected: int
     draining: int
     joined_at: int
+    drained: int = 0
+    handlers: int = 0
 
 
 _clock = Statement(lambda sql: select(sql.now()))
@@ -88,7 +90,7 @@ def register_executor(tx: Tx, new: ExecutorRow) -> ExecutorRow:
     """Gives its row. It shares the generation of live executors that declare the same."""
     in_app = select(executors).where(executors.c.app == new.app)
     if known := tx.execute(in_app.where(executors.c.name == new.name)).first():
-        new = new._replace(id=known.id, joined_at=known.joined_at)
+        new = new._replace(id=known.id, joined_at=known.joined_at, drained=known.drained)
     if alike := tx.execute(in_app.where(executors.c.digest == new.digest).limit(1)).first():
         new = new._replace(generation=alike.generation)
     remove_executor(tx, new.id)
@@ -99,6 +101,19 @@ def register_executor(tx: Tx, new: ExecutorRow) -> ExecutorRow:
 def flag_executor(tx: Tx, executor: ExecutorRow) -> None:
     one = update(executors).where(executors.c.id == executor.id)
     tx.execute(one, connected=executor.connected, draining=executor.draining)
+
+
+def executor_named(tx: Tx, app: str, name: str) -> ExecutorRow | None:
+    named = select(executors).where(executors.c.app == app, executors.c.name == name)
+    return next((ExecutorRow(*row) for row in tx.execute(named).all()), None)
+
+
+def set_drained(tx: Tx, executor_id: int, drained: bool) -> None:
+    tx.execute(update(executors).where(executors.c.id == executor_id), drained=int(drained))
+
+
+def drained_executors(tx: Tx) -> list[int]:
+    return list(tx.execute(select(executors.c.id).where(executors.c.drained == 1)).scalars())
 
 
 def disconnect_executors(tx: Tx) -> None:

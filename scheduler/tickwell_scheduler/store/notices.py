@@ -16,8 +16,8 @@ class Notice(NamedTuple):
 
 
 _leave = Statement(lambda sql: sql.insert(notices, "run_id", "state"))
-_watched = Statement(
-    lambda sql: select(runs.c.id).where(sql.among(runs.c.id, "ids"), runs.c.watched == 1)
+_ending = Statement(
+    lambda sql: select(runs.c.id, runs.c.job_id, runs.c.watched).where(sql.among(runs.c.id, "ids"))
 )
 _read = select(notices).order_by(notices.c.id).limit(bindparam("limit"))
 _delete = Statement(lambda sql: delete(notices).where(sql.among(notices.c.id, "ids")))
@@ -29,8 +29,11 @@ def leave(tx: Tx, states: dict[int, int]) -> None:
     tx.needs_look |= bool(states)
 
 
-def leave_for_watched(tx: Tx, states: dict[int, int]) -> None:
-    leave(tx, {row.id: states[row.id] for row in _watched.fetch(tx, ids=list(states))})
+def leave_for_watched(tx: Tx, states: dict[int, int]) -> list[tuple[int, int]]:
+    """Gives the job and the state of every one of the runs, watched or not."""
+    rows = _ending.fetch(tx, ids=list(states))
+    leave(tx, {run_id: states[run_id] for run_id, _, watched in rows if watched})
+    return [(job_id, states[run_id]) for run_id, job_id, _ in rows]
 
 
 def oldest(tx: Tx, limit: int) -> list[Notice]:

@@ -87,7 +87,16 @@ executors = _table(
     _number("connected", SmallInteger),
     _number("draining", SmallInteger),
     _number("joined_at"),
+    _number("drained", SmallInteger),  # By an operator.
+    _number("handlers", Integer),
     _index("executors_by_name", "app", "name", unique=True),
+)
+
+# The handlers of the executors that have a digest. See `offerings.py`.
+offerings = _table(
+    "offerings",
+    Column("digest", exact_text(64), primary_key=True),
+    Column("handlers", LONG_TEXT, nullable=False),
 )
 
 jobs = _table(
@@ -217,11 +226,14 @@ history = _table(
     Column("key_held_until", BigInteger),
     Column("retried_as", BigInteger),
     Column("skipped_through", BigInteger),
+    Column("error_group", BigInteger),  # For a failed run.
     _number("state", SmallInteger),
     Column("result", LONG_TEXT),
     _index("history_by_job", "job_id", "id"),
     _index("history_by_age", "state", "ended_at"),
     _index("history_by_state", "state", "id", where=UNSUCCESSFUL),
+    # MySQL goes without: there, every successful run would pay for it.
+    _index("history_by_job_and_state", "job_id", "state", "id", where=UNSUCCESSFUL),
     _index("history_by_key", "key", "id", where="key IS NOT NULL"),
     _index("history_by_held_key", "key", "key_held_until", where="key_held_until IS NOT NULL"),
     _index("history_by_whole", "whole_id", where="whole_id IS NOT NULL"),
@@ -248,6 +260,20 @@ logs = _table(
     Column("attempt_id", BigInteger, primary_key=True, autoincrement=False),
     Column("position", BigInteger, primary_key=True, autoincrement=False),
     Column("text", LONG_TEXT, nullable=False),
+)
+
+# What ended in each minute and hour, by app. See `rollups.py`.
+ROLLUP_COUNTS = (
+    *("succeeded", "failed", "cancelled", "expired", "skipped", "failed_attempts"),
+    *(f"lateness_{bucket}" for bucket in range(21)),
+)
+rollups = _table(
+    "rollups",
+    Column("span", BigInteger, primary_key=True, autoincrement=False),
+    Column("app", exact_text(100), primary_key=True),
+    Column("at", BigInteger, primary_key=True, autoincrement=False),
+    *map(_number, ROLLUP_COUNTS),
+    _index("rollups_by_age", "span", "at"),
 )
 
 # The lanes that have been used, apart from each job's lane for priority 0.

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, select
@@ -19,6 +20,16 @@ class Arrival(NamedTuple):
     run_id: int
 
 
+@dataclass(slots=True)
+class Timings:
+    """What an executor's report adds to the tally. The lists have an item for each attempt."""
+
+    app: str
+    succeeded: int = 0
+    lateness: list[int] = field(default_factory=list)
+    durations: list[int] = field(default_factory=list)
+
+
 class Collision(Exception):
     """Another transaction got there first. This one is rolled back and run again."""
 
@@ -34,6 +45,10 @@ class Tx:
         self.stopped: list[tuple[int, int]] = []  # The ids of runs and attempts that have stopped.
         self.needs_look = False  # It changed a job, or left a notice.
         self.ended_runs = False
+        # For the tally. Attempts that succeed, and their runs, are only in the first.
+        self.timings: list[Timings] = []
+        self.run_states: list[tuple[int, int]] = []  # Each with its job's id first.
+        self.attempt_outcomes: list[tuple[int, int]] = []  # Likewise.
 
     def execute(
         self, statement: Executable, /, **parameters: object

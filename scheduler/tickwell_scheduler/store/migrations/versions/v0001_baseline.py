@@ -58,9 +58,17 @@ def upgrade() -> None:
         sa.Column("connected", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("draining", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("joined_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("drained", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("handlers", sa.Integer, nullable=False, server_default="0"),
     )
     steps.create_index(
         "tickwell_executors_by_name", "tickwell_executors", ["app", "name"], unique=True
+    )
+
+    steps.create_table(
+        "tickwell_offerings",
+        sa.Column("digest", exact_text(64), primary_key=True),
+        sa.Column("handlers", LONG_TEXT, nullable=False),
     )
 
     steps.create_table(
@@ -212,6 +220,7 @@ def upgrade() -> None:
         sa.Column("key_held_until", sa.BigInteger),
         sa.Column("retried_as", sa.BigInteger),
         sa.Column("skipped_through", sa.BigInteger),
+        sa.Column("error_group", sa.BigInteger),
         sa.Column("state", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("result", LONG_TEXT),
     )
@@ -223,6 +232,12 @@ def upgrade() -> None:
         where="key_held_until IS NOT NULL",
     )
     steps.create_index("tickwell_history_by_job", "tickwell_history", ["job_id", "id"])
+    steps.create_index(
+        "tickwell_history_by_job_and_state",
+        "tickwell_history",
+        ["job_id", "state", "id"],
+        where="state <> 3",
+    )
     steps.create_index(
         "tickwell_history_by_key", "tickwell_history", ["key", "id"], where="key IS NOT NULL"
     )
@@ -259,6 +274,41 @@ def upgrade() -> None:
         sa.Column("position", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("text", LONG_TEXT, nullable=False),
     )
+
+    steps.create_table(
+        "tickwell_rollups",
+        sa.Column("span", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("app", exact_text(100), primary_key=True),
+        sa.Column("at", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("succeeded", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("failed", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("cancelled", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("expired", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("skipped", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("failed_attempts", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_0", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_1", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_2", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_3", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_4", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_5", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_6", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_7", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_8", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_9", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_10", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_11", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_12", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_13", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_14", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_15", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_16", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_17", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_18", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_19", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lateness_20", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_rollups_by_age", "tickwell_rollups", ["span", "at"])
 
     steps.create_table(
         "tickwell_lanes",
