@@ -1,7 +1,7 @@
 """The benchmark's command line, and its lists of systems and scenarios."""
 
-import json
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +10,28 @@ import click
 from bench.databases import TITLES, Databases
 from bench.failover.faults import FAULTS
 from bench.machine import describe_machine
-from bench.scenarios import burst, failover, lateness, submit
+from bench.profiler import Profiler, find_py_spy
+from bench.results import CACHE, RESULTS, TRIAL_RESULTS, Results
+from bench.scenarios import burst, cron, failover, lateness, submit
 from bench.scenarios.scenario import Options, Scenario
 from bench.systems.pgqueuer import PgQueuer, PollingPgQueuer
 from bench.systems.system import System
 from bench.systems.tickwell import Tickwell
 from bench.work import InvalidTrial
 from tests.servers import MissingServer
+from tickwell import TickwellError
 
 SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer]
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (burst, lateness, submit, failover)
+    for module in (burst, lateness, cron, submit, failover)
     for scenario in module.SCENARIOS
 }
 COUNT = click.IntRange(min=1)
+
+
+def _family(system: type[System]) -> str:
+    return system.name.partition(",")[0]
 
 
 @click.command(epilog="\b\nScenarios:\n  " + "\n  ".join(SCENARIOS))
@@ -37,54 +44,83 @@ COUNT = click.IntRange(min=1)
 )
 @click.option("--runs", type=COUNT, metavar="N", help="Runs in a trial, instead of its full size.")
 @click.option(
+    "--scale",
+    type=click.FloatRange(min=0, min_open=True),
+    default=1.0,
+    metavar="FACTOR",
+    help="Multiply every size by this, such as 0.1 for a quick look.",
+)
+@click.option(
     "--fault",
     "faults",
     type=click.Choice(list(FAULTS)),
     multiple=True,
     help="Only this fault of failover. May be repeated.",
 )
+@click.option(
+    "--peer",
+    "peers",
+    type=click.Choice(list(dict.fromkeys(map(_family, SYSTEMS[1:]))), case_sensitive=False),
+    multiple=True,
+    help="Only this peer. May be repeated.",
+)
+@click.option(
+    "--profile",
+    type=click.Choice(["node", "executor", "client"]),
+    help="Show where this process of Tickwell's spends its time. Needs py-spy.",
+)
 @click.option("--no-peers", is_flag=True, help="Measure only Tickwell.")
 @click.option(
     "--json",
     "json_file",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Also write every sample to this file.",
+    help=f"Add the samples to this file.  [default: {CACHE.name}/{RESULTS.name}]",
 )
-def main(names: tuple[str, ...], no_peers: bool, json_file: Path | None, **choices: Any) -> None:
+def main(
+    names: tuple[str, ...],
+    peers: tuple[str, ...],
+    no_peers: bool,
+    profile: str | None,
+    json_file: Path | None,
+    **choices: Any,
+) -> None:
     """Measure Tickwell and its peers, on throwaway servers. With no SCENARIO, run them all.
 
-    A cell is the median of the trials, with the least and the greatest. A ratio is Tickwell's
-    median over the peer's. A scenario fails if a run is lost, repeated or started early.
+    A cell is the median of the trials, with the least and the greatest. A ratio is the first
+    column's median over the other's. A scenario fails if a run is lost, repeated or started early.
     """
-    options = Options(SYSTEMS[:1] if no_peers else SYSTEMS, **choices)
+    if profile and not find_py_spy():
+        raise click.UsageError("--profile needs py-spy. Install it: .venv/bin/pip install py-spy")
+    CACHE.mkdir(exist_ok=True)
+    chosen = [peer for peer in SYSTEMS[1:] if not peers or _family(peer) in peers]
+    profiler = Profiler(profile, CACHE) if profile else None
+    options = Options([Tickwell, *([] if no_peers else chosen)], profiler=profiler, **choices)
     scenarios = _choose(names, options)
-    machine = describe_machine(system.distribution for system in options.systems)
-    results: dict[str, object] = {}
-    failed = False
-
-    def save() -> None:
-        if json_file:
-            try:
-                json_file.write_text(json.dumps({"machine": machine, **results}, indent=2) + "\n")
-            except OSError as error:
-                raise click.FileError(str(json_file), error.strerror) from None
-
-    save()  # A wrong path is better found now than after the first scenario.
+    machine = describe_machine(each.distribution for each in options.systems if each.distribution)
+    in_full = options.scale == 1 and not options.runs and not profile
+    results = Results(json_file or (RESULTS if in_full else TRIAL_RESULTS))
+    results.save({})  # A wrong path is better found now than after the first scenario.
     for label, description in machine.items():
         click.echo(f"{label:<10}{description}")
+    failed = False
     with Databases() as databases:
         for scenario in scenarios:
             click.echo()
+            began = time.monotonic()
             try:
                 table = scenario.measure(databases, options)
-            except (InvalidTrial, MissingServer) as error:
+            except (InvalidTrial, MissingServer, TickwellError) as error:
                 process_output = getattr(error, "__notes__", [])
                 click.echo("\n".join([*process_output, f"{scenario.name}: {error}"]), err=True)
-                results[scenario.name], failed = {"error": str(error)}, True
+                result: dict[str, object] = {"error": str(error)}
+                failed = True
             else:
-                click.echo(table.as_text())
-                results[scenario.name] = table.as_json()
-            save()
+                click.echo(f"{table.as_text()}\nIt took {time.monotonic() - began:.0f} s.")
+                result = table.as_json()
+            results.save({scenario.name: {**result, "in_full": in_full, "machine": machine}})
+            if profiler:
+                click.echo(profiler.report(scenario.name))
+    click.echo(f"\nEvery sample is in {results.path}")
     sys.exit(1 if failed else 0)
 
 

@@ -1,12 +1,37 @@
-"""The processor time that other processes have used, from Linux's /proc."""
+"""The processor time and the memory that processes use, from Linux's /proc."""
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from bench.figures import Figures
 
-def cpu_seconds(roles: Mapping[str, Sequence[int]]) -> dict[str, float]:
+Roles = Mapping[str, Sequence[int]]  # The ids of the processes in each.
+
+
+@contextlib.contextmanager
+def metering(roles: Callable[[], Roles]) -> Iterator[Figures]:
+    """Gives figures that are filled in when the block ends. The client is this process."""
+    figures: Figures = {}
+    before = cpu_seconds(roles()) | {"client": time.process_time()}
+    yield figures
+    client = time.process_time()
+    after = cpu_seconds(roles()) | {"client": client}
+    used = {role: seconds - before.get(role, 0) for role, seconds in after.items()}
+    figures |= {f"CPU of {role} (s)": seconds for role, seconds in used.items()}
+    figures["CPU in all (s)"] = sum(used.values())
+
+
+def megabytes(pid: int, *, peak: bool = False) -> float:
+    """Resident memory."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def cpu_seconds(roles: Roles) -> dict[str, float]:
     """For each role, the total of its processes and their children. Empty without /proc."""
     role_of = {pid: role for role, pids in roles.items() for pid in pids}
     ticks: dict[str, int] = {}

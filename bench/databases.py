@@ -11,8 +11,10 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from sqlalchemy.pool import NullPool
 
 from tests.servers import DatabaseServer, MariaDB, Postgres
+from tests.servers.redis import Redis
 
 TITLES = {"postgresql": "PostgreSQL", "mariadb": "MariaDB", "sqlite": "SQLite"}
+STORES = {**TITLES, "redis": "Redis"}
 SERVERS: dict[str, type[Postgres | MariaDB]] = {"postgresql": Postgres, "mariadb": MariaDB}
 
 _DRIVERS = {"postgresql": "asyncpg", "mysql": "asyncmy", "sqlite": "aiosqlite"}
@@ -40,15 +42,22 @@ class Databases(ExitStack):
         super().__init__()
         self._servers: dict[str, DatabaseServer] = {}
 
+    def server(self, kind: str) -> DatabaseServer:
+        if kind not in self._servers:
+            self._servers[kind] = self.enter_context(SERVERS[kind](durable=True))
+        return self._servers[kind]
+
     @contextmanager
     def fresh(self, kind: str) -> Iterator[Database]:
         if kind == "sqlite":
             with tempfile.TemporaryDirectory(prefix="tickwell-sqlite-") as directory:
                 yield Database(f"sqlite:///{directory}/tickwell.db")
             return
-        if kind not in self._servers:
-            self._servers[kind] = self.enter_context(SERVERS[kind](durable=True))
-        server = self._servers[kind]
+        if kind == "redis":
+            with Redis() as redis:
+                yield Database(redis.url, (redis.pid,))
+            return
+        server = self.server(kind)
         url = server.create_database()
         try:
             yield Database(url, (_pid_of(server),))

@@ -46,6 +46,7 @@ class StampFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._taken = 0
         self.variables = {FILE_VARIABLE: str(path)}
         with path.open("xb") as file:
             file.truncate(CAPACITY * _RECORD.size)
@@ -56,23 +57,34 @@ class StampFile:
             def is_blank(position: int) -> bool:
                 return not any(os.pread(file.fileno(), _RECORD.size, position * _RECORD.size))
 
-            return bisect.bisect_left(range(CAPACITY), True, key=is_blank)
+            return bisect.bisect_left(range(self._taken, CAPACITY), True, key=is_blank)
 
     def read(self) -> list[Stamp]:
         with self._path.open("rb") as file:
+            file.seek(self._taken * _RECORD.size)
             records = file.read(self.count() * _RECORD.size)
         return [Stamp(*record) for record in _RECORD.iter_unpack(records)]
 
+    def take(self) -> list[Stamp]:
+        """Reads the stamps, which are then left out of any later count or reading."""
+        stamps = self.read()
+        self._taken += len(stamps)
+        return stamps
 
-def checked_lateness(runs: Sequence[Run], stamps: Sequence[Stamp]) -> list[int]:
-    """How late each run started. Raises unless each started exactly once, and none early."""
+
+def checked_lateness(
+    runs: Sequence[Run], stamps: Sequence[Stamp], may_be_early_by: int = 0
+) -> dict[int, int]:
+    """Each run's lateness, by number. Raises unless each started exactly once, and none early."""
     due = dict(runs)
     starts = Counter(stamp.number for stamp in stamps)
     wrong = {
         "never started": due.keys() - starts.keys(),
         "started more than once": {number for number, count in starts.items() if count > 1},
         "started without being submitted": starts.keys() - due.keys(),
-        "started early": {number for number, started in stamps if started < due.get(number, 0)},
+        "started early": {
+            number for number, started in stamps if started + may_be_early_by < due.get(number, 0)
+        },
     }
     complaints = [
         f"{len(numbers):,} {how}, such as number {min(numbers)}"
@@ -81,4 +93,4 @@ def checked_lateness(runs: Sequence[Run], stamps: Sequence[Stamp]) -> list[int]:
     ]
     if complaints:
         raise InvalidTrial(f"Of {len(runs):,} runs, {'; '.join(complaints)}.")
-    return [started - due[number] for number, started in stamps]
+    return {number: started - due[number] for number, started in stamps}

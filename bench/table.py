@@ -1,7 +1,11 @@
 """A scenario's figures, as text and as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
+
+from bench.figures import Figures, figure, summary
+from bench.targets import Target, Verdict
 
 
 @dataclass
@@ -12,9 +16,22 @@ class Table:
     columns: list[str]
     ratios: bool = True
     rows: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    targets: Sequence[Target] = ()
+    notes: list[str] = field(default_factory=list)
 
     def add(self, row: str, column: str, sample: float) -> None:
         self.rows.setdefault(row, {}).setdefault(column, []).append(sample)
+
+    def add_trial(self, column: str, figures: Figures) -> None:
+        for row, sample in figures.items():
+            self.add(row, column, sample)
+
+    def verdicts(self) -> list[Verdict]:
+        verdicts = []
+        for target in self.targets:
+            others = dict(self.rows[target.row])
+            verdicts.append(target.judge(others.pop(self.columns[0]), others))
+        return verdicts
 
     def as_text(self) -> str:
         lines = [["", *self.columns, *(f"ratio to {peer}" for peer in self._peers())]]
@@ -23,13 +40,17 @@ class Table:
             lines.append(
                 [
                     row,
-                    *(_summary(cells[each]) if each in cells else "-" for each in self.columns),
+                    *(summary(cells[each]) if each in cells else "-" for each in self.columns),
                     *(figure(ratios[peer]) if peer in ratios else "-" for peer in self._peers()),
                 ]
             )
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         aligned = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n".join([self.title, *aligned])
+        verdicts = (
+            f"Target {each.word}: {each.row} {each.target}; measured {each.measured}"
+            for each in self.verdicts()
+        )
+        return "\n".join([self.title, *aligned, *self.notes, *verdicts])
 
     def as_json(self) -> dict[str, object]:
         rows = {
@@ -40,10 +61,12 @@ class Table:
             }
             for row, cells in self.rows.items()
         }
-        return {"title": self.title, "rows": rows}
+        verdicts = [verdict._asdict() for verdict in self.verdicts()]
+        return {"title": self.title, "rows": rows, "notes": self.notes, "verdicts": verdicts}
 
     def _peers(self) -> list[str]:
-        return self.columns[1:] if self.ratios else []
+        # With more columns the table grows too wide, and the targets give the ratios that matter.
+        return self.columns[1:] if self.ratios and len(self.columns) <= 3 else []
 
     def _ratios(self, row: str) -> dict[str, float]:
         medians = {column: median(samples) for column, samples in self.rows[row].items()}
@@ -51,13 +74,3 @@ class Table:
         if own is None:
             return {}
         return {peer: own / medians[peer] for peer in self._peers() if medians.get(peer)}
-
-
-def figure(value: float) -> str:
-    """To three digits, or to a whole number if that has more."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def _summary(samples: list[float]) -> str:
-    spread = f" ({figure(min(samples))} to {figure(max(samples))})" if len(samples) > 1 else ""
-    return figure(median(samples)) + spread

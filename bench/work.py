@@ -16,6 +16,10 @@ class InvalidTrial(Exception):
     """A system did the work wrongly or not at all, so there is no figure to report."""
 
 
+class Overrun(InvalidTrial):
+    """Too little time was allowed for storing the runs."""
+
+
 class Run(NamedTuple):
     number: int
     due: int
@@ -27,6 +31,11 @@ class Run(NamedTuple):
     @property
     def due_at(self) -> datetime:
         return _EPOCH + timedelta(microseconds=self.due)
+
+
+def tick_number(second: int, job: int) -> int:
+    """The number with which a cron job stamps its tick on that second."""
+    return second << 32 | job
 
 
 def now() -> int:

@@ -1,25 +1,24 @@
-"""What a scenario is given, and the usual kind: the same trial for each system in turn."""
+"""What a scenario is given, and the kind in which Tickwell is measured by itself."""
 
-import asyncio
-import math
 import sys
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import uvloop
 
 from bench.databases import TITLES, Databases
-from bench.systems.system import System, Tuning
-from bench.table import Table, figure
-from bench.work import SECOND, now
+from bench.figures import Figures, figure
+from bench.profiler import Profiler
+from bench.systems.system import Conditions, System, Tuning
+from bench.systems.tickwell import Tickwell
+from bench.table import Table
+from bench.targets import Target
 from bench.workbench import open_workbench
 
 DEFAULT_REPEAT = 3
 DEFAULT_DATABASE = "postgresql"
-SLOWEST_SUBMISSION = 10_000  # Runs a second.
-
-Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,15 @@ class Options:
     repeat: int | None = None
     database: str | None = None
     runs: int | None = None
+    scale: float = 1.0
     faults: Sequence[str] = ()
+    profiler: Profiler | None = None
     idle_seconds: float = 3.0  # Long enough for plans to be cached on empty tables.
+    # Trials that several scenarios have in common are made once in an invocation.
+    measured: dict[object, Figures] = field(default_factory=dict)
+
+    def sized(self, full_size: int) -> int:
+        return self.runs or max(1, round(full_size * self.scale))
 
 
 class Scenario(Protocol):
@@ -42,50 +48,52 @@ class Scenario(Protocol):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Stage:
+    """What the trials of a `Solo` have to work with."""
+
+    databases: Databases
+    options: Options
+    size: int
+    repeat: int
+
+    @property
+    def database_kind(self) -> str:
+        return self.options.database or DEFAULT_DATABASE
+
+    @asynccontextmanager
+    async def tickwell(self, kind: type[Tickwell] = Tickwell) -> AsyncIterator[Tickwell]:
+        conditions = Conditions(self.options.scale, profiler=self.options.profiler)
+        with self.databases.fresh(self.database_kind) as database, open_workbench() as workbench:
+            system = kind(workbench, database, Tuning.THROUGHPUT, conditions)
+            async with system.running():
+                yield system
+
+
+@dataclass(frozen=True)
+class Solo:
+    """Its trials share one set-up, and each yields the name of a column and its figures."""
+
     name: str
-    work: str  # Follows the number of runs in the table's title.
-    runs: int
-    tuning: Tuning
-    trial: Callable[[System, int], Awaitable[Figures]]
+    work: str  # A format, which is given the size.
+    size: int
+    trials: Callable[[Stage], AsyncIterator[tuple[str, Figures]]]
+    targets: Sequence[Target] = ()
+    columns: Sequence[str] = (Tickwell.name,)
 
     def measure(self, databases: Databases, options: Options) -> Table:
-        runs = options.runs or self.runs
-        repeat = options.repeat or DEFAULT_REPEAT
-        kinds = {
-            system: system.database_kind or options.database or DEFAULT_DATABASE
-            for system in options.systems
-            if self.tuning in system.tunings
-        }
-        stores = " against ".join(TITLES[kind] for kind in dict.fromkeys(kinds.values()))
-        table = Table(
-            f"{self.name}: {runs:,} runs {self.work}; {stores}; median of {repeat}",
-            [system.name for system in kinds],
+        stage = Stage(
+            databases, options, options.sized(self.size), options.repeat or DEFAULT_REPEAT
         )
-        for _ in range(repeat):  # The systems take turns, so a slow spell falls on them all.
-            for system, kind in kinds.items():
-                with databases.fresh(kind) as database, open_workbench() as workbench:
-                    entrant = system(workbench, database, self.tuning)
-                    figures = uvloop.run(self._try(entrant, runs, options.idle_seconds))
-                for row, value in figures.items():
-                    table.add(row, system.name, value)
-                show_progress(f"{self.name}, {system.name}", figures)
+        title = f"{self.name}: {self.work.format(stage.size)}; {TITLES[stage.database_kind]}"
+        table = Table(title, list(self.columns), targets=self.targets)
+
+        async def fill() -> None:
+            async for column, figures in self.trials(stage):
+                table.add_trial(column, figures)
+                show_progress(f"{self.name}, {column}", figures)
+
+        uvloop.run(fill())
         return table
-
-    async def _try(self, system: System, runs: int, idle_seconds: float) -> Figures:
-        async with system.running():
-            await asyncio.sleep(idle_seconds)
-            return await self.trial(system, runs)
-
-
-def after_submitting(count: int) -> int:
-    """A time by which any system will have stored that many runs, and come to rest."""
-    return now() + 2 * SECOND + count * SECOND // SLOWEST_SUBMISSION
-
-
-def percentile(values: Sequence[float], percent: float) -> float:
-    """By nearest rank, so it is always a value that was seen."""
-    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
 
 
 def show_progress(what: str, figures: Figures) -> None:

@@ -5,13 +5,19 @@ import math
 from collections.abc import Sequence
 from time import perf_counter
 
-from bench.scenarios.scenario import Comparison, Figures, percentile
+from bench.figures import Figures, percentile
+from bench.scenarios.comparison import Comparison
 from bench.systems.system import System, Tuning
+from bench.targets import Target
 from bench.work import SECOND, InvalidTrial, Run, all_at_once, now
 
 RUNS = 100_000
 TASKS = 200
 FAR_AHEAD = 3600 * SECOND
+
+BULK = "in bulk (runs/s)"
+CONCURRENT = f"from {TASKS} tasks (runs/s)"
+ALONE = "one by one, p50 (ms)"
 
 
 async def submit(system: System, count: int) -> Figures:
@@ -20,20 +26,26 @@ async def submit(system: System, count: int) -> Figures:
     await system.submit(runs[0])  # Connecting is not part of any figure.
     await system.submit_alone(runs[0])
 
-    began = perf_counter()
-    await system.submit_many(runs)
-    bulk_rate = count / (perf_counter() - began)
-    concurrent_rate = await _rate_from_tasks(system, fifth)
-    waits = [await _milliseconds_alone(system, run) for run in fiftieth]
+    with system.metered() as bulk_cpu:
+        began = perf_counter()
+        await system.submit_many(runs)
+        bulk_rate = count / (perf_counter() - began)
+    with system.metered() as concurrent_cpu:
+        concurrent_rate = await _rate_from_tasks(system, fifth)
+    with system.metered() as lone_cpu:
+        waits = [await milliseconds_alone(system, run) for run in fiftieth]
 
     submitted = 2 + count + len(fifth) + len(fiftieth)
     if (stored := await system.count_unfinished()) != submitted:
         raise InvalidTrial(f"{system.name} stored {stored:,} runs for {submitted:,} submissions.")
     return {
-        "in bulk (runs/s)": bulk_rate,
-        f"from {TASKS} tasks (runs/s)": concurrent_rate,
-        "one by one, p50 (ms)": percentile(waits, 50),
+        BULK: bulk_rate,
+        CONCURRENT: concurrent_rate,
+        ALONE: percentile(waits, 50),
         "one by one, p99 (ms)": percentile(waits, 99),
+        **{f"in bulk, {row}": used for row, used in bulk_cpu.items()},
+        **{f"from tasks, {row}": used for row, used in concurrent_cpu.items()},
+        **{f"one by one, {row}": used for row, used in lone_cpu.items()},
     }
 
 
@@ -49,7 +61,7 @@ async def _rate_from_tasks(system: System, runs: Sequence[Run]) -> float:
     return len(runs) / (perf_counter() - began)
 
 
-async def _milliseconds_alone(system: System, run: Run) -> float:
+async def milliseconds_alone(system: System, run: Run) -> float:
     began = perf_counter()
     await system.submit_alone(run)
     return (perf_counter() - began) * 1000
@@ -62,5 +74,11 @@ SCENARIOS = [
         RUNS,
         Tuning.SUBMISSION,
         submit,
+        [
+            Target(BULK, "at least", 1.5, "PgQueuer"),
+            Target(CONCURRENT, "at least", 20_000),
+            Target(ALONE, "at most", 2),
+        ],
+        peers=["PgQueuer"],
     )
 ]

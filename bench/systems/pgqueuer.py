@@ -17,7 +17,7 @@ from bench.systems.pgqueuer_worker import ENTRYPOINT, READY
 from bench.systems.sql_system import SqlSystem
 from bench.systems.system import Tuning
 from bench.work import Run, now
-from tests.harness import Program, environment
+from tests.harness import Program
 from tests.waiting import wait_until
 
 TUNED_WORKERS = 2
@@ -36,6 +36,8 @@ class PgQueuer(SqlSystem):
     name = "PgQueuer"
     distribution = "pgqueuer"
     database_kind = "postgresql"
+    most_runs: ClassVar = {Tuning.DEFAULTS: 10_000}
+    submissions_a_second = 35_000
     unfinished_rows = "pgqueuer"
     succeeded_rows = "pgqueuer_log WHERE status = 'successful'"
     tuned_flags: ClassVar[tuple[str, ...]] = ("--tuned",)
@@ -53,7 +55,6 @@ class PgQueuer(SqlSystem):
             await self._queries.install()
             workers = [self._launch() for _ in range(WORKERS.get(self.tuning, TUNED_WORKERS))]
             wait_until(lambda: all(READY in worker.output for worker in workers))
-            self.pids["executor"] = [worker.pid for worker in workers]
             yield
 
     async def submit_many(self, runs: Sequence[Run]) -> None:
@@ -76,14 +77,8 @@ class PgQueuer(SqlSystem):
             )
 
     def _launch(self) -> Program:
-        stamps = self.workbench.stamp_file()
-        self.stamp_files.append(stamps)
         flags = () if self.tuning is Tuning.DEFAULTS else self.tuned_flags
-        worker: Program = self.workbench.processes.run(
-            [sys.executable, "-m", pgqueuer_worker.__name__, *flags],
-            env=environment(DATABASE_URL=self.database.url, **stamps.variables),
-        )
-        return worker
+        return self.launch_worker([sys.executable, "-m", pgqueuer_worker.__name__, *flags])
 
 
 class PollingPgQueuer(PgQueuer):

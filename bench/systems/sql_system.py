@@ -13,7 +13,7 @@ from bench.systems.system import System
 class SqlSystem(System):
     # Each is what follows FROM, and its table has an indexed `id` that rises.
     unfinished_rows: ClassVar[str]
-    succeeded_rows: ClassVar[str]
+    succeeded_rows: ClassVar[str | None]
 
     @abstractmethod
     def serving(self) -> AbstractAsyncContextManager[None]:
@@ -33,9 +33,14 @@ class SqlSystem(System):
     async def count_unfinished(self) -> int:
         return await self._count(self.unfinished_rows)
 
-    async def count_succeeded(self) -> int:
-        return await self._count(self.succeeded_rows)
+    async def count_succeeded(self) -> int | None:
+        return await self._count(self.succeeded_rows) if self.succeeded_rows else None
+
+    async def execute(self, statement: str) -> None:
+        await self._connection.execute(text(statement))
+
+    async def ask(self, query: str) -> int:
+        return int((await self._connection.execute(text(query))).scalar_one())
 
     async def _count(self, rows: str) -> int:
-        result = await self._connection.execute(text(f"SELECT count(*) FROM {rows}"))
-        return int(result.scalar_one())
+        return await self.ask(f"SELECT count(*) FROM {rows}")

@@ -1,12 +1,15 @@
 # mypy: allow-untyped-calls
 """Tickwell: one node and one executor, driven through the public SDK."""
 
+import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from bench.systems.sql_system import SqlSystem
 from bench.systems.system import Tuning
 from bench.work import Run
+from tests.harness import Node
+from tests.waiting import wait_until
 from tickwell import AsyncClient, Client, Submission
 from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
 
@@ -14,6 +17,8 @@ APP = "bench"
 APP_MODULE = "bench.systems.tickwell_app"
 SLOTS = 2000
 THREADS = 2000
+STREAMS = 500
+STREAM_PROCESSES = 4
 
 
 def submissions(job: str, runs: Sequence[Run]) -> list[Submission]:
@@ -23,38 +28,68 @@ def submissions(job: str, runs: Sequence[Run]) -> list[Submission]:
 class Tickwell(SqlSystem):
     name = "Tickwell"
     distribution = "tickwell"
+    submissions_a_second = 40_000
     unfinished_rows = "tickwell_runs"
     succeeded_rows = f"tickwell_history WHERE state = {RUN_STATE_SUCCEEDED}"
+    target = f"{APP_MODULE}:app"
+    node_flags: Sequence[str] = ()
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        node = self.workbench.processes.node(self.database.url)
-        token = node.token_for(f"{APP}:execute")
-        stamps = self.workbench.stamp_file()
-        executor = self.workbench.processes.executor(
-            node,
-            f"{APP_MODULE}:app",
-            *self._executor_flags(),
-            env={"TICKWELL_TOKEN": token, **stamps.variables},
-        )
-        self.stamp_files.append(stamps)
-        self.pids |= {"node": [node.pid], "executor": [executor.pid]}
-        self._job = "in_thread" if self.tuning is Tuning.THREADS else "on_loop"
-        with Client(APP, url=node.address, token=token, tls=False) as self._blocking_client:
-            async with AsyncClient(APP, url=node.address, token=token, tls=False) as self._client:
+        self.node: Node = self.workbench.processes.node(self.database.url, *self.node_flags)
+        self.programs["node"] = [self.node]
+        self.token: str = self.node.token_for(f"{APP}:execute", f"{APP}:operate")
+        self.start_executors()
+        self.job = "in_thread" if self.tuning is Tuning.THREADS else "on_loop"
+        address = self.node.address
+        with Client(APP, url=address, token=self.token, tls=False) as self.blocking_client:
+            async with AsyncClient(APP, url=address, token=self.token, tls=False) as self.client:
                 yield
 
+    def start_executors(self) -> None:
+        variables = {"TICKWELL_TOKEN": self.token, **self.new_stamp_file().variables}
+        flags = [] if self.tuning is Tuning.DEFAULTS else [f"--slots={SLOTS}"]
+        flags += [f"--threads={THREADS}"] if self.tuning is Tuning.THREADS else []
+        executor = self.workbench.processes.executor(self.node, self.target, *flags, env=variables)
+        self.programs["executor"] = [executor]
+
+    def wait_for_executors(self, count: int, seconds: float) -> None:
+        def are_connected() -> bool:
+            assert all(each.running for each in self.programs["executor"]), "An executor has ended."
+            return sum(each.connected for each in self.node.status().executors) == count
+
+        wait_until(are_connected, seconds, interval=0.1, what=f"{count} executors to connect")
+
     async def submit_many(self, runs: Sequence[Run]) -> None:
-        await self._client.submit_many(submissions(self._job, runs))
+        await self.client.submit_many(submissions(self.job, runs))
 
     async def submit(self, run: Run) -> None:
-        await self._client.submit(self._job, run.arguments, at=run.due_at)
+        await self.client.submit(self.job, run.arguments, at=run.due_at)
 
     async def submit_alone(self, run: Run) -> None:
-        self._blocking_client.submit(self._job, run.arguments, at=run.due_at)
+        self.blocking_client.submit(self.job, run.arguments, at=run.due_at)
 
-    def _executor_flags(self) -> list[str]:
-        if self.tuning is Tuning.DEFAULTS:
-            return []
-        threads = [f"--threads={THREADS}"] if self.tuning is Tuning.THREADS else []
-        return [f"--slots={SLOTS}", *threads]
+
+class TickwellOnSqlite(Tickwell):
+    database_kind = "sqlite"
+
+
+class TickwellOnMariaDB(Tickwell):
+    database_kind = "mariadb"
+    submissions_a_second = 25_000
+
+
+class TickwellWithoutExecutors(Tickwell):
+    def start_executors(self) -> None:
+        """The scenario starts its own."""
+
+
+class TickwellWithManyStreams(Tickwell):
+    name = "many streams"
+
+    def start_executors(self) -> None:
+        each = max(1, round(STREAMS * self.conditions.scale / STREAM_PROCESSES))
+        command = [sys.executable, "-m", "bench.systems.tickwell_streams", str(each)]
+        for _ in range(STREAM_PROCESSES):
+            self.launch_worker(command, TICKWELL_URL=self.node.address, TICKWELL_TOKEN=self.token)
+        self.wait_for_executors(each * STREAM_PROCESSES, 120)

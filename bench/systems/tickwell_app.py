@@ -21,6 +21,11 @@ def in_thread(number: int, padding: str) -> None:
     stamp(number)
 
 
+@app.job
+async def light(number: int, padding: str) -> None:
+    stamp(number)
+
+
 @stuck_app.job(name="on_loop")
 async def never_ending(number: int, padding: str) -> None:
     stamp(number)

@@ -1,0 +1,20 @@
+"""Many executors in one process: `python -m bench.systems.tickwell_streams COUNT`."""
+
+import asyncio
+import sys
+from contextlib import AsyncExitStack
+
+import uvloop
+
+from bench.systems.tickwell_app import app
+
+
+async def serve(count: int) -> None:
+    async with AsyncExitStack() as stack:
+        for _ in range(count):
+            await stack.enter_async_context(app.executor())
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    uvloop.run(serve(int(sys.argv[1])))
