@@ -315,3 +315,67 @@ tokens = _table(
     Column("revoked_at", BigInteger),
     _index("tokens_by_name", "live_name", unique=True),
 )
+
+users = _table(
+    "users",
+    Column("name", exact_text(100), primary_key=True),
+    Column("password_hash", exact_text(200)),  # Argon2, with its salt and its costs.
+    _number("disabled", SmallInteger),
+    _number("created_at"),
+    _number("signed_in_at"),
+)
+
+roles = _table(
+    "roles",
+    Column("user_name", exact_text(100), primary_key=True),
+    Column("app", exact_text(100), primary_key=True),  # '*' for every app.
+    _number("role", SmallInteger),
+    _index("roles_by_app", "app"),
+)
+
+sessions = _table(
+    "sessions",
+    Column("digest", exact_text(64), primary_key=True),
+    Column("user_name", exact_text(100), nullable=False),
+    _number("expires_at"),
+    _index("sessions_by_user", "user_name"),
+    _index("sessions_by_age", "expires_at"),
+)
+
+links = _table(
+    "links",
+    Column("digest", exact_text(64), primary_key=True),
+    Column("user_name", exact_text(100), nullable=False),  # Empty for the first administrator.
+    _number("kind", SmallInteger),
+    Column("makers_grants", LONG_TEXT, nullable=False),
+    _number("expires_at"),
+    _index("links_by_user", "user_name"),
+    _index("links_by_age", "expires_at"),
+)
+
+# Failed sign-ins, by name and by address. See `accounts/throttle.py`.
+throttles = _table(
+    "throttles",
+    Column("digest", exact_text(64), primary_key=True),
+    _number("drained_at"),
+    _index("throttles_by_age", "drained_at"),
+)
+
+audit = _table(
+    "audit",
+    Column("id", ROW_ID, primary_key=True),
+    _number("at"),
+    Column("actor", exact_text(100), nullable=False),
+    _number("by_token", SmallInteger),
+    Column("action", exact_text(100), nullable=False),
+    Column("app", exact_text(100), nullable=False),
+    Column("kind", exact_text(40), nullable=False),
+    Column("name", exact_text(200), nullable=False),
+    Column("before_json", LONG_TEXT, nullable=False),
+    Column("after_json", LONG_TEXT, nullable=False),
+    _index("audit_by_age", "at"),
+    _index("audit_by_app", "app", "id"),
+    _index("audit_by_actor", "actor", "id"),
+    _index("audit_by_name", "name", "id"),
+    sqlite_autoincrement=True,
+)

@@ -350,6 +350,69 @@ def upgrade() -> None:
     )
     steps.create_index("tickwell_tokens_by_name", "tickwell_tokens", ["live_name"], unique=True)
 
+    steps.create_table(
+        "tickwell_users",
+        sa.Column("name", exact_text(100), primary_key=True),
+        sa.Column("password_hash", exact_text(200)),
+        sa.Column("disabled", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("created_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("signed_in_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_roles",
+        sa.Column("user_name", exact_text(100), primary_key=True),
+        sa.Column("app", exact_text(100), primary_key=True),
+        sa.Column("role", sa.SmallInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_roles_by_app", "tickwell_roles", ["app"])
+
+    steps.create_table(
+        "tickwell_sessions",
+        sa.Column("digest", exact_text(64), primary_key=True),
+        sa.Column("user_name", exact_text(100), nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_sessions_by_age", "tickwell_sessions", ["expires_at"])
+    steps.create_index("tickwell_sessions_by_user", "tickwell_sessions", ["user_name"])
+
+    steps.create_table(
+        "tickwell_links",
+        sa.Column("digest", exact_text(64), primary_key=True),
+        sa.Column("user_name", exact_text(100), nullable=False),
+        sa.Column("kind", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("makers_grants", LONG_TEXT, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_links_by_age", "tickwell_links", ["expires_at"])
+    steps.create_index("tickwell_links_by_user", "tickwell_links", ["user_name"])
+
+    steps.create_table(
+        "tickwell_throttles",
+        sa.Column("digest", exact_text(64), primary_key=True),
+        sa.Column("drained_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_throttles_by_age", "tickwell_throttles", ["drained_at"])
+
+    steps.create_table(
+        "tickwell_audit",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("actor", exact_text(100), nullable=False),
+        sa.Column("by_token", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("action", exact_text(100), nullable=False),
+        sa.Column("app", exact_text(100), nullable=False),
+        sa.Column("kind", exact_text(40), nullable=False),
+        sa.Column("name", exact_text(200), nullable=False),
+        sa.Column("before_json", LONG_TEXT, nullable=False),
+        sa.Column("after_json", LONG_TEXT, nullable=False),
+        autoincrement=True,
+    )
+    steps.create_index("tickwell_audit_by_actor", "tickwell_audit", ["actor", "id"])
+    steps.create_index("tickwell_audit_by_age", "tickwell_audit", ["at"])
+    steps.create_index("tickwell_audit_by_app", "tickwell_audit", ["app", "id"])
+    steps.create_index("tickwell_audit_by_name", "tickwell_audit", ["name", "id"])
+
     steps.create_counter("next_id")
     steps.create_counter("epoch")
     steps.require_release("0.1.0")
