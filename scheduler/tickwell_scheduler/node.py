@@ -17,6 +17,8 @@ from grpc_reflection.v1alpha import reflection
 from tickwell.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
 from tickwell.v1.peer_pb2_grpc import add_PeerServiceServicer_to_server
 from tickwell.values.names import name_problem
+from tickwell_scheduler.accounts import links
+from tickwell_scheduler.accounts.passwords import Passwords
 from tickwell_scheduler.api.authentication import Authenticator, set_first_token
 from tickwell_scheduler.api.executor_stream import ExecutorStream
 from tickwell_scheduler.api.health import Health
@@ -80,6 +82,7 @@ async def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None =
             identity = await database.write(partial(_enrol, settings=settings))
             node = Node(settings, database, identity, address)
             await node.presence.report()
+            await _invite_first_admin(node)
         except DatabaseDown as error:
             raise StartupError(str(error)) from None
         log.info("Serving on %s, with the database %s.", address, describe(url))
@@ -99,6 +102,13 @@ def _enrol(tx: Tx, settings: NodeSettings) -> cluster.Identity:
     return identity
 
 
+async def _invite_first_admin(node: "Node") -> None:
+    if console := node.settings.console_url:
+        invite = partial(links.for_first_admin, console_url=console, now=node.clock.now())
+        if url := await node.database.write(invite):
+            log.info("There is no administrator yet. To become one, open within the hour: %s", url)
+
+
 class Node:
     def __init__(
         self, settings: NodeSettings, database: Database, identity: cluster.Identity, address: str
@@ -108,7 +118,8 @@ class Node:
         self.database = database
         self.clock = Clock()
         self.ids = Ids(database)
-        self.authenticator = Authenticator(database)
+        self.authenticator = Authenticator(database, self.clock)
+        self.passwords = Passwords()
         self.submitter = Submitter(database, self.ids, self.clock)
         self.watcher = Watcher(database)
         self.presence = Presence(database, self.clock, address)

@@ -23,6 +23,7 @@ class NodeSettings:
 
     retention_us: int = 7 * DAY
     failed_retention_us: int = 30 * DAY
+    audit_retention_us: int = 365 * DAY
     log_limit: int = limits.MIB
 
     tls_cert: str = ""

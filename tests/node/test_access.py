@@ -16,11 +16,16 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell_scheduler.store.tables import metadata
 
 METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
-ANYONE = {"PreviewSchedule", "GetStatus", "ListApps"}
+ANYONE = {"WhoAmI", "PreviewSchedule", "GetStatus", "ListApps"}
 VIEW = ANYONE | {"GetRun", "WaitRun", "ListRuns", "ReadLog", "GetJob", "ListJobs"}
-VIEW |= {"ListJobVersions", "ListCalendars"}
+VIEW |= {"ListAuditEntries", "ListJobVersions", "ListCalendars"}
 SUBMIT = VIEW | {"Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns", "TriggerJob"}
 OPERATE = set(METHODS) - {"CreateToken", "ListTokens", "RevokeToken"}
+
+WITHOUT_TOKEN = {"SignIn", "GetLink", "RedeemLink"}
+FOR_PEOPLE = WITHOUT_TOKEN | {"SignOut", "ChangePassword"}
+MEMBERS = {"CreateUser", "GetUser", "ListUsers", "UpdateUser", "CreateLink", "DeleteUser"}
+OPERATE -= FOR_PEOPLE | MEMBERS
 
 
 def requests(shop, run):
@@ -42,9 +47,14 @@ def requests(shop, run):
         "DeleteCalendar": {"app": shop.app, "name": "closed"},
         "CreateToken": {"name": shop.app, "grants": ["admin"]},
         "RevokeToken": {"name": shop.app},
+        **{name: {"name": shop.app} for name in MEMBERS},
+        "ListUsers": {"app": shop.app},
+        "ListAuditEntries": {"app": shop.app},
     }
-    for name, method in METHODS.items():
-        fields = method.input_type.fields_by_name
+    for name in sorted(METHODS, key=lambda name: name == "DeleteUser"):
+        if name in FOR_PEOPLE:
+            continue
+        fields = METHODS[name].input_type.fields_by_name
         yield (
             name,
             by_fields.get(name, selector if "run" in fields else job if "job" in fields else {}),
@@ -56,12 +66,12 @@ def requests(shop, run):
     [
         ("{app}:view", VIEW),
         ("{app}:submit", SUBMIT),
-        ("{app}:submit:job", SUBMIT - {"ListCalendars"}),
+        ("{app}:submit:job", SUBMIT - {"ListAuditEntries", "ListCalendars"}),
         ("{app}:submit:other", ANYONE | {"ListJobs"}),
         ("{app}:execute", SUBMIT),
         ("{app}:operate", OPERATE),
         ("elsewhere:operate", ANYONE),
-        ("admin", set(METHODS)),
+        ("admin", set(METHODS) - FOR_PEOPLE),
     ],
 )
 def test_a_grant_allows_exactly_its_methods(lite, grant, allowed):
@@ -82,7 +92,7 @@ def test_a_grant_allows_exactly_its_methods(lite, grant, allowed):
 @pytest.mark.parametrize("token", ["", "wrong"])
 def test_no_method_works_without_a_known_token(lite, token):
     caller = Api(lite.node.address, token)
-    for method in METHODS:
+    for method in set(METHODS) - WITHOUT_TOKEN:
         with refused("UNAUTHENTICATED", "token"):
             getattr(caller, method)()
     with refused("UNAUTHENTICATED"):
@@ -171,10 +181,10 @@ def test_any_request_gets_an_answer_or_a_clear_refusal(shop):
 
     def repeated(field):
         if field.message_type and field.message_type.GetOptions().map_entry:
-            return {chance.choice(texts): chance.choice(texts)}
+            return {chance.choice(texts): value(field.message_type.fields_by_name["value"])}
         return [value(field) for _ in range(chance.choice([1, 1, 2]))]
 
-    for name in sorted(set(METHODS) - {"WaitRun", "RevokeToken"}) * 10:
+    for name in sorted(set(METHODS) - {"WaitRun", "RevokeToken", "SignIn"}) * 10:
         fields = fields_of(METHODS[name].input_type)
         if name == "RetryRuns":
             fields["filter"] = {**fields.get("filter", {}), "app": shop.app}

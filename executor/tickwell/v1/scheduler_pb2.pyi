@@ -1592,7 +1592,7 @@ class JobVersion(_message.Message):
     """From 1."""
     created_at_us: _builtins.int
     author: _builtins.str
-    """The name of the token that made it."""
+    """The name of the user or the token that made it."""
     note: _builtins.str
     @_builtins.property
     def values(self) -> _types_pb2.JobDefinition: ...

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from tickwell.v1 import accounts_pb2 as tickwell_dot_v1_dot_accounts__pb2
 from tickwell.v1 import scheduler_pb2 as tickwell_dot_v1_dot_scheduler__pb2
 
 GRPC_GENERATED_VERSION = '1.66.2'
@@ -28,16 +29,17 @@ if _version_not_supported:
 class SchedulerServiceStub(object):
     """Status codes:
     INVALID_ARGUMENT     bad input, or a request id reused for a different call
-    UNAUTHENTICATED      no token, or one that is unknown or revoked
+    UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
     PERMISSION_DENIED    the token lacks the grant for that app or job
     NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
     ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
     FAILED_PRECONDITION  the thing is not in a state that allows the call
+    RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
     UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
     APP:view     read the app's jobs, runs and logs
@@ -45,7 +47,11 @@ class SchedulerServiceStub(object):
     and, each including APP:submit:
     APP:execute  connect as an executor
     APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-    admin        everything, in every app; programs; tokens
+    and, including all of those:
+    APP:admin    the app's programs, tokens and users
+    admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     def __init__(self, channel):
@@ -194,21 +200,87 @@ class SchedulerServiceStub(object):
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenResponse.FromString,
                 _registered_method=True)
+        self.SignIn = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/SignIn',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.SignInRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.SignInResponse.FromString,
+                _registered_method=True)
+        self.GetLink = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetLink',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.GetLinkRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.GetLinkResponse.FromString,
+                _registered_method=True)
+        self.RedeemLink = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/RedeemLink',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.RedeemLinkRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.RedeemLinkResponse.FromString,
+                _registered_method=True)
+        self.SignOut = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/SignOut',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.SignOutRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.SignOutResponse.FromString,
+                _registered_method=True)
+        self.WhoAmI = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/WhoAmI',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.WhoAmIRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.WhoAmIResponse.FromString,
+                _registered_method=True)
+        self.ChangePassword = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ChangePassword',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.ChangePasswordRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.ChangePasswordResponse.FromString,
+                _registered_method=True)
+        self.CreateUser = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/CreateUser',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.CreateUserRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.CreateUserResponse.FromString,
+                _registered_method=True)
+        self.GetUser = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetUser',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.GetUserRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.GetUserResponse.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListUsers',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.ListUsersResponse.FromString,
+                _registered_method=True)
+        self.UpdateUser = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/UpdateUser',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.UpdateUserRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.UpdateUserResponse.FromString,
+                _registered_method=True)
+        self.DeleteUser = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DeleteUser',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.DeleteUserRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.DeleteUserResponse.FromString,
+                _registered_method=True)
+        self.CreateLink = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/CreateLink',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.CreateLinkRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.CreateLinkResponse.FromString,
+                _registered_method=True)
+        self.ListAuditEntries = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListAuditEntries',
+                request_serializer=tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesResponse.FromString,
+                _registered_method=True)
 
 
 class SchedulerServiceServicer(object):
     """Status codes:
     INVALID_ARGUMENT     bad input, or a request id reused for a different call
-    UNAUTHENTICATED      no token, or one that is unknown or revoked
+    UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
     PERMISSION_DENIED    the token lacks the grant for that app or job
     NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
     ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
     FAILED_PRECONDITION  the thing is not in a state that allows the call
+    RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
     UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
     APP:view     read the app's jobs, runs and logs
@@ -216,7 +288,11 @@ class SchedulerServiceServicer(object):
     and, each including APP:submit:
     APP:execute  connect as an executor
     APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-    admin        everything, in every app; programs; tokens
+    and, including all of those:
+    APP:admin    the app's programs, tokens and users
+    admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     def Submit(self, request, context):
@@ -390,7 +466,8 @@ class SchedulerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CreateToken(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """An app's administrator makes, sees and revokes the tokens that reach no other app.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -403,6 +480,95 @@ class SchedulerServiceServicer(object):
 
     def RevokeToken(self, request, context):
         """A revoked token stops working within seconds, on open streams too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SignIn(self, request, context):
+        """Needs no token. A wrong password, an unknown name and a disabled user get the same answer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetLink(self, request, context):
+        """Needs no token. Says what a link is for, and leaves it unused.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RedeemLink(self, request, context):
+        """Needs no token. Uses the link up, and gives a session.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SignOut(self, request, context):
+        """Ends the caller's session.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WhoAmI(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ChangePassword(self, request, context):
+        """Sets the caller's own password, and ends their other sessions and their links.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateUser(self, request, context):
+        """An app's administrator sees that app's users, and gives and takes roles in it. Anything more
+        needs a user who is `manageable`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUsers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateUser(self, request, context):
+        """Takes effect within seconds, on open streams too. Refused if it would leave the cluster
+        without an administrator who has signed in, as is DeleteUser.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateLink(self, request, context):
+        """For a user who has forgotten their password. A link that only signs in needs `admin`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAuditEntries(self, request, context):
+        """Lists who changed what. A token's submissions, cancels and reschedules are not recorded.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -551,6 +717,71 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenResponse.SerializeToString,
             ),
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.SignInRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.SignInResponse.SerializeToString,
+            ),
+            'GetLink': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLink,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.GetLinkRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.GetLinkResponse.SerializeToString,
+            ),
+            'RedeemLink': grpc.unary_unary_rpc_method_handler(
+                    servicer.RedeemLink,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.RedeemLinkRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.RedeemLinkResponse.SerializeToString,
+            ),
+            'SignOut': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignOut,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.SignOutRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.SignOutResponse.SerializeToString,
+            ),
+            'WhoAmI': grpc.unary_unary_rpc_method_handler(
+                    servicer.WhoAmI,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.WhoAmIRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.WhoAmIResponse.SerializeToString,
+            ),
+            'ChangePassword': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChangePassword,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.ChangePasswordRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.ChangePasswordResponse.SerializeToString,
+            ),
+            'CreateUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateUser,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.CreateUserRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.CreateUserResponse.SerializeToString,
+            ),
+            'GetUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetUser,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.GetUserRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.GetUserResponse.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.ListUsersRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.ListUsersResponse.SerializeToString,
+            ),
+            'UpdateUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateUser,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.UpdateUserRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.UpdateUserResponse.SerializeToString,
+            ),
+            'DeleteUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteUser,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.DeleteUserRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.DeleteUserResponse.SerializeToString,
+            ),
+            'CreateLink': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateLink,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.CreateLinkRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.CreateLinkResponse.SerializeToString,
+            ),
+            'ListAuditEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuditEntries,
+                    request_deserializer=tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'tickwell.v1.SchedulerService', rpc_method_handlers)
@@ -562,16 +793,17 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
 class SchedulerService(object):
     """Status codes:
     INVALID_ARGUMENT     bad input, or a request id reused for a different call
-    UNAUTHENTICATED      no token, or one that is unknown or revoked
+    UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
     PERMISSION_DENIED    the token lacks the grant for that app or job
     NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
     ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
     FAILED_PRECONDITION  the thing is not in a state that allows the call
+    RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
     UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
     APP:view     read the app's jobs, runs and logs
@@ -579,7 +811,11 @@ class SchedulerService(object):
     and, each including APP:submit:
     APP:execute  connect as an executor
     APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-    admin        everything, in every app; programs; tokens
+    and, including all of those:
+    APP:admin    the app's programs, tokens and users
+    admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     @staticmethod
@@ -1328,6 +1564,357 @@ class SchedulerService(object):
             '/tickwell.v1.SchedulerService/RevokeToken',
             tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenRequest.SerializeToString,
             tickwell_dot_v1_dot_scheduler__pb2.RevokeTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/SignIn',
+            tickwell_dot_v1_dot_accounts__pb2.SignInRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.SignInResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetLink',
+            tickwell_dot_v1_dot_accounts__pb2.GetLinkRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.GetLinkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RedeemLink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/RedeemLink',
+            tickwell_dot_v1_dot_accounts__pb2.RedeemLinkRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.RedeemLinkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignOut(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/SignOut',
+            tickwell_dot_v1_dot_accounts__pb2.SignOutRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.SignOutResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WhoAmI(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/WhoAmI',
+            tickwell_dot_v1_dot_accounts__pb2.WhoAmIRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.WhoAmIResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChangePassword(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ChangePassword',
+            tickwell_dot_v1_dot_accounts__pb2.ChangePasswordRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.ChangePasswordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/CreateUser',
+            tickwell_dot_v1_dot_accounts__pb2.CreateUserRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.CreateUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetUser',
+            tickwell_dot_v1_dot_accounts__pb2.GetUserRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.GetUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListUsers',
+            tickwell_dot_v1_dot_accounts__pb2.ListUsersRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.ListUsersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/UpdateUser',
+            tickwell_dot_v1_dot_accounts__pb2.UpdateUserRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.UpdateUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DeleteUser',
+            tickwell_dot_v1_dot_accounts__pb2.DeleteUserRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.DeleteUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateLink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/CreateLink',
+            tickwell_dot_v1_dot_accounts__pb2.CreateLinkRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.CreateLinkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListAuditEntries',
+            tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesRequest.SerializeToString,
+            tickwell_dot_v1_dot_accounts__pb2.ListAuditEntriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -5,6 +5,7 @@ The client API. Every node serves all of it, whether or not it leads."""
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from tickwell.v1 import accounts_pb2 as _accounts_pb2
 from tickwell.v1 import scheduler_pb2 as _scheduler_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -29,16 +30,17 @@ GRPC_VERSION: str
 class SchedulerServiceStub:
     """Status codes:
       INVALID_ARGUMENT     bad input, or a request id reused for a different call
-      UNAUTHENTICATED      no token, or one that is unknown or revoked
+      UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
       PERMISSION_DENIED    the token lacks the grant for that app or job
       NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
       ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
       FAILED_PRECONDITION  the thing is not in a state that allows the call
+      RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
       UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
       APP:view     read the app's jobs, runs and logs
@@ -46,7 +48,11 @@ class SchedulerServiceStub:
     and, each including APP:submit:
       APP:execute  connect as an executor
       APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-      admin        everything, in every app; programs; tokens
+    and, including all of those:
+      APP:admin    the app's programs, tokens and users
+      admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     @_typing.overload
@@ -100,24 +106,52 @@ class SchedulerServiceStub:
     """Refused while a job names it."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]
     CreateToken: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]
+    """An app's administrator makes, sees and revokes the tokens that reach no other app."""
     ListTokens: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RevokeTokenRequest, _scheduler_pb2.RevokeTokenResponse]
     """A revoked token stops working within seconds, on open streams too."""
+    SignIn: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SignInRequest, _accounts_pb2.SignInResponse]
+    """Needs no token. A wrong password, an unknown name and a disabled user get the same answer."""
+    GetLink: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.GetLinkRequest, _accounts_pb2.GetLinkResponse]
+    """Needs no token. Says what a link is for, and leaves it unused."""
+    RedeemLink: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RedeemLinkRequest, _accounts_pb2.RedeemLinkResponse]
+    """Needs no token. Uses the link up, and gives a session."""
+    SignOut: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SignOutRequest, _accounts_pb2.SignOutResponse]
+    """Ends the caller's session."""
+    WhoAmI: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.WhoAmIRequest, _accounts_pb2.WhoAmIResponse]
+    ChangePassword: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ChangePasswordRequest, _accounts_pb2.ChangePasswordResponse]
+    """Sets the caller's own password, and ends their other sessions and their links."""
+    CreateUser: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.CreateUserRequest, _accounts_pb2.CreateUserResponse]
+    """An app's administrator sees that app's users, and gives and takes roles in it. Anything more
+    needs a user who is `manageable`.
+    """
+    GetUser: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.GetUserRequest, _accounts_pb2.GetUserResponse]
+    ListUsers: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListUsersRequest, _accounts_pb2.ListUsersResponse]
+    UpdateUser: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.UpdateUserRequest, _accounts_pb2.UpdateUserResponse]
+    """Takes effect within seconds, on open streams too. Refused if it would leave the cluster
+    without an administrator who has signed in, as is DeleteUser.
+    """
+    DeleteUser: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.DeleteUserRequest, _accounts_pb2.DeleteUserResponse]
+    CreateLink: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.CreateLinkRequest, _accounts_pb2.CreateLinkResponse]
+    """For a user who has forgotten their password. A link that only signs in needs `admin`."""
+    ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListAuditEntriesRequest, _accounts_pb2.ListAuditEntriesResponse]
+    """Lists who changed what. A token's submissions, cancels and reschedules are not recorded."""
 
 @_typing.type_check_only
 class SchedulerServiceAsyncStub(SchedulerServiceStub):
     """Status codes:
       INVALID_ARGUMENT     bad input, or a request id reused for a different call
-      UNAUTHENTICATED      no token, or one that is unknown or revoked
+      UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
       PERMISSION_DENIED    the token lacks the grant for that app or job
       NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
       ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
       FAILED_PRECONDITION  the thing is not in a state that allows the call
+      RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
       UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
       APP:view     read the app's jobs, runs and logs
@@ -125,7 +159,11 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     and, each including APP:submit:
       APP:execute  connect as an executor
       APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-      admin        everything, in every app; programs; tokens
+    and, including all of those:
+      APP:admin    the app's programs, tokens and users
+      admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -176,23 +214,51 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     """Refused while a job names it."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]  # type: ignore[assignment]
     CreateToken: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]  # type: ignore[assignment]
+    """An app's administrator makes, sees and revokes the tokens that reach no other app."""
     ListTokens: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]  # type: ignore[assignment]
     RevokeToken: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RevokeTokenRequest, _scheduler_pb2.RevokeTokenResponse]  # type: ignore[assignment]
     """A revoked token stops working within seconds, on open streams too."""
+    SignIn: _aio.UnaryUnaryMultiCallable[_accounts_pb2.SignInRequest, _accounts_pb2.SignInResponse]  # type: ignore[assignment]
+    """Needs no token. A wrong password, an unknown name and a disabled user get the same answer."""
+    GetLink: _aio.UnaryUnaryMultiCallable[_accounts_pb2.GetLinkRequest, _accounts_pb2.GetLinkResponse]  # type: ignore[assignment]
+    """Needs no token. Says what a link is for, and leaves it unused."""
+    RedeemLink: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RedeemLinkRequest, _accounts_pb2.RedeemLinkResponse]  # type: ignore[assignment]
+    """Needs no token. Uses the link up, and gives a session."""
+    SignOut: _aio.UnaryUnaryMultiCallable[_accounts_pb2.SignOutRequest, _accounts_pb2.SignOutResponse]  # type: ignore[assignment]
+    """Ends the caller's session."""
+    WhoAmI: _aio.UnaryUnaryMultiCallable[_accounts_pb2.WhoAmIRequest, _accounts_pb2.WhoAmIResponse]  # type: ignore[assignment]
+    ChangePassword: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ChangePasswordRequest, _accounts_pb2.ChangePasswordResponse]  # type: ignore[assignment]
+    """Sets the caller's own password, and ends their other sessions and their links."""
+    CreateUser: _aio.UnaryUnaryMultiCallable[_accounts_pb2.CreateUserRequest, _accounts_pb2.CreateUserResponse]  # type: ignore[assignment]
+    """An app's administrator sees that app's users, and gives and takes roles in it. Anything more
+    needs a user who is `manageable`.
+    """
+    GetUser: _aio.UnaryUnaryMultiCallable[_accounts_pb2.GetUserRequest, _accounts_pb2.GetUserResponse]  # type: ignore[assignment]
+    ListUsers: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListUsersRequest, _accounts_pb2.ListUsersResponse]  # type: ignore[assignment]
+    UpdateUser: _aio.UnaryUnaryMultiCallable[_accounts_pb2.UpdateUserRequest, _accounts_pb2.UpdateUserResponse]  # type: ignore[assignment]
+    """Takes effect within seconds, on open streams too. Refused if it would leave the cluster
+    without an administrator who has signed in, as is DeleteUser.
+    """
+    DeleteUser: _aio.UnaryUnaryMultiCallable[_accounts_pb2.DeleteUserRequest, _accounts_pb2.DeleteUserResponse]  # type: ignore[assignment]
+    CreateLink: _aio.UnaryUnaryMultiCallable[_accounts_pb2.CreateLinkRequest, _accounts_pb2.CreateLinkResponse]  # type: ignore[assignment]
+    """For a user who has forgotten their password. A link that only signs in needs `admin`."""
+    ListAuditEntries: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListAuditEntriesRequest, _accounts_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
+    """Lists who changed what. A token's submissions, cancels and reschedules are not recorded."""
 
 class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Status codes:
       INVALID_ARGUMENT     bad input, or a request id reused for a different call
-      UNAUTHENTICATED      no token, or one that is unknown or revoked
+      UNAUTHENTICATED      no token, one that is unknown or revoked, or a session that has ended
       PERMISSION_DENIED    the token lacks the grant for that app or job
       NOT_FOUND            no such job, run or token. A run out of the token's reach is not found.
       ALREADY_EXISTS       a key is taken and `if_exists` is ERROR, or a token's name is taken
       FAILED_PRECONDITION  the thing is not in a state that allows the call
+      RESOURCE_EXHAUSTED   too many sign-ins; the message says how long to wait
       UNAVAILABLE          try again, on any node, with the same request id
 
-    Every call that changes something takes a `request_id` of up to 200 characters. Sent again
-    within 24 hours, it gets the first answer and has no second effect. Without one, a resend is a
-    new call.
+    Every call that changes something, apart from signing in and out, takes a `request_id` of up to
+    200 characters. Sent again within 24 hours, it gets the first answer and has no second effect.
+    Without one, a resend is a new call.
 
     A token carries grants. Each of these includes the ones above it:
       APP:view     read the app's jobs, runs and logs
@@ -200,7 +266,11 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
     and, each including APP:submit:
       APP:execute  connect as an executor
       APP:operate  make, change, pause, backfill and delete jobs; the app's settings and calendars
-      admin        everything, in every app; programs; tokens
+    and, including all of those:
+      APP:admin    the app's programs, tokens and users
+      admin        everything, in every app
+    `*` in place of APP stands for every app. A user's session is used as a token, and has the grants
+    that their roles stand for (see accounts.proto).
     """
 
     @_abc_1.abstractmethod
@@ -404,7 +474,8 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _scheduler_pb2.CreateTokenRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_scheduler_pb2.CreateTokenResponse, _abc.Awaitable[_scheduler_pb2.CreateTokenResponse]]: ...
+    ) -> _typing.Union[_scheduler_pb2.CreateTokenResponse, _abc.Awaitable[_scheduler_pb2.CreateTokenResponse]]:
+        """An app's administrator makes, sees and revokes the tokens that reach no other app."""
 
     @_abc_1.abstractmethod
     def ListTokens(
@@ -420,5 +491,109 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.RevokeTokenResponse, _abc.Awaitable[_scheduler_pb2.RevokeTokenResponse]]:
         """A revoked token stops working within seconds, on open streams too."""
+
+    @_abc_1.abstractmethod
+    def SignIn(
+        self,
+        request: _accounts_pb2.SignInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.SignInResponse, _abc.Awaitable[_accounts_pb2.SignInResponse]]:
+        """Needs no token. A wrong password, an unknown name and a disabled user get the same answer."""
+
+    @_abc_1.abstractmethod
+    def GetLink(
+        self,
+        request: _accounts_pb2.GetLinkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.GetLinkResponse, _abc.Awaitable[_accounts_pb2.GetLinkResponse]]:
+        """Needs no token. Says what a link is for, and leaves it unused."""
+
+    @_abc_1.abstractmethod
+    def RedeemLink(
+        self,
+        request: _accounts_pb2.RedeemLinkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.RedeemLinkResponse, _abc.Awaitable[_accounts_pb2.RedeemLinkResponse]]:
+        """Needs no token. Uses the link up, and gives a session."""
+
+    @_abc_1.abstractmethod
+    def SignOut(
+        self,
+        request: _accounts_pb2.SignOutRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.SignOutResponse, _abc.Awaitable[_accounts_pb2.SignOutResponse]]:
+        """Ends the caller's session."""
+
+    @_abc_1.abstractmethod
+    def WhoAmI(
+        self,
+        request: _accounts_pb2.WhoAmIRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.WhoAmIResponse, _abc.Awaitable[_accounts_pb2.WhoAmIResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def ChangePassword(
+        self,
+        request: _accounts_pb2.ChangePasswordRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.ChangePasswordResponse, _abc.Awaitable[_accounts_pb2.ChangePasswordResponse]]:
+        """Sets the caller's own password, and ends their other sessions and their links."""
+
+    @_abc_1.abstractmethod
+    def CreateUser(
+        self,
+        request: _accounts_pb2.CreateUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.CreateUserResponse, _abc.Awaitable[_accounts_pb2.CreateUserResponse]]:
+        """An app's administrator sees that app's users, and gives and takes roles in it. Anything more
+        needs a user who is `manageable`.
+        """
+
+    @_abc_1.abstractmethod
+    def GetUser(
+        self,
+        request: _accounts_pb2.GetUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.GetUserResponse, _abc.Awaitable[_accounts_pb2.GetUserResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def ListUsers(
+        self,
+        request: _accounts_pb2.ListUsersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.ListUsersResponse, _abc.Awaitable[_accounts_pb2.ListUsersResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def UpdateUser(
+        self,
+        request: _accounts_pb2.UpdateUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.UpdateUserResponse, _abc.Awaitable[_accounts_pb2.UpdateUserResponse]]:
+        """Takes effect within seconds, on open streams too. Refused if it would leave the cluster
+        without an administrator who has signed in, as is DeleteUser.
+        """
+
+    @_abc_1.abstractmethod
+    def DeleteUser(
+        self,
+        request: _accounts_pb2.DeleteUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.DeleteUserResponse, _abc.Awaitable[_accounts_pb2.DeleteUserResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def CreateLink(
+        self,
+        request: _accounts_pb2.CreateLinkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.CreateLinkResponse, _abc.Awaitable[_accounts_pb2.CreateLinkResponse]]:
+        """For a user who has forgotten their password. A link that only signs in needs `admin`."""
+
+    @_abc_1.abstractmethod
+    def ListAuditEntries(
+        self,
+        request: _accounts_pb2.ListAuditEntriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.ListAuditEntriesResponse, _abc.Awaitable[_accounts_pb2.ListAuditEntriesResponse]]:
+        """Lists who changed what. A token's submissions, cancels and reschedules are not recorded."""
 
 def add_SchedulerServiceServicer_to_server(servicer: SchedulerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -7,6 +7,7 @@ from grpc import StatusCode
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import Days
 from tickwell.values.text import suggestion
+from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call, after_commit
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.jobs import changes
@@ -35,12 +36,13 @@ async def update_app(call: Call, request: api.UpdateAppRequest) -> api.UpdateApp
 
     def update(tx: Tx) -> api.UpdateAppResponse:
         cluster.lock_jobs(tx)
-        app = apps.settings(tx, request.app)
+        app = before = apps.settings(tx, request.app)
         if request.HasField("paused"):
             app = app._replace(paused=int(request.paused))
         if request.HasField("pause_new_schedules"):
             app = app._replace(pause_new_schedules=int(request.pause_new_schedules))
         apps.save_settings(tx, app)
+        call.changed(Change(app.name, f"app:{app.name}", _view(before), _view(app)))
         return api.UpdateAppResponse(app=_view(app))
 
     def spread_pause(tx: Tx, after: str) -> str | None:
@@ -69,7 +71,10 @@ async def put_calendar(call: Call, request: api.PutCalendarRequest) -> api.PutCa
 
     def put(tx: Tx) -> api.PutCalendarResponse:
         cluster.lock_jobs(tx)
+        stored = apps.calendars_of(tx, app).get(name)
+        before = None if stored is None else parse(Days, stored)
         apps.set_calendar(tx, app, name, encode(days))
+        call.changed(Change(app, f"calendar:{name}", before, days))
         check_range("calendars' number", len(apps.calendars_of(tx, app)), 0, MOST_CALENDARS)
         return api.PutCalendarResponse(calendar=request.calendar)
 
@@ -115,6 +120,7 @@ async def delete_calendar(
             message = f"Calendar {name!r} is named by the job {users[0].name!r}. Change that first."
             raise Refusal(StatusCode.FAILED_PRECONDITION, message)
         apps.set_calendar(tx, app, name, None)
+        call.changed(Change(app, f"calendar:{name}", parse(Days, calendars[name])))
         return api.DeleteCalendarResponse()
 
     return await call.once(request, app, api.DeleteCalendarResponse, delete)

@@ -1,15 +1,17 @@
 """Finds out whose a call is."""
 
-import hashlib
 import logging
 import time
 
 from grpc import StatusCode
 
+from tickwell_scheduler.accounts.roles import grants_of
+from tickwell_scheduler.accounts.secret import SESSION, digest_of
 from tickwell_scheduler.api.grants import ADMIN, Access
+from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.settings import StartupError
-from tickwell_scheduler.store import tokens
+from tickwell_scheduler.store import sign_ins, tokens, users
 from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.tokens import TokenRow
 from tickwell_scheduler.store.tx import Tx
@@ -17,17 +19,14 @@ from tickwell_scheduler.store.tx import Tx
 log = logging.getLogger("tickwell.node")
 
 REMEMBER_FOR = 2.0  # Seconds. A stream checks as often, so a revoked token lasts 4 at most.
+MOST_REMEMBERED = 10_000
 FIRST_TOKEN = "TICKWELL_ADMIN_TOKEN"
 
 
-def digest_of(secret: str) -> str:
-    """A fast hash will do: a secret that the node makes is 256 random bits."""
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
 class Authenticator:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
+        self._clock = clock
         self._known: dict[str, tuple[Access, float]] = {}
 
     async def identify(self, secret: str) -> Access:
@@ -40,17 +39,31 @@ class Authenticator:
         now = time.monotonic()
         if (known := self._known.get(digest)) and now - known[1] < REMEMBER_FOR:
             return known[0]
-        token = await self._database.read(lambda tx: tokens.by_digest(tx, digest))
-        if token is None or token.revoked_at is not None:
-            self._known.pop(digest, None)
-            reason = "not known to this cluster" if token is None else "revoked"
-            raise Refusal(StatusCode.UNAUTHENTICATED, f"The token is {reason}.")
-        access = Access(token.name, token.grants)
-        self._known[digest] = (access, now)
+        if len(self._known) >= MOST_REMEMBERED:
+            self.forget_all()
+        known_so_far = self._known  # If a change forgets it meanwhile, this answer goes with it.
+        access = await self._database.read(lambda tx: self._look_up(tx, secret, digest))
+        known_so_far[digest] = (access, now)
         return access
 
     def forget_all(self) -> None:
-        self._known.clear()
+        self._known = {}
+
+    def _look_up(self, tx: Tx, secret: str, digest: str) -> Access:
+        if token := tokens.by_digest(tx, digest):
+            if token.revoked_at is None:
+                return Access(token.name, token.grants)
+            reason = "The token is revoked."
+        elif secret.startswith(SESSION):
+            session = sign_ins.session(tx, digest)
+            if session and session.expires_at > self._clock.now():
+                user = users.by_name(tx, session.user_name)
+                if user and not user.disabled:
+                    return Access(user.name, grants_of(user.roles), user, session.expires_at)
+            reason = "The session has ended. Sign in again."
+        else:
+            reason = "The token is not known to this cluster."
+        raise Refusal(StatusCode.UNAUTHENTICATED, reason)
 
 
 def set_first_token(tx: Tx, secret: str, now: int) -> None:

@@ -1,17 +1,20 @@
-"""What a handler is given, and how a call that changes something is made safe to resend."""
+"""What a handler is given, and how a change is audited and made safe to resend."""
 
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.message import Message
 
 from tickwell.values import limits
 from tickwell.values.text import quoted
-from tickwell_scheduler.api.authentication import digest_of
+from tickwell_scheduler.accounts.secret import digest_of
+from tickwell_scheduler.api import audit
+from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.grants import Access
+from tickwell_scheduler.api.redaction import redacted
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.store import receipts
 from tickwell_scheduler.store.database import DatabaseDown
@@ -27,32 +30,43 @@ M = TypeVar("M", bound=Message)
 PATIENCE = 60.0  # Seconds. It is the caller's deadline that usually counts.
 
 
-class Changing(Protocol):
-    request_id: str
-
-    def SerializeToString(self, *, deterministic: bool) -> bytes: ...
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Call:
     node: "Node"
     access: Access
     secret: str
+    _changes: list[Change] | None = field(default=None, init=False)
 
-    async def once(
-        self, request: Changing, app: str, answer: type[M], work: Callable[[Tx], M]
-    ) -> M:
-        """Commits `work` with its answer; or gives the answer that the request already had."""
-        if not request.request_id:
-            return await self.node.database.write(work, patience=PATIENCE)
+    def changed(self, *changes: Change) -> None:
+        """Within the work of `once`: what the audit trail shows in place of the request. With no
+        argument, it says that nothing has changed."""
+        if self._changes is None:
+            self._changes = []
+        self._changes += changes
+
+    async def once(self, request: Message, app: str, answer: type[M], work: Callable[[Tx], M]) -> M:
+        """Commits `work` with its audit entries and its answer; or gives the answer that the
+        request already had."""
+
+        def audited(tx: Tx) -> M:
+            self._changes = None
+            response = work(tx)
+            if audit.is_audited(self.access, request):
+                changes = [audit.as_asked(request, app)] if self._changes is None else self._changes
+                audit.record(tx, self.access, request, changes, self.node.clock.now())
+            return response
+
+        if not (given_id := getattr(request, "request_id")):  # noqa: B009
+            return await self.node.database.write(audited, patience=PATIENCE)
         owner = app or f"token {digest_of(self.secret)}"
-        request_id = RequestId.of(request.request_id, type(request).__name__, owner)
-        fingerprint = fingerprint_of(request.SerializeToString(deterministic=True))
+        request_id = RequestId.of(given_id, type(request).__name__, owner)
+        # A fast hash of a request with a password in it would give the password away.
+        fingerprint = fingerprint_of(redacted(request).SerializeToString(deterministic=True))
 
         def transact(tx: Tx) -> M:
             if earlier := receipts.find(tx, [request_id.receipt_id]).get(request_id.receipt_id):
                 return answer.FromString(request_id.answer_in(earlier, fingerprint))
-            response = work(tx)
+            response = audited(tx)
             receipt = Receipt(fingerprint, response.SerializeToString())
             receipts.insert(tx, {request_id.receipt_id: receipt}, self.node.clock.now())
             return response

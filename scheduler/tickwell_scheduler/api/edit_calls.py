@@ -7,6 +7,7 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import Job
 from tickwell.values.definitions import FIELDS
 from tickwell.values.text import quoted, suggestion
+from tickwell_scheduler.api.audit import job_change
 from tickwell_scheduler.api.call import PATIENCE, Call, after_commit
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.api.edits import Applied, apply_edits
@@ -42,6 +43,8 @@ async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobs
 
     def apply(tx: Tx) -> api.ApplyJobsResponse:
         applied[:] = apply_edits(tx, call.access, request, call.node.clock.now())
+        if not request.dry_run:
+            call.changed(*(job_change(*each, request.note) for each in tx.paced(applied)))
         names = (Job(app=request.app, name=each.after.name) for each in applied)
         return api.ApplyJobsResponse(changes=[api.JobChange(after=job) for job in names])
 
@@ -90,7 +93,7 @@ async def list_job_versions(
         for number, stored in apps.versions(tx, job.id):
             version = parse(api.JobVersion, stored)
             version.number = number
-            if not call.access.is_admin:
+            if not call.access.allows("admin", job.app):
                 hide_program(version.values)
             response.versions.append(version)
         return response

@@ -53,13 +53,13 @@ def _plan(tx: Tx, access: Access, request: api.ApplyJobsRequest, now: int) -> di
             _check_mode(tx, access, edit, old)
             new = proposal.add(edit.job, _edited(old, edit))
             if decode(old.definition).program != decode(new.definition).program:
-                access.require_admin()
+                access.require("admin", app)
             if new.definition != old.definition:
                 check(decode(new.definition), edit.set_fields)
         pairs.append((old, new))
     if len(ids := [old.id for old, _ in pairs if old.id]) > len(set(ids)):
         raise invalid("job", "Two of the edits name one job, one of them by a former name.")
-    proposal.check(by_admin=access.is_admin)
+    proposal.check(by_admin=access.allows("admin", app))
     return {
         edit.job: (old, changes.with_pause(new, edit.paused) if edit.HasField("paused") else new)
         for edit, (old, new) in zip(edits, changes.pause_new_schedules(tx, app, pairs), strict=True)
@@ -86,7 +86,7 @@ def _save(
     for name, (old, new) in zip(names, pairs, strict=True):
         if old.overrides != new.overrides:
             version = overrides_of(new)
-            version.created_at_us, version.author = now, access.token_name
+            version.created_at_us, version.author = now, access.name
             version.note = storable(notes[name])
             versions[new.id] = encode(version)
     apps.add_versions(tx, versions)

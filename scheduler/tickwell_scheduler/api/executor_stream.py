@@ -93,7 +93,7 @@ class ExecutorStream(ExecutorServiceServicer):
             reading,
             asyncio.create_task(self._write_dispatches(context, session)),
             asyncio.create_task(_keep_in_touch(session)),
-            asyncio.create_task(self._recheck_token(secret)),
+            asyncio.create_task(self._recheck_token(secret, session.app)),
         )
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -118,11 +118,11 @@ class ExecutorStream(ExecutorServiceServicer):
                 response.dispatch.nodes.extend(told := nodes)
             await context.write(response)
 
-    async def _recheck_token(self, secret: str) -> NoReturn:
+    async def _recheck_token(self, secret: str, app: str) -> NoReturn:
         while True:
             await asyncio.sleep(REMEMBER_FOR)
             with suppress(DatabaseDown):
-                await self._node.authenticator.identify(secret)
+                (await self._node.authenticator.identify(secret)).require("execute", app)
 
     def _not_the_leader(self) -> Refusal:
         if leader := self._node.candidacy.leader_address:

@@ -9,6 +9,7 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.limits import MIB
 from tickwell.values.names import name_problem
+from tickwell_scheduler.api.audit import job_change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import bad_cursor, check_name, page_size
 from tickwell_scheduler.api.finding import check_job, find_job
@@ -77,8 +78,9 @@ def _pausing(
 
     def work(tx: Tx) -> pb.Job:
         cluster.lock_jobs(tx)
-        job = find_job(tx, call.access, "operate", request.app, request.job)
-        (job,) = changes.save(tx, [(job, changes.with_pause(job, paused))], call.node.clock.now())
+        old = find_job(tx, call.access, "operate", request.app, request.job)
+        (job,) = changes.save(tx, [(old, changes.with_pause(old, paused))], call.node.clock.now())
+        call.changed(job_change(old, job))
         view = JobViews(tx, call.access).view(job)
         hide_program(view.definition)  # The answer is kept, and anyone may resend.
         return view
@@ -93,10 +95,11 @@ async def delete_job(call: Call, request: api.DeleteJobRequest) -> api.DeleteJob
         cluster.lock_jobs(tx)
         job = find_job(tx, call.access, "operate", request.app, request.job)
         if decode(job.definition).HasField("program"):
-            call.access.require_admin()
+            call.access.require("admin", job.app)
         if obstacle := _obstacle_to_deleting(tx, job, force=request.force):
             raise Refusal(StatusCode.FAILED_PRECONDITION, f"Job {job.name!r} {obstacle}")
         retirement.retire(tx, job, retirement.NOBODY, call.node.clock.now())
+        call.changed(job_change(job, None))
         return api.DeleteJobResponse()
 
     return await call.once(request, request.app, api.DeleteJobResponse, delete)

@@ -47,7 +47,7 @@ class JobViews:
         )
         if view.definition.calendar.name:
             view.definition.calendar.ClearField("days")  # They are the named calendar's.
-        if not self._access.is_admin:
+        if not self._access.allows("admin", job.app):
             hide_program(view.definition)
         return view
 

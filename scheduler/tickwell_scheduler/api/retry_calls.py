@@ -1,11 +1,13 @@
 """Retries of ended runs. Each makes a new run, linked to the old."""
 
+from collections import Counter
 from dataclasses import replace
 
 from grpc import StatusCode
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import cursor_numbers
 from tickwell_scheduler.api.finding import check_selector, require_run, run_query
@@ -39,6 +41,8 @@ async def retry_run(call: Call, request: api.RetryRunRequest) -> api.RetryRunRes
                 f"Run {run_id} has not ended. To start a waiting run now, reschedule it.",
             )
         (answer,) = _retry(tx, ended, ids, call.node.clock.now())
+        after = {"job": job.name, "retried_as": answer.run_id}
+        call.changed(Change(job.app, f"run:{run_id}", {"job": job.name}, after))
         return api.RetryRunResponse(run=answer.message(), job=job.name, key=ended[0].key or "")
 
     return await call.once(request, request.run.app, api.RetryRunResponse, retry)
@@ -58,9 +62,15 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
         query = run_query(tx, call.access, "submit", request.filter)
         page = search.page(tx, replace(query, states=states, not_retried=True), before, PAGE)
         ended = search.lock_ended(tx, [run.id for run in page])
-        retired = {job.id for job in _jobs_of(tx, ended).values() if job.heir_id is not None}
+        their_jobs = _jobs_of(tx, ended)
+        retired = {job.id for job in their_jobs.values() if job.heir_id is not None}
         newest_first = [r for r in reversed(ended) if not (r.retried_as or r.job_id in retired)]
         answers = _retry(tx, newest_first, ids, call.node.clock.now())
+        pairs = zip(newest_first, answers, strict=True)
+        counts = Counter(their_jobs[run.job_id] for run, answer in pairs if answer.created)
+        call.changed(
+            *(Change(j.app, f"job:{j.name}", after={"retried": counts[j]}) for j in counts)
+        )
         return api.RetryRunsResponse(
             retried=sum(answer.created for answer in answers),
             next_cursor=str(page[-1].id) if len(page) == PAGE else "",

@@ -3,6 +3,7 @@
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION
 from tickwell.values.instants import from_us
+from tickwell_scheduler.api.audit import Change, is_audited
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import asked_time
 from tickwell_scheduler.api.finding import check_selector, find_job, find_run
@@ -14,6 +15,8 @@ from tickwell_scheduler.store import attempts, jobs, runs, search
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
 
+_Fields = dict[str, object]
+
 
 async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRunResponse:
     check_selector(call.access, "submit", request.run)
@@ -22,6 +25,8 @@ async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRun
         live, otherwise = _lock(tx, call.access, request)
         how = Cancel.KILLED if request.kill else Cancel.CANCELLED
         cancellation.cancel(tx, live, how, call.node.clock.now())
+        if is_audited(call.access, request):
+            _note(call, tx, [(run, {}, {"cancel": how.name.lower()}) for run in live])
         # An attempt that was lost may be running yet, on an executor that is merely cut off.
         tried = [run.id for run in live if run.attempt_id]
         if any(run.running for run in live) or attempts.lost(tx, tried):
@@ -43,12 +48,24 @@ async def reschedule_run(
     def reschedule(tx: Tx) -> api.RescheduleRunResponse:
         live, otherwise = _lock(tx, call.access, request)
         if not live or live[-1].running:
+            call.changed()
             effect = api.EFFECT_ALREADY_STARTED if live else otherwise
             return api.RescheduleRunResponse(effect=effect)
-        runs.save(tx, [_moved(live[-1], when)])
+        runs.save(tx, [_moved(run := live[-1], when)])
+        if is_audited(call.access, request):
+            _note(call, tx, [(run, {"start_at_us": run.ready_at}, {"start_at_us": when})])
         return api.RescheduleRunResponse(effect=api.EFFECT_RESCHEDULED)
 
     return await call.once(request, request.run.app, api.RescheduleRunResponse, reschedule)
+
+
+def _note(call: Call, tx: Tx, changes: list[tuple[LiveRun, _Fields, _Fields]]) -> None:
+    call.changed()
+    their_jobs = jobs.by_id(tx, {run.job_id for run, _, _ in changes})
+    for run, before, after in changes:
+        job = their_jobs[run.job_id]
+        same = {"job": job.name, "key": run.key, "state": "running" if run.running else "waiting"}
+        call.changed(Change(job.app, f"run:{run.id}", same | before, same | after))
 
 
 def _moved(run: LiveRun, when: int) -> LiveRun:

@@ -11,17 +11,21 @@ from google.protobuf.message_factory import GetMessageClass
 from tickwell.v1 import scheduler_pb2
 from tickwell_scheduler.api import (
     app_calls,
+    audit_calls,
     edit_calls,
     job_calls,
     retry_calls,
     run_changes,
     run_reads,
     schedule_calls,
+    sign_in_calls,
     status_calls,
     submit_calls,
     token_calls,
+    user_calls,
 )
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.grants import NOBODY
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
 from tickwell_scheduler.refusal import invalid
 
@@ -31,16 +35,21 @@ if TYPE_CHECKING:
 _Handler = Callable[[Call, Any], Awaitable[Message]]
 _MODULES = (
     app_calls,
+    audit_calls,
     edit_calls,
     schedule_calls,
     job_calls,
     retry_calls,
     run_changes,
     run_reads,
+    sign_in_calls,
     status_calls,
     submit_calls,
     token_calls,
+    user_calls,
 )
+# The password or the link in the request is their credential.
+_WITHOUT_TOKEN = (sign_in_calls.sign_in, sign_in_calls.get_link, sign_in_calls.redeem_link)
 
 
 def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:
@@ -56,10 +65,12 @@ def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:
 def _method(
     node: "Node", handler: _Handler, request_type: type[Message]
 ) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    needs_token = handler not in _WITHOUT_TOKEN
+
     async def serve(data: bytes, context: Context) -> bytes:
         try:
             secret = bearer_secret(context)
-            access = await node.authenticator.identify(secret)
+            access = await node.authenticator.identify(secret) if needs_token else NOBODY
             try:
                 request = request_type.FromString(data)
             except DecodeError:

@@ -7,6 +7,7 @@ from functools import partial
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.limits import MIB
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.personal_submit import submit_in_person
 from tickwell_scheduler.api.submissions import Order, check_order
 from tickwell_scheduler.api.submit_group import Outcome, store_group
 from tickwell_scheduler.cluster.clock import Clock
@@ -19,6 +20,8 @@ WRITERS = 2  # One builds its statement while the database runs the other's.
 
 
 async def submit(call: Call, request: api.SubmitRequest) -> api.SubmitResponse:
+    if call.access.is_person:
+        return await submit_in_person(call, request)
     return await call.node.submitter.store(check_order(request, call.access, call.node.clock.now()))
 
 

@@ -51,6 +51,9 @@ async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
 def _purges(settings: NodeSettings, now: int) -> Iterator[tuple[_Purge, int]]:
     """Each with the time before which it deletes."""
     yield retention.purge_receipts, now - RECEIPTS_KEPT
+    yield retention.purge_audit, now - settings.audit_retention_us
+    for expired in (retention.purge_sessions, retention.purge_links, retention.purge_throttles):
+        yield expired, now
     # A parent that failed can be retried for as long as it is kept, and its child then runs.
     yield retention.purge_joins, now - max(settings.retention_us, settings.failed_retention_us)
     for state in _ENDED:

@@ -1,9 +1,22 @@
 """Deletes what is old, a small batch at a time. It never touches an unfinished run."""
 
+from functools import partial
+
 from sqlalchemy import Column, ColumnElement, FromClause, and_, bindparam, delete, or_, select
 
 from tickwell_scheduler.store.statements import Statement
-from tickwell_scheduler.store.tables import attempts, history, joins, logs, receipts, runs
+from tickwell_scheduler.store.tables import (
+    attempts,
+    audit,
+    history,
+    joins,
+    links,
+    logs,
+    receipts,
+    runs,
+    sessions,
+    throttles,
+)
 from tickwell_scheduler.store.tx import Tx
 
 
@@ -52,9 +65,16 @@ def purge_receipts(tx: Tx, since: int, *, before: int, limit: int) -> int | None
     return rows[-1].created_at if len(rows) == limit else None
 
 
-def purge_joins(tx: Tx, since: int, *, before: int, limit: int) -> int | None:
+def _purge_by(age: Column[int], tx: Tx, since: int, *, before: int, limit: int) -> int | None:
     """Gives the `since` for the next batch, or None if this was the last."""
-    ages = select(joins.c.updated_at).where(joins.c.updated_at.between(since, before))
-    last = tx.execute(ages.order_by(joins.c.updated_at).offset(limit).limit(1)).scalar()
-    tx.execute(delete(joins).where(joins.c.updated_at.between(since, last or before)))
+    ages = select(age).where(age.between(since, before))
+    last = tx.execute(ages.order_by(age).offset(limit).limit(1)).scalar()
+    tx.execute(delete(age.table).where(age.between(since, last or before)))
     return last
+
+
+purge_joins = partial(_purge_by, joins.c.updated_at)
+purge_audit = partial(_purge_by, audit.c.at)
+purge_sessions = partial(_purge_by, sessions.c.expires_at)
+purge_links = partial(_purge_by, links.c.expires_at)
+purge_throttles = partial(_purge_by, throttles.c.drained_at)

@@ -1,0 +1,1 @@
+"""Users: their roles, passwords, sessions and links."""
