@@ -47,10 +47,16 @@ async def test_a_run_from_start_to_end(shop, node):
 
 async def test_concurrent_submissions_share_a_request(aclient, batch_sizes):
     runs = await asyncio.gather(*(aclient.submit("work", key=f"k{n}") for n in range(300)))
-    assert batch_sizes[0] == 300
+    assert batch_sizes[:2] == [150, 150]
     assert {run.id: run.key for run in runs} == {
         run.id: run.key async for run in aclient.runs(state="waiting")
     }
+
+
+async def test_a_crowd_keeps_the_order_of_one_key(aclient, client):
+    calls = (aclient.submit("work", {"n": n}, key="k", if_exists="replace") for n in range(200))
+    await asyncio.gather(*calls)
+    assert client.get("work", key="k").arguments == {"n": 199}
 
 
 async def test_a_bad_submission_fails_only_its_own_caller(aclient, client):
