@@ -4,7 +4,7 @@ The reads lock what they return, so a claim is never made on a stale view of a r
 runs that someone else has locked, which stay at the head of their lane for a later turn.
 """
 
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, bindparam, case, func, select, update
 
@@ -52,15 +52,17 @@ def _in_order(sql: Sql, in_lanes: Any) -> Executable:
     )
 
 
-_from_lane = Statement(lambda sql: _in_order(sql, runs.c.lane == bindparam("in_lane")))
-_from_lanes = Statement(lambda sql: _in_order(sql, sql.among(runs.c.lane, "in_lanes")))
+_from_lane = Statement(lambda sql: _in_order(sql, runs.c.lane == bindparam("in_lane")), DueRun)
+_from_lanes = Statement(lambda sql: _in_order(sql, sql.among(runs.c.lane, "in_lanes")), DueRun)
 _by_id = Statement(
-    lambda sql: _due.with_hint(runs, lanes.BY_ID, "mysql").where(sql.among(runs.c.id, "ids"))
+    lambda sql: _due.with_hint(runs, lanes.BY_ID, "mysql").where(sql.among(runs.c.id, "ids")),
+    DueRun,
 )
 _in_full = Statement(
     lambda sql: select(*(runs.c[name] for name in DueRun._fields)).where(
         sql.among(runs.c.id, "ids")
-    )
+    ),
+    DueRun,
 )
 _watch = Statement(lambda sql: update(runs).where(sql.among(runs.c.id, "ids")).values(watched=1))
 
@@ -81,16 +83,14 @@ def lock_due(tx: Tx, heads: list[Arrival], until: int, limit: int) -> list[DueRu
     ready_at, run_id = min(head[1:] for head in heads)
     bounds = {"head_at": ready_at, "head_id": run_id, "until": until, "limit": limit}
     if len(heads) == 1:
-        rows = _from_lane.fetch(tx, in_lane=heads[0].lane, **bounds)
-    else:
-        rows = _from_lanes.fetch(tx, in_lanes=[head.lane for head in heads], **bounds)
-    return cast(list[DueRun], rows)
+        return _from_lane.fetch(tx, in_lane=heads[0].lane, **bounds)
+    return _from_lanes.fetch(tx, in_lanes=[head.lane for head in heads], **bounds)
 
 
 def lock_heads(tx: Tx, heads: list[Arrival]) -> dict[int, DueRun]:
     """By id, those of these runs that are still where the leader saw them."""
     seen = set(heads)
-    rows = cast(list[DueRun], _by_id.fetch(tx, ids=[head.run_id for head in heads]))
+    rows = _by_id.fetch(tx, ids=[head.run_id for head in heads])
     return {row.id: row for row in rows if row[:3] in seen}
 
 
@@ -120,7 +120,7 @@ def filled_in(tx: Tx, due: list[DueRun], most_bytes: int) -> list[DueRun]:
 
 
 def in_full(tx: Tx, run_ids: list[int]) -> dict[int, DueRun]:
-    return {row.id: cast(DueRun, row) for row in _in_full.fetch(tx, ids=run_ids)}
+    return {row.id: row for row in _in_full.fetch(tx, ids=run_ids)}
 
 
 @Statement

@@ -52,8 +52,10 @@ _renew = Statement(
         .values(heartbeat_at=sql.now())
     )
 )
-_lock = select(cluster.c.epoch, cluster.c.jobs_version).where(_THE_ROW).with_for_update()
-_lock_copy = select(counters.c.value).where(_THE_COPY).with_for_update()
+_lock = Statement(
+    lambda _: select(cluster.c.epoch, cluster.c.jobs_version).where(_THE_ROW).with_for_update()
+)
+_lock_copy = Statement(lambda _: select(counters.c.value).where(_THE_COPY).with_for_update())
 _change = update(cluster).where(_THE_ROW)
 
 
@@ -86,14 +88,14 @@ def beat(tx: Tx, epoch: int) -> None:
 
 def fence(tx: Tx, epoch: int) -> int:
     """Locks the row for the leader's loop, and gives the version of the latest change to a job."""
-    current, version = tx.execute(_lock).one()
+    current, version = _lock.fetch(tx)[0]
     if current != epoch:
         raise Fenced
     return int(version)
 
 
 def fence_results(tx: Tx, epoch: int) -> None:
-    if tx.execute(_lock_copy).scalar_one() != epoch:
+    if _lock_copy.fetch(tx)[0].value != epoch:
         raise Fenced
 
 
@@ -107,7 +109,7 @@ def jobs_version(tx: Tx) -> int:
 
 def lock_jobs(tx: Tx) -> int:
     """Keeps the leader's loop and other changes to jobs out. Gives the latest change's version."""
-    return int(tx.execute(_lock).one().jobs_version)
+    return int(_lock.fetch(tx)[0].jobs_version)
 
 
 def next_jobs_version(tx: Tx) -> int:

@@ -3,15 +3,17 @@
 import asyncio
 import random
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import asyncpg
-from sqlalchemy import URL, Connection, exc
+from sqlalchemy import URL, exc
 from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy.util import greenlet_spawn
 
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.engines import open_engine
+from tickwell_scheduler.store.postgres import ConnectionLost, PostgresTx
 from tickwell_scheduler.store.tx import Collision, Tx
 from tickwell_scheduler.store.url import describe
 
@@ -20,12 +22,18 @@ T = TypeVar("T")
 PATIENCE = 10.0
 TRIES = 20
 _DEADLOCKS = {"40001", "40P01", 1213, 1020}  # PostgreSQL's states and MySQL's numbers.
+_PASSING = (
+    Collision,
+    ConnectionLost,
+    exc.IntegrityError,
+    asyncpg.IntegrityConstraintViolationError,
+    asyncpg.InvalidCachedStatementError,  # A newer node has migrated the schema.
+)
 _FAILURES = (
     exc.DBAPIError,
     exc.TimeoutError,
     Collision,
     OSError,
-    # While connecting, asyncpg's errors come through unwrapped.
     asyncpg.PostgresError,
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -92,17 +100,26 @@ class Database:
             await asyncio.sleep(random.random() * 0.002 * (tries - 1))
 
     async def _once(self, engine: AsyncEngine, work: Callable[[Tx], T], progress: _Try) -> T:
-        def transact(connection: Connection) -> T:
-            progress.tx = tx = Tx(connection)
-            result = work(tx)
-            lanes.leave_word(tx)
-            progress.committing = engine is not self._readers
-            connection.commit()
-            self.on_commit(tx)
-            return result
+        def transact() -> T:
+            writes = engine is not self._readers
+            with engine.sync_engine.connect() as connection:
+                direct = connection.dialect.name == "postgresql"
+                progress.tx = tx = (
+                    PostgresTx(connection, writes=writes) if direct else Tx(connection)
+                )
+                try:
+                    result = work(tx)
+                    lanes.leave_word(tx)
+                except BaseException:
+                    with suppress(*_FAILURES):  # The first error is the one to tell.
+                        tx.roll_back()
+                    raise
+                progress.committing = writes
+                tx.commit()
+                self.on_commit(tx)
+                return result
 
-        async with engine.connect() as connection:
-            return await connection.run_sync(transact)
+        return await greenlet_spawn(transact)
 
 
 async def _within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
@@ -139,7 +156,7 @@ def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
         cause = getattr(error, "orig", None) or error
         code = getattr(cause, "sqlstate", None) or next(iter(cause.args), None)
         passing = (
-            isinstance(error, Collision | exc.IntegrityError)
+            isinstance(error, _PASSING)
             or getattr(error, "connection_invalidated", False)
             or code in _DEADLOCKS
         )

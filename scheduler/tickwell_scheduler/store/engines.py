@@ -83,8 +83,9 @@ def _postgresql(url: URL, size: int, patient: bool) -> AsyncEngine:
         "postgresql+asyncpg://",
         pool_size=size,
         max_overflow=0,
-        isolation_level="READ COMMITTED",
+        isolation_level="READ COMMITTED" if patient else "AUTOCOMMIT",  # See `PostgresTx`.
         connect_args={
+            "statement_cache_size": 400,
             "dsn": dsn.render_as_string(hide_password=False),
             "server_settings": session,
             "timeout": CONNECT_TIMEOUT,

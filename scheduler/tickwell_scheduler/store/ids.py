@@ -11,21 +11,22 @@ from sqlalchemy import select, update
 
 from tickwell.values.instants import now_us
 from tickwell_scheduler.store.database import Database
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import counters
 from tickwell_scheduler.store.tx import Tx
 
 BLOCK = 50_000
 _NEXT_ID = counters.c.name == "next_id"
-_lock = select(counters.c.value).where(_NEXT_ID).with_for_update()
-_advance = update(counters).where(_NEXT_ID)
+_lock = Statement(lambda _: select(counters.c.value).where(_NEXT_ID).with_for_update())
+_advance = Statement(lambda _: update(counters).where(_NEXT_ID))
 
 
 def fresh(tx: Tx, count: int) -> range:
     """Ids for this transaction alone. It keeps others from reserving until it ends."""
     if not count:
         return range(0)
-    start = max(tx.execute(_lock).scalar_one(), now_us())
-    tx.execute(_advance, value=start + count)
+    start = max(_lock.fetch(tx)[0].value, now_us())
+    _advance.run(tx, value=start + count)
     return range(start, start + count)
 
 

@@ -91,7 +91,9 @@ def heads(tx: Tx, since: list[Arrival]) -> list[Arrival]:
 
 _note_lanes = Statement(lambda sql: sql.insert(lanes, "lane", skip_existing=True))
 _insert_arrivals = Statement(lambda sql: sql.insert(arrivals, "lane", "ready_at", "run_id"))
-_read_arrivals = select(arrivals).order_by(arrivals.c.id).limit(bindparam("limit"))
+_read_arrivals = Statement(
+    lambda _: select(arrivals).order_by(arrivals.c.id).limit(bindparam("limit"))
+)
 _delete_arrivals = Statement(lambda sql: delete(arrivals).where(sql.among(arrivals.c.id, "ids")))
 
 
@@ -117,7 +119,7 @@ def earliest(many: list[Arrival]) -> list[Arrival]:
 
 
 def collect_arrivals(tx: Tx, limit: int) -> list[Arrival]:
-    rows = tx.execute(_read_arrivals, limit=limit).all()
+    rows = _read_arrivals.fetch(tx, limit=limit)
     _delete_arrivals.run(tx, ids=[row.id for row in rows])
     return [Arrival(row.lane, row.ready_at, row.run_id) for row in rows]
 

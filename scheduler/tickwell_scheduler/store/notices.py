@@ -19,7 +19,9 @@ _leave = Statement(lambda sql: sql.insert(notices, "run_id", "state"))
 _ending = Statement(
     lambda sql: select(runs.c.id, runs.c.job_id, runs.c.watched).where(sql.among(runs.c.id, "ids"))
 )
-_read = select(notices).order_by(notices.c.id).limit(bindparam("limit"))
+_read = Statement(
+    lambda _: select(notices).order_by(notices.c.id).limit(bindparam("limit")), Notice
+)
 _delete = Statement(lambda sql: delete(notices).where(sql.among(notices.c.id, "ids")))
 
 
@@ -37,7 +39,7 @@ def leave_for_watched(tx: Tx, states: dict[int, int]) -> list[tuple[int, int]]:
 
 
 def oldest(tx: Tx, limit: int) -> list[Notice]:
-    return [Notice(*row) for row in tx.execute(_read, limit=limit)]
+    return _read.fetch(tx, limit=limit)
 
 
 def remove(tx: Tx, done: list[Notice]) -> None:

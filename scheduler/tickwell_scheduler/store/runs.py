@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Select, bindparam, select, update
 
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.statements import Insertion, Sql, Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
@@ -78,29 +78,32 @@ def _with_keys(sql: Sql) -> Select[Any]:
     )
 
 
-_insert = Statement(lambda sql: sql.insert(runs, *NewRun._fields))
+_insert = Insertion(runs, NewRun._fields)
 _read_keys = Statement(_with_keys)
-_lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update())
+_lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update(), LiveRun)
 _lock_ids = Statement(
     lambda sql: (
         _live.with_hint(runs, lanes.BY_ID, "mysql")
         .where(sql.among(runs.c.id, "ids"))
         .order_by(runs.c.id)
         .with_for_update()
-    )
+    ),
+    LiveRun,
 )
 _expired = (
     _live.where(runs.c.expires_at <= bindparam("now"), runs.c.executor.is_(None))
     .order_by(runs.c.expires_at)
     .limit(bindparam("limit"))
 )
-_lock_expired = _expired.with_for_update(skip_locked=True)
+_read_expired = Statement(lambda _: _expired)
+_lock_expired = Statement(lambda _: _expired.with_for_update(skip_locked=True), LiveRun)
 _lock_shards = Statement(
     lambda sql: (
         _live.where(runs.c.whole_id.is_not(None), sql.among(runs.c.whole_id, "ids"))
         .order_by(runs.c.id)
         .with_for_update()
-    )
+    ),
+    LiveRun,
 )
 
 
@@ -125,7 +128,7 @@ def _note_progress(sql: Sql) -> Executable:
 
 
 def insert(tx: Tx, new: list[NewRun]) -> None:
-    _insert.run(tx, rows=new)
+    _insert.run(tx, new)
     first = {run.lane: run for run in sorted(new, reverse=True) if not run.is_successor}
     tx.arrivals += [Arrival(run.lane, run.ready_at, run.id) for run in first.values()]
 
@@ -146,12 +149,12 @@ def note_progress(tx: Tx, progress: list[tuple[int, int, str]]) -> None:
 
 
 def lock(tx: Tx, ids: list[int]) -> dict[int, LiveRun]:
-    return {row.id: LiveRun(*row) for row in _lock_ids.fetch(tx, ids=ids)}
+    return {run.id: run for run in _lock_ids.fetch(tx, ids=ids)}
 
 
 def lock_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
     """It may miss a run made while it waited for a lock. An insert of that key then collides."""
-    return [LiveRun(*row) for row in _lock_keys.fetch(tx, job=job_id, keys=keys)]
+    return _lock_keys.fetch(tx, job=job_id, keys=keys)
 
 
 def lock_key(tx: Tx, job_id: int, key: str) -> list[LiveRun]:
@@ -164,7 +167,7 @@ def lock_key(tx: Tx, job_id: int, key: str) -> list[LiveRun]:
 
 
 def lock_shards(tx: Tx, whole_ids: list[int]) -> list[LiveRun]:
-    return [LiveRun(*row) for row in _lock_shards.fetch(tx, ids=whole_ids)]
+    return _lock_shards.fetch(tx, ids=whole_ids)
 
 
 def lock_waiting(tx: Tx, job_id: int, limit: int, *, due_by: int | None = None) -> list[LiveRun]:
@@ -187,11 +190,11 @@ def give_to(tx: Tx, waiting: list[LiveRun], job_id: int) -> None:
 
 
 def any_expired(tx: Tx, now: int) -> bool:
-    return tx.execute(_expired, now=now, limit=1).first() is not None
+    return bool(_read_expired.fetch(tx, now=now, limit=1))
 
 
 def lock_expired(tx: Tx, now: int, limit: int) -> list[LiveRun]:
-    return [LiveRun(*row) for row in tx.execute(_lock_expired, now=now, limit=limit)]
+    return _lock_expired.fetch(tx, now=now, limit=limit)
 
 
 def running(tx: Tx) -> list[tuple[int, int, int | None, int]]:

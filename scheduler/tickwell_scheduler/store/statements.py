@@ -14,7 +14,6 @@ from sqlalchemy import (
     FromClause,
     Insert,
     Integer,
-    Row,
     Table,
     Text,
     any_,
@@ -31,7 +30,7 @@ from sqlalchemy.dialects import postgresql
 from sqlalchemy.types import TypeDecorator, UserDefinedType
 
 from tickwell.values.limits import MIB
-from tickwell_scheduler.store.tx import Tx
+from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
 
@@ -89,7 +88,8 @@ class Sql:
         return target.in_(bindparam(name, expanding=True))
 
     def rows(self, *likes: ColumnElement[Any]) -> FromClause:
-        """A table of the tuples passed as `rows`, with columns named and typed like these."""
+        """A table of the tuples passed as `rows`, or of the sequences passed as `columns`. Its
+        columns are named and typed like these."""
         self.width = len(likes)
         columns = [column(str(like.key), like.type) for like in likes]
         if self.dialect == "postgresql":
@@ -144,33 +144,66 @@ class Sql:
 class Statement:
     """Decorates a function that builds a statement. It is built once for each database."""
 
-    def __init__(self, build: Callable[[Sql], Executable]) -> None:
+    def __init__(
+        self, build: Callable[[Sql], Executable], row: type[tuple[Any, ...]] | None = None
+    ) -> None:
+        """`row` is a named tuple with the fields that it selects."""
         self._build = build
-        self._built: dict[str, tuple[Executable, int]] = {}
+        self._row = row
+        self._built: dict[str, tuple[Prepared, int]] = {}
 
-    def fetch(self, tx: Tx, **parameters: Any) -> list[Row[*tuple[Any, ...]]]:
-        statement, parts = self._prepare(tx, parameters)
-        return [row for part in parts for row in tx.execute(statement, **part).all()]
+    def fetch(self, tx: Tx, **parameters: Any) -> list[Any]:
+        prepared, parts = self._prepare(tx, parameters)
+        if len(parts) == 1:
+            return tx.fetch(prepared, parts[0])
+        return [row for part in parts for row in tx.fetch(prepared, part)]
 
     def run(self, tx: Tx, **parameters: Any) -> int:
         """Gives the number of rows changed."""
-        statement, parts = self._prepare(tx, parameters)
-        return sum(tx.execute(statement, **part).rowcount for part in parts)
+        prepared, parts = self._prepare(tx, parameters)
+        return sum([tx.run(prepared, part) for part in parts])
 
-    def _prepare(self, tx: Tx, given: dict[str, Any]) -> tuple[Executable, list[dict[str, Any]]]:
+    def _prepare(self, tx: Tx, given: dict[str, Any]) -> tuple[Prepared, list[dict[str, Any]]]:
         if tx.dialect not in self._built:
             sql = Sql(tx.dialect)
-            self._built[tx.dialect] = (self._build(sql), sql.width)
-        statement, width = self._built[tx.dialect]
-        if any(isinstance(value, list) and not value for value in given.values()):
-            return statement, []  # An empty batch matches nothing.
+            self._built[tx.dialect] = (Prepared(self._build(sql), self._row), sql.width)
+        prepared, width = self._built[tx.dialect]
+        if [] in given.values():
+            return prepared, []  # An empty batch matches nothing.
         if not width:
-            return statement, [given]
-        rows = given.pop("rows")
+            return prepared, [given]
+        rows, columns = given.pop("rows", None), given.pop("columns", None)
         if tx.dialect == "postgresql":
-            arrays = {f"rows_{n}": values for n, values in enumerate(zip(*rows, strict=True))}
-            return statement, [given | arrays]
-        return statement, [given | {"rows": packet} for packet in _packets(rows)]
+            columns = columns or zip(*rows, strict=True)
+            return prepared, [given | {f"rows_{n}": values for n, values in enumerate(columns)}]
+        rows = rows or list(zip(*columns, strict=True))
+        return prepared, [given | {"rows": packet} for packet in _packets(rows)]
+
+
+class Insertion:
+    """Inserts rows of many fields, and sends no column that the whole batch leaves unset."""
+
+    def __init__(self, table: Table, fields: Sequence[str]) -> None:
+        self._table = table
+        self._fields = fields
+        self._unset = [None if table.c[name].nullable else 0 for name in fields]
+        self._needed = [
+            not (c.nullable or c.server_default) for c in map(table.c.__getitem__, fields)
+        ]
+        self._statements: dict[tuple[str, ...], Statement] = {}
+
+    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> None:
+        if not rows:
+            return
+        each = zip(self._fields, self._needed, self._unset, zip(*rows, strict=True), strict=True)
+        columns = {
+            name: values
+            for name, needed, unset, values in each
+            if needed or values[0] != unset or values.count(unset) < len(values)
+        }
+        if (names := tuple(columns)) not in self._statements:
+            self._statements[names] = Statement(lambda sql: sql.insert(self._table, *names))
+        self._statements[names].run(tx, columns=list(columns.values()))
 
 
 def _packets(rows: Sequence[object]) -> list[str]:

@@ -25,13 +25,16 @@ class Standing(NamedTuple):
     problem: str | None
 
 
-_due = (
-    select(*(jobs.c[name] for name in Standing._fields))
-    .where(jobs.c.look_at <= bindparam("until"))
-    .order_by(jobs.c.look_at)
-    .limit(bindparam("limit"))
+_due = Statement(
+    lambda _: (
+        select(*(jobs.c[name] for name in Standing._fields))
+        .where(jobs.c.look_at <= bindparam("until"))
+        .order_by(jobs.c.look_at)
+        .limit(bindparam("limit"))
+    ),
+    Standing,
 )
-_next_look = select(func.min(jobs.c.look_at))
+_next_look = Statement(lambda _: select(func.min(jobs.c.look_at)))
 _advance = Statement(lambda sql: update_each(sql, *Standing._fields))
 _resume_from = Statement(
     lambda sql: update_each(
@@ -42,7 +45,7 @@ _awaited = Statement(lambda sql: select(jobs.c.awaited_run_id).where(sql.among(j
 
 
 def due(tx: Tx, until: int, limit: int) -> list[Standing]:
-    return [Standing(*row) for row in tx.execute(_due, until=until, limit=limit).all()]
+    return _due.fetch(tx, until=until, limit=limit)
 
 
 def advance(tx: Tx, standings: list[Standing]) -> None:
@@ -50,7 +53,8 @@ def advance(tx: Tx, standings: list[Standing]) -> None:
 
 
 def next_look(tx: Tx) -> int | None:
-    return tx.execute(_next_look).scalar()
+    first: int | None = _next_look.fetch(tx)[0][0]
+    return first
 
 
 def awaited_runs(tx: Tx, job_ids: list[int]) -> set[int]:

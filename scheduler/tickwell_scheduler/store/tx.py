@@ -1,13 +1,16 @@
 """A transaction, as store functions see it."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, select
 
 T = TypeVar("T")
+
+Parameters = Mapping[str, object]
 
 BREATH = 0.005  # Seconds.
 
@@ -28,6 +31,15 @@ class Timings:
     succeeded: int = 0
     lateness: list[int] = field(default_factory=list)
     durations: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Prepared:
+    """A statement that is run again and again."""
+
+    statement: Executable
+    row: type[tuple[Any, ...]] | None = None  # The named tuple that each of its rows becomes.
+    forms: dict[object, Any] = field(default_factory=dict)  # For a kind of `Tx` to keep things in.
 
 
 class Collision(Exception):
@@ -56,6 +68,19 @@ class Tx:
         result = self._connection.execute(statement, parameters)
         self.begun = True
         return result
+
+    def fetch(self, prepared: Prepared, parameters: Parameters) -> list[Any]:
+        rows = self.execute(prepared.statement, **parameters).all()
+        return list(map(partial(tuple.__new__, prepared.row), rows) if prepared.row else rows)
+
+    def run(self, prepared: Prepared, parameters: Parameters) -> int:
+        return self.execute(prepared.statement, **parameters).rowcount
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def roll_back(self) -> None:
+        self._connection.rollback()
 
     def paced(self, items: Iterable[T]) -> Iterator[T]:
         """For long work between statements. A statement now and then lets the node's other tasks
