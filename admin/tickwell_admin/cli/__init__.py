@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import keyword
 import os
 import sys
 from typing import NoReturn
@@ -32,6 +33,7 @@ _SECTIONS = {
         "runs": "List, show, wait for, cancel, kill, reschedule and retry runs.",
         "logs": "Print or follow a run's log.",
         "apply": "Make jobs what a file or an app's code says.",
+        "import": "Bring jobs over from a crontab or from XXL-JOB, and cut over.",
         "apps": "List, pause, resume and set up apps.",
         "calendars": "List, show, put and delete named calendars.",
         "cron": "Explain a cron expression and show its next ticks.",
@@ -52,9 +54,8 @@ class _Commands(click.Group):
             nearest = difflib.get_close_matches(cmd_name, names, n=1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             ctx.fail(f"No such command {cmd_name!r}.{hint}")
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
-        )
+        name = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

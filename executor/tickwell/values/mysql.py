@@ -24,9 +24,8 @@ def _tls(flag: str, options: dict[str, str]) -> ssl.SSLContext | None:
     known = {"ssl_mode", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket", "charset"}
     modes = ("DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
     if unknown := sorted(options.keys() - known):
-        raise ValueError(
-            f"{flag} has the unknown option {quoted(unknown[0])}. Known: {', '.join(sorted(known))}."
-        )
+        names = ", ".join(sorted(known))
+        raise ValueError(f"{flag} has the unknown option {quoted(unknown[0])}. Known: {names}.")
     implied = "VERIFY_IDENTITY" if options.keys() & {"ssl_ca", "ssl_cert"} else "DISABLED"
     mode = options.get("ssl_mode", implied).upper()
     if mode not in modes:

@@ -1,0 +1,1 @@
+"""Turns a crontab into command jobs that behave as cron ran them."""

@@ -1,0 +1,64 @@
+"""Carries over who is told when a job fails."""
+
+import os
+import re
+
+from tickwell.client import Client
+from tickwell.v1 import alerts_pb2 as alerts
+from tickwell.values import limits
+from tickwell_admin.importing.report import Kind, Remark, Report
+
+_ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+_MOST_ADDRESSES = 50
+
+_NO_ADDRESS = Remark(Kind.LEFT_OUT, "These are not e-mail addresses, so they get no alerts.")
+_TOO_MANY = Remark(Kind.LEFT_OUT, f"A job's alerts go to {_MOST_ADDRESSES} addresses at most.")
+_NO_CHANNEL = Remark(
+    Kind.ADVICE,
+    "No alert is mailed until there is an e-mail channel: `tickwell alerts add-channel`.",
+)
+
+
+def read_addresses(text: str, place: str, report: Report) -> list[str]:
+    """From a list with commas between, or whatever else people have put there."""
+    words = list(dict.fromkeys(filter(None, re.split(r"[\s,;，；、<>]+", text))))
+    addresses = [word for word in words if len(word) <= 254 and _ADDRESS.fullmatch(word)]
+    if others := [word for word in words if word not in addresses]:
+        report.add(_NO_ADDRESS, place, " ".join(others))
+    return addresses
+
+
+def add_recipients(client: Client, report: Report, *, dry_run: bool) -> None:
+    """Addresses that were added in Tickwell stay."""
+    jobs = [job for job in report.jobs if job.emails]
+    if not jobs:
+        return
+    present, rules = _present(client), []
+    for job in jobs:
+        before = present.get((job.app, job.name), [])
+        emails = list(dict.fromkeys([*before, *job.emails]))
+        if beyond := emails[_MOST_ADDRESSES:]:
+            report.add(_TOO_MANY, job.place, " ".join(beyond))
+        if (emails := emails[:_MOST_ADDRESSES]) != before and not dry_run:
+            rules.append(alerts.AlertRule(app=job.app, job=job.name, emails=emails))
+    for start in range(0, len(rules), limits.PAGE):
+        request = alerts.PutAlertRulesRequest(
+            request_id=os.urandom(12).hex(),
+            rules=rules[start : start + limits.PAGE],
+            fields=["emails"],
+        )
+        client.call(request, alerts.PutAlertRulesResponse)
+    listed = client.call(alerts.ListAlertChannelsRequest(), alerts.ListAlertChannelsResponse)
+    if not any(channel.email for channel in listed.channels):
+        report.add(_NO_CHANNEL)
+
+
+def _present(client: Client) -> dict[tuple[str, str], list[str]]:
+    request = alerts.ListAlertRulesRequest(limit=limits.PAGE)
+    found: dict[tuple[str, str], list[str]] = {}
+    while True:
+        response = client.call(request, alerts.ListAlertRulesResponse)
+        found |= {(rule.app, rule.job): list(rule.emails) for rule in response.rules}
+        if not response.next_cursor:
+            return found
+        request.cursor = response.next_cursor

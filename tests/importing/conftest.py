@@ -1,0 +1,1 @@
+from tests.cli.conftest import no_settings, tickwell  # noqa: F401
