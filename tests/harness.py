@@ -16,7 +16,8 @@ import grpc
 import pytest
 from google.protobuf.message_factory import GetMessageClass
 
-from tests.servers import Process, free_port
+from tests.forking import QuickProcess
+from tests.servers import free_port
 from tests.waiting import wait_until
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.scheduler_pb2_grpc import SchedulerServiceStub
@@ -63,7 +64,7 @@ class Program:
         self.process = None
 
     def launch(self):
-        self.process = Process(self.command, self.log, env=self.env, cwd=self.cwd)
+        self.process = QuickProcess(self.command, self.log, env=self.env, cwd=self.cwd)
         return self
 
     @property

@@ -47,8 +47,14 @@ class Process:
 
     def __init__(self, command, log, *, kill_signal=signal.SIGKILL, **options):
         self.log = Path(log)
+        self.log.touch()
+        self._child = self._spawn(command, **options)
+        self.pid = self._child.pid
+        reaper.watch_process(self.pid, kill_signal)
+
+    def _spawn(self, command, **options):
         with self.log.open("ab") as output:
-            self._child = subprocess.Popen(
+            return subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -56,8 +62,6 @@ class Process:
                 start_new_session=True,
                 **options,
             )
-        self.pid = self._child.pid
-        reaper.watch_process(self.pid, kill_signal)
 
     @property
     def running(self):

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from tests.harness import TICKWELL, environment
+from tests.harness import TICKWELL
 from tests.node.shop import in_sql
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store import migration
@@ -41,12 +40,11 @@ def test_the_listed_revisions_are_alembics():
     assert [each.revision for each in scripts.walk_revisions()][::-1] == list(migration.REVISIONS)
 
 
-def test_processes_that_start_together_make_the_schema_that_the_code_describes(database_url):
-    command = [*TICKWELL, "migrate", "--db", database_url]
-    running = [
-        subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) for _ in range(3)
-    ]
-    assert [each.communicate() and each.returncode for each in running] == [0, 0, 0]
+def test_processes_that_start_together_make_the_schema_that_the_code_describes(
+    processes, database_url
+):
+    running = [processes.run([*TICKWELL, "migrate", "--db", database_url]) for _ in range(3)]
+    assert [each.wait() for each in running] == [0, 0, 0]
     assert differences(database_url) == []
     assert "up to date" in migrate_database(database_url)
 
