@@ -79,13 +79,15 @@ def crontab(
 
 
 @import_.command("xxl-job")
-@flag("--from", "url", of="import", required=True, metavar="URL", help="XXL-JOB's database.")
+@flag("--from", "database", of="import", required=True, metavar="URL", help="XXL-JOB's database.")
 @flag("--zone", of="import", required=True, metavar="ZONE", help="That of XXL-JOB's admin.")
 @flag("--group", of="import", multiple=True, metavar="APP_NAME", help="Only this. Repeatable.")
 @flag("--no-users", of="import", is_flag=True, help="Leave the users out.")
 @_import_flags
 @client_flags
-def xxl_job(url: str, zone: str, group: tuple[str, ...], no_users: bool, **flags: bool) -> None:
+def xxl_job(
+    database: str, zone: str, group: tuple[str, ...], no_users: bool, **flags: bool
+) -> None:
     """Import XXL-JOB's groups, jobs, scripts, alarm addresses and users. It only reads them.
 
     Each group becomes an app. The URL is safer in TICKWELL_IMPORT_FROM.
@@ -100,7 +102,7 @@ def xxl_job(url: str, zone: str, group: tuple[str, ...], no_users: bool, **flags
 
     client, report = connect(), Report()
     zone = _canonical(client, zone)
-    source = read_source(url)
+    source = read_source(database)
     plan = plan_xxl_job(client, source, zone, group, report)
     _transfer(client, plan, report, flags)
     try:
