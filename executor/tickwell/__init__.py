@@ -12,6 +12,8 @@ __all__ = [
     "AppInfo",
     "AsyncClient",
     "Attempt",
+    "AuditEntry",
+    "AuditPage",
     "Backfill",
     "Calendar",
     "CalendarChange",
@@ -62,6 +64,8 @@ __all__ = [
     "TokenInfo",
     "Unauthenticated",
     "Unavailable",
+    "UserInfo",
+    "UserLink",
     "WaitTimeout",
     "WrongState",
     "current_run",
@@ -73,6 +77,8 @@ if TYPE_CHECKING:
         AppInfo,
         AsyncClient,
         Attempt,
+        AuditEntry,
+        AuditPage,
         Backfill,
         CalendarChange,
         CancelEffect,
@@ -103,6 +109,8 @@ if TYPE_CHECKING:
         SubmitOptions,
         SubmittedRun,
         TokenInfo,
+        UserInfo,
+        UserLink,
     )
     from tickwell.connection.tls import Tls
     from tickwell.context import CurrentRun, GiveUp, Snooze, current_run

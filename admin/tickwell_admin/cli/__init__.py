@@ -38,6 +38,8 @@ _SECTIONS = {
         "calendars": "List, show, put and delete named calendars.",
         "cron": "Explain a cron expression and show its next ticks.",
         "tokens": "Create, list and revoke tokens.",
+        "users": "Create, list, disable and delete users, and set their roles.",
+        "audit": "Show who changed what.",
     },
 }
 

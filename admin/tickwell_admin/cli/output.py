@@ -17,7 +17,7 @@ from tickwell_admin.cli.terminal import inert, inert_json, one_line
 DRY_RUN = "Nothing was saved, as this is a dry run."
 
 _WIDEST_CELL = 60
-_FREE_TEXT = ("error", "progress")
+_FREE_TEXT = ("error", "progress", "change")
 _COLOURS = {"succeeded": "green", "running": "cyan", "failed": "red", "expired": "yellow"}
 
 

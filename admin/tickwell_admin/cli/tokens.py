@@ -50,7 +50,9 @@ def create(name: str, grants: tuple[str, ...], request_id: str | None) -> None:
       APP:submit[:JOB]  also submit, trigger, cancel, reschedule and retry
       APP:execute       submit, and connect as an executor
       APP:operate       submit, and manage the app's jobs and calendars
-      admin             everything, in every app, scripts included
+      APP:admin         all of those, and the app's scripts, tokens and users
+      admin             everything, in every app
+    '*' in place of APP stands for every app.
 
     \b
     Example:

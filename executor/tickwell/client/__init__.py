@@ -41,11 +41,14 @@ from tickwell.client.results import (
 )
 from tickwell.client.selectors import RunFilter
 from tickwell.client.submission import IfExists, Submission, SubmitOptions
+from tickwell.client.user_results import AuditEntry, AuditPage, Role, UserInfo, UserLink
 
 __all__ = [
     "AppInfo",
     "AsyncClient",
     "Attempt",
+    "AuditEntry",
+    "AuditPage",
     "Backfill",
     "CalendarChange",
     "CancelEffect",
@@ -67,6 +70,7 @@ __all__ = [
     "Progress",
     "RescheduleEffect",
     "RetryInfo",
+    "Role",
     "Run",
     "RunFilter",
     "RunPage",
@@ -76,4 +80,6 @@ __all__ = [
     "SubmitOptions",
     "SubmittedRun",
     "TokenInfo",
+    "UserInfo",
+    "UserLink",
 ]

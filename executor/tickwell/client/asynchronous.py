@@ -14,6 +14,7 @@ from tickwell.client import (
     run_changes,
     run_reads,
     submit_calls,
+    user_calls,
 )
 from tickwell.client.base import BaseClient
 from tickwell.client.coalescer import Coalescer
@@ -115,6 +116,13 @@ class AsyncClient(BaseClient):
     tokens = _awaited(cluster_calls.tokens)
     create_token = _awaited(cluster_calls.create_token)
     revoke_token = _awaited(cluster_calls.revoke_token)
+
+    users = _awaited(user_calls.users)
+    create_user = _awaited(user_calls.create_user)
+    update_user = _awaited(user_calls.update_user)
+    delete_user = _awaited(user_calls.delete_user)
+    create_link = _awaited(user_calls.create_link)
+    audit_page = _awaited(user_calls.audit_page)
 
     async def close(self) -> None:
         """Closes the connections. A later call would make new ones."""

@@ -14,6 +14,7 @@ from tickwell.client import (
     run_changes,
     run_reads,
     submit_calls,
+    user_calls,
 )
 from tickwell.client.base import BaseClient
 from tickwell.client.channels import Channels
@@ -115,6 +116,13 @@ class Client(BaseClient):
     tokens = _blocking(cluster_calls.tokens)
     create_token = _blocking(cluster_calls.create_token)
     revoke_token = _blocking(cluster_calls.revoke_token)
+
+    users = _blocking(user_calls.users)
+    create_user = _blocking(user_calls.create_user)
+    update_user = _blocking(user_calls.update_user)
+    delete_user = _blocking(user_calls.delete_user)
+    create_link = _blocking(user_calls.create_link)
+    audit_page = _blocking(user_calls.audit_page)
 
     def close(self) -> None:
         """Closes the connections. A later call would make new ones."""
