@@ -31,6 +31,8 @@ from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.cluster.leader_link import LeaderLink
 from tickwell_scheduler.cluster.listening import SERVER_OPTIONS, listen, peer_credentials
 from tickwell_scheduler.cluster.presence import Presence
+from tickwell_scheduler.insight.survey import Survey
+from tickwell_scheduler.insight.tally import Tally
 from tickwell_scheduler.settings import NodeSettings, StartupError
 from tickwell_scheduler.store import cluster
 from tickwell_scheduler.store.database import Database, DatabaseDown
@@ -122,6 +124,8 @@ class Node:
         self.passwords = Passwords()
         self.submitter = Submitter(database, self.ids, self.clock)
         self.watcher = Watcher(database)
+        self.tally = Tally(database, self.clock)
+        self.survey = Survey(database, self.clock)
         self.presence = Presence(database, self.clock, address)
         self._secret = identity.secret
         self._link = LeaderLink(self.clock, identity.secret, peer_credentials(settings))
@@ -147,7 +151,13 @@ class Node:
                 stack.push_async_callback(_stop, task)
 
             stack.push_async_callback(self._leave)
-            for part in (self.presence, self._link, self.submitter, self.watcher):
+            stack.push_async_callback(self.tally.save)
+            if self.settings.metrics:
+                # Slow to import, so only for a node that needs it.
+                from tickwell_scheduler.insight.metrics_server import MetricsServer
+
+                start("MetricsServer", MetricsServer(self).run())
+            for part in (self.tally, self.presence, self._link, self.submitter, self.watcher):
                 start(type(part).__name__, part.run())
             await server.start()
             stack.push_async_callback(server.stop, STOP_GRACE)
@@ -161,6 +171,7 @@ class Node:
 
     def _on_commit(self, tx: Tx) -> None:
         self.candidacy.on_commit(tx)
+        self.tally.add(tx)
         if tx.ended_runs:
             self.watcher.runs_ended()
 

@@ -16,6 +16,7 @@ class NodeSettings:
     db: str = field(repr=False)
     listen: str = DEFAULT_ADDRESS
     advertise: str = ""  # Empty: the listening address, or this host's name if that is a wildcard.
+    metrics: str = ""  # Where to serve Prometheus's metrics; empty for nowhere.
     admin_token: str = field(default="", repr=False)
     console_url: str = ""  # Where people reach the console, for links. Empty if that is not known.
     migrate: bool = True

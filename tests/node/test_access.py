@@ -20,7 +20,14 @@ ANYONE = {"WhoAmI", "PreviewSchedule", "GetStatus", "ListApps"}
 VIEW = ANYONE | {"GetRun", "WaitRun", "ListRuns", "ReadLog", "GetJob", "ListJobs"}
 VIEW |= {"ListAuditEntries", "ListJobVersions", "ListCalendars"}
 SUBMIT = VIEW | {"Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns", "TriggerJob"}
-OPERATE = set(METHODS) - {"CreateToken", "ListTokens", "RevokeToken"}
+SEARCHES = {"SearchJobs", "GetComingLoad"}
+WHOLE_APP = {"GetSeries", "ListHandlers"}
+ANYONE |= {"GetRetention"}
+VIEW |= (
+    ANYONE | SEARCHES | WHOLE_APP | {"CountRuns", "ListErrorGroups", "GetJobSummary", "GetJobGraph"}
+)
+SUBMIT |= VIEW | {"CancelRuns", "CancelKeys", "RescheduleRuns"}
+OPERATE = set(METHODS) - {"UpdateRetention", "CreateToken", "ListTokens", "RevokeToken"}
 
 WITHOUT_TOKEN = {"SignIn", "GetLink", "RedeemLink"}
 FOR_PEOPLE = WITHOUT_TOKEN | {"SignOut", "ChangePassword"}
@@ -31,12 +38,17 @@ OPERATE -= FOR_PEOPLE | MEMBERS
 def requests(shop, run):
     """A request for each method that would succeed for an administrator."""
     job, selector = {"app": shop.app, "job": "job"}, {"run": {"id": run.run_id}}
+    executor = {"app": shop.app, "executor": shop.executor({}).name}
     by_fields = {
         "Submit": {"app": shop.app, "submissions": [{"job": "job", "delay_us": HOUR}]},
         "RescheduleRun": {**selector, "delay_us": HOUR},
         "ListRuns": {"filter": job},
         "RetryRuns": {"filter": job},
         "ListJobs": {"app": shop.app},
+        **{name: {"app": shop.app} for name in (*SEARCHES, "GetSeries")},
+        **{name: {"filter": job} for name in ("CountRuns", "ListErrorGroups", "CancelRuns")},
+        "RescheduleRuns": {"filter": job, "delay_us": HOUR},
+        **dict.fromkeys(("ListHandlers", "DrainExecutor"), executor),
         "PreviewSchedule": {"schedule": {"every_us": HOUR}},
         "BackfillJob": {**job, "from_at_us": 1, "before_at_us": 2},
         "ApplyJobs": {"app": shop.app, "edits": [{"job": "made"}]},
@@ -66,8 +78,8 @@ def requests(shop, run):
     [
         ("{app}:view", VIEW),
         ("{app}:submit", SUBMIT),
-        ("{app}:submit:job", SUBMIT - {"ListAuditEntries", "ListCalendars"}),
-        ("{app}:submit:other", ANYONE | {"ListJobs"}),
+        ("{app}:submit:job", SUBMIT - WHOLE_APP - {"ListAuditEntries", "ListCalendars"}),
+        ("{app}:submit:other", ANYONE | SEARCHES | {"ListJobs"}),
         ("{app}:execute", SUBMIT),
         ("{app}:operate", OPERATE),
         ("elsewhere:operate", ANYONE),
@@ -184,9 +196,9 @@ def test_any_request_gets_an_answer_or_a_clear_refusal(shop):
             return {chance.choice(texts): value(field.message_type.fields_by_name["value"])}
         return [value(field) for _ in range(chance.choice([1, 1, 2]))]
 
-    for name in sorted(set(METHODS) - {"WaitRun", "RevokeToken", "SignIn"}) * 10:
+    for name in sorted(set(METHODS) - {"WaitRun", "UpdateRetention", "RevokeToken", "SignIn"}) * 10:
         fields = fields_of(METHODS[name].input_type)
-        if name == "RetryRuns":
+        if name in ("RetryRuns", "CancelRuns", "RescheduleRuns"):
             fields["filter"] = {**fields.get("filter", {}), "app": shop.app}
         for edit in fields.get("edits", ()):
             edit["set_fields"] = list(edit.get("values", ()))

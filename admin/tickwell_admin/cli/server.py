@@ -12,7 +12,7 @@ from click.core import ParameterSource
 
 from tickwell.values.addresses import split_address
 from tickwell.values.wire import DEFAULT_ADDRESS
-from tickwell_admin.cli.addresses import listening_address, with_port
+from tickwell_admin.cli.addresses import listening_address, to_listen_on, with_port
 from tickwell_admin.cli.console_flags import console_flags, console_listener, url_of
 from tickwell_admin.cli.console_keeper import ConsoleKeeper
 from tickwell_admin.cli.flags import flag
@@ -22,7 +22,12 @@ from tickwell_scheduler.settings import NodeSettings, StartupError
 
 log = logging.getLogger("tickwell.console")
 
+METRICS_PORT = 7490
 _FILE = click.Path(exists=True, dir_okay=False)
+
+
+def _metrics_address(_context: click.Context, _flag: click.Parameter, text: str) -> str:
+    return "" if text.strip().lower() in ("off", "") else to_listen_on(text, METRICS_PORT)
 
 
 def _advertised_address(context: click.Context, _flag: click.Parameter, text: str | None) -> str:
@@ -47,6 +52,14 @@ def _advertised_address(context: click.Context, _flag: click.Parameter, text: st
     help="Where others reach this node, if not where it listens.",
 )
 @console_flags
+@flag(
+    "--metrics",
+    metavar="H:P|off",
+    default="off",
+    show_default=True,
+    callback=_metrics_address,
+    help="Where to serve Prometheus metrics, such as :7490.",
+)
 @flag("--no-migrate", is_flag=True, help="Never change the schema; see `tickwell migrate`.")
 @flag("--cluster", metavar="NAME", help="Keeps clusters that share one etcd apart.")
 @flag(

@@ -394,7 +394,7 @@ class GetSeriesRequest(_message.Message):
     """Zero means an hour before the end, and now. At most 400 days apart."""
     before_at_us: _builtins.int
     points: _builtins.int
-    """The most points wanted: up to 500. Zero means 60."""
+    """About how many points are wanted: up to 500. Zero means 60."""
     def __init__(
         self,
         *,
@@ -497,7 +497,9 @@ class GetSeriesResponse(_message.Message):
     POINTS_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     step_us: _builtins.int
-    """Whole minutes; whole hours if the range is long, or starts over two days ago."""
+    """Whole minutes, counted from 1970 UTC; whole hours if the range is long, or starts over two
+    days ago.
+    """
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeriesPoint]:
         """One for every step, oldest first. The last few seconds may be missing."""
@@ -534,7 +536,7 @@ class GetComingLoadRequest(_message.Message):
     ahead_us: _builtins.int
     """How far to look: at most 31 days. Zero means an hour."""
     points: _builtins.int
-    """The most points wanted: up to 500. Zero means 60."""
+    """About how many points are wanted: up to 500. Zero means 60."""
     patience_us: _builtins.int
     """Counting a large cluster takes a second or so. After this long, answer with the last count, or
     else with `pending`; the counting goes on. Zero waits for it.

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from tickwell.v1 import accounts_pb2 as tickwell_dot_v1_dot_accounts__pb2
+from tickwell.v1 import insight_pb2 as tickwell_dot_v1_dot_insight__pb2
 from tickwell.v1 import scheduler_pb2 as tickwell_dot_v1_dot_scheduler__pb2
 
 GRPC_GENERATED_VERSION = '1.66.2'
@@ -85,6 +86,21 @@ class SchedulerServiceStub(object):
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.RetryRunsRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RetryRunsResponse.FromString,
                 _registered_method=True)
+        self.CancelRuns = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/CancelRuns',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.CancelRunsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CancelRunsResponse.FromString,
+                _registered_method=True)
+        self.CancelKeys = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/CancelKeys',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.CancelKeysRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CancelKeysResponse.FromString,
+                _registered_method=True)
+        self.RescheduleRuns = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/RescheduleRuns',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsResponse.FromString,
+                _registered_method=True)
         self.GetRun = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/GetRun',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.GetRunRequest.SerializeToString,
@@ -100,6 +116,16 @@ class SchedulerServiceStub(object):
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListRunsRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListRunsResponse.FromString,
                 _registered_method=True)
+        self.CountRuns = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/CountRuns',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.CountRunsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CountRunsResponse.FromString,
+                _registered_method=True)
+        self.ListErrorGroups = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListErrorGroups',
+                request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsResponse.FromString,
+                _registered_method=True)
         self.ReadLog = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/ReadLog',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ReadLogRequest.SerializeToString,
@@ -114,6 +140,21 @@ class SchedulerServiceStub(object):
                 '/tickwell.v1.SchedulerService/ListJobs',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobsRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobsResponse.FromString,
+                _registered_method=True)
+        self.SearchJobs = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/SearchJobs',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.SearchJobsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.SearchJobsResponse.FromString,
+                _registered_method=True)
+        self.GetJobSummary = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetJobSummary',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.GetJobSummaryRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.GetJobSummaryResponse.FromString,
+                _registered_method=True)
+        self.GetJobGraph = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetJobGraph',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.GetJobGraphRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.GetJobGraphResponse.FromString,
                 _registered_method=True)
         self.PauseJob = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/PauseJob',
@@ -184,6 +225,36 @@ class SchedulerServiceStub(object):
                 '/tickwell.v1.SchedulerService/GetStatus',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.GetStatusRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
+        self.GetSeries = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetSeries',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.GetSeriesRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.GetSeriesResponse.FromString,
+                _registered_method=True)
+        self.GetComingLoad = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetComingLoad',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.GetComingLoadRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.GetComingLoadResponse.FromString,
+                _registered_method=True)
+        self.ListHandlers = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListHandlers',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.ListHandlersRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.ListHandlersResponse.FromString,
+                _registered_method=True)
+        self.DrainExecutor = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DrainExecutor',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.DrainExecutorRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.DrainExecutorResponse.FromString,
+                _registered_method=True)
+        self.GetRetention = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/GetRetention',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.GetRetentionRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.GetRetentionResponse.FromString,
+                _registered_method=True)
+        self.UpdateRetention = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/UpdateRetention',
+                request_serializer=tickwell_dot_v1_dot_insight__pb2.UpdateRetentionRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_insight__pb2.UpdateRetentionResponse.FromString,
                 _registered_method=True)
         self.CreateToken = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/CreateToken',
@@ -331,6 +402,27 @@ class SchedulerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CancelRuns(self, request, context):
+        """Cancels the unfinished runs that match a filter, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelKeys(self, request, context):
+        """As CancelRun for each of a job's keys, in one transaction.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RescheduleRuns(self, request, context):
+        """Moves the waiting runs that match a filter to another time, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetRun(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -351,6 +443,20 @@ class SchedulerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CountRuns(self, request, context):
+        """Counts the runs that match a filter, by state.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListErrorGroups(self, request, context):
+        """Groups the latest failed runs by their errors.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReadLog(self, request, context):
         """Reads a run's log, over all its attempts. To follow it, call again with the cursor.
         """
@@ -366,6 +472,26 @@ class SchedulerServiceServicer(object):
 
     def ListJobs(self, request, context):
         """Lists jobs by app and name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SearchJobs(self, request, context):
+        """Finds jobs by text and condition, and gives each with its latest runs and its backlog.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetJobSummary(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetJobGraph(self, request, context):
+        """Gives the jobs that a job is tied to by `after`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -461,6 +587,48 @@ class SchedulerServiceServicer(object):
 
     def GetStatus(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSeries(self, request, context):
+        """Counts what has ended, and how late it started, over a range of time. It outlasts retention.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetComingLoad(self, request, context):
+        """Counts the runs and ticks ahead.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListHandlers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrainExecutor(self, request, context):
+        """Once this answers, no further attempt is claimed for the executor; those that it holds go on.
+        That lasts, through failovers, until it is undone or the executor has left or been lost.
+        It needs APP:operate.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRetention(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateRetention(self, request, context):
+        """For the cluster's administrators. The leader starts to follow it within 30 s.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -602,6 +770,21 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RetryRunsRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.RetryRunsResponse.SerializeToString,
             ),
+            'CancelRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelRuns,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CancelRunsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.CancelRunsResponse.SerializeToString,
+            ),
+            'CancelKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelKeys,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CancelKeysRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.CancelKeysResponse.SerializeToString,
+            ),
+            'RescheduleRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.RescheduleRuns,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsResponse.SerializeToString,
+            ),
             'GetRun': grpc.unary_unary_rpc_method_handler(
                     servicer.GetRun,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.GetRunRequest.FromString,
@@ -617,6 +800,16 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListRunsRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListRunsResponse.SerializeToString,
             ),
+            'CountRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountRuns,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.CountRunsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.CountRunsResponse.SerializeToString,
+            ),
+            'ListErrorGroups': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListErrorGroups,
+                    request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsResponse.SerializeToString,
+            ),
             'ReadLog': grpc.unary_unary_rpc_method_handler(
                     servicer.ReadLog,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ReadLogRequest.FromString,
@@ -631,6 +824,21 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     servicer.ListJobs,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobsRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.ListJobsResponse.SerializeToString,
+            ),
+            'SearchJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.SearchJobs,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.SearchJobsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.SearchJobsResponse.SerializeToString,
+            ),
+            'GetJobSummary': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJobSummary,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.GetJobSummaryRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.GetJobSummaryResponse.SerializeToString,
+            ),
+            'GetJobGraph': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJobGraph,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.GetJobGraphRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.GetJobGraphResponse.SerializeToString,
             ),
             'PauseJob': grpc.unary_unary_rpc_method_handler(
                     servicer.PauseJob,
@@ -701,6 +909,36 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     servicer.GetStatus,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.GetStatusRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.GetStatusResponse.SerializeToString,
+            ),
+            'GetSeries': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSeries,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.GetSeriesRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.GetSeriesResponse.SerializeToString,
+            ),
+            'GetComingLoad': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetComingLoad,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.GetComingLoadRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.GetComingLoadResponse.SerializeToString,
+            ),
+            'ListHandlers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHandlers,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.ListHandlersRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.ListHandlersResponse.SerializeToString,
+            ),
+            'DrainExecutor': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrainExecutor,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.DrainExecutorRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.DrainExecutorResponse.SerializeToString,
+            ),
+            'GetRetention': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRetention,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.GetRetentionRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.GetRetentionResponse.SerializeToString,
+            ),
+            'UpdateRetention': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateRetention,
+                    request_deserializer=tickwell_dot_v1_dot_insight__pb2.UpdateRetentionRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_insight__pb2.UpdateRetentionResponse.SerializeToString,
             ),
             'CreateToken': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateToken,
@@ -954,6 +1192,87 @@ class SchedulerService(object):
             _registered_method=True)
 
     @staticmethod
+    def CancelRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/CancelRuns',
+            tickwell_dot_v1_dot_scheduler__pb2.CancelRunsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.CancelRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/CancelKeys',
+            tickwell_dot_v1_dot_scheduler__pb2.CancelKeysRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.CancelKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RescheduleRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/RescheduleRuns',
+            tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.RescheduleRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetRun(request,
             target,
             options=(),
@@ -1035,6 +1354,60 @@ class SchedulerService(object):
             _registered_method=True)
 
     @staticmethod
+    def CountRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/CountRuns',
+            tickwell_dot_v1_dot_scheduler__pb2.CountRunsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.CountRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListErrorGroups(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListErrorGroups',
+            tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsRequest.SerializeToString,
+            tickwell_dot_v1_dot_scheduler__pb2.ListErrorGroupsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ReadLog(request,
             target,
             options=(),
@@ -1105,6 +1478,87 @@ class SchedulerService(object):
             '/tickwell.v1.SchedulerService/ListJobs',
             tickwell_dot_v1_dot_scheduler__pb2.ListJobsRequest.SerializeToString,
             tickwell_dot_v1_dot_scheduler__pb2.ListJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SearchJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/SearchJobs',
+            tickwell_dot_v1_dot_insight__pb2.SearchJobsRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.SearchJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJobSummary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetJobSummary',
+            tickwell_dot_v1_dot_insight__pb2.GetJobSummaryRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.GetJobSummaryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJobGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetJobGraph',
+            tickwell_dot_v1_dot_insight__pb2.GetJobGraphRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.GetJobGraphResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1483,6 +1937,168 @@ class SchedulerService(object):
             '/tickwell.v1.SchedulerService/GetStatus',
             tickwell_dot_v1_dot_scheduler__pb2.GetStatusRequest.SerializeToString,
             tickwell_dot_v1_dot_scheduler__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSeries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetSeries',
+            tickwell_dot_v1_dot_insight__pb2.GetSeriesRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.GetSeriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetComingLoad(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetComingLoad',
+            tickwell_dot_v1_dot_insight__pb2.GetComingLoadRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.GetComingLoadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListHandlers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListHandlers',
+            tickwell_dot_v1_dot_insight__pb2.ListHandlersRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.ListHandlersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrainExecutor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DrainExecutor',
+            tickwell_dot_v1_dot_insight__pb2.DrainExecutorRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.DrainExecutorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRetention(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/GetRetention',
+            tickwell_dot_v1_dot_insight__pb2.GetRetentionRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.GetRetentionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateRetention(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/UpdateRetention',
+            tickwell_dot_v1_dot_insight__pb2.UpdateRetentionRequest.SerializeToString,
+            tickwell_dot_v1_dot_insight__pb2.UpdateRetentionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ The client API. Every node serves all of it, whether or not it leads."""
 from collections import abc as _abc
 from grpc import aio as _aio
 from tickwell.v1 import accounts_pb2 as _accounts_pb2
+from tickwell.v1 import insight_pb2 as _insight_pb2
 from tickwell.v1 import scheduler_pb2 as _scheduler_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -71,16 +72,31 @@ class SchedulerServiceStub:
     """
     RetryRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunsRequest, _scheduler_pb2.RetryRunsResponse]
     """Retries the ended runs that match a filter and have not been retried yet, a page at a time."""
+    CancelRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CancelRunsRequest, _scheduler_pb2.CancelRunsResponse]
+    """Cancels the unfinished runs that match a filter, a page at a time."""
+    CancelKeys: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CancelKeysRequest, _scheduler_pb2.CancelKeysResponse]
+    """As CancelRun for each of a job's keys, in one transaction."""
+    RescheduleRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.RescheduleRunsRequest, _scheduler_pb2.RescheduleRunsResponse]
+    """Moves the waiting runs that match a filter to another time, a page at a time."""
     GetRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetRunRequest, _scheduler_pb2.GetRunResponse]
     WaitRun: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.WaitRunRequest, _scheduler_pb2.WaitRunResponse]
     """Answers when the run has ended or the timeout has passed, whichever is first."""
     ListRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListRunsRequest, _scheduler_pb2.ListRunsResponse]
     """Lists runs, the most recently made first."""
+    CountRuns: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CountRunsRequest, _scheduler_pb2.CountRunsResponse]
+    """Counts the runs that match a filter, by state."""
+    ListErrorGroups: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListErrorGroupsRequest, _scheduler_pb2.ListErrorGroupsResponse]
+    """Groups the latest failed runs by their errors."""
     ReadLog: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ReadLogRequest, _scheduler_pb2.ReadLogResponse]
     """Reads a run's log, over all its attempts. To follow it, call again with the cursor."""
     GetJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetJobRequest, _scheduler_pb2.GetJobResponse]
     ListJobs: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListJobsRequest, _scheduler_pb2.ListJobsResponse]
     """Lists jobs by app and name."""
+    SearchJobs: _grpc.UnaryUnaryMultiCallable[_insight_pb2.SearchJobsRequest, _insight_pb2.SearchJobsResponse]
+    """Finds jobs by text and condition, and gives each with its latest runs and its backlog."""
+    GetJobSummary: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetJobSummaryRequest, _insight_pb2.GetJobSummaryResponse]
+    GetJobGraph: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetJobGraphRequest, _insight_pb2.GetJobGraphResponse]
+    """Gives the jobs that a job is tied to by `after`."""
     PauseJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.PauseJobRequest, _scheduler_pb2.PauseJobResponse]
     """Once this answers, no further attempt of the job is claimed."""
     ResumeJob: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ResumeJobRequest, _scheduler_pb2.ResumeJobResponse]
@@ -105,6 +121,19 @@ class SchedulerServiceStub:
     DeleteCalendar: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]
     """Refused while a job names it."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]
+    GetSeries: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetSeriesRequest, _insight_pb2.GetSeriesResponse]
+    """Counts what has ended, and how late it started, over a range of time. It outlasts retention."""
+    GetComingLoad: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetComingLoadRequest, _insight_pb2.GetComingLoadResponse]
+    """Counts the runs and ticks ahead."""
+    ListHandlers: _grpc.UnaryUnaryMultiCallable[_insight_pb2.ListHandlersRequest, _insight_pb2.ListHandlersResponse]
+    DrainExecutor: _grpc.UnaryUnaryMultiCallable[_insight_pb2.DrainExecutorRequest, _insight_pb2.DrainExecutorResponse]
+    """Once this answers, no further attempt is claimed for the executor; those that it holds go on.
+    That lasts, through failovers, until it is undone or the executor has left or been lost.
+    It needs APP:operate.
+    """
+    GetRetention: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetRetentionRequest, _insight_pb2.GetRetentionResponse]
+    UpdateRetention: _grpc.UnaryUnaryMultiCallable[_insight_pb2.UpdateRetentionRequest, _insight_pb2.UpdateRetentionResponse]
+    """For the cluster's administrators. The leader starts to follow it within 30 s."""
     CreateToken: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]
     """An app's administrator makes, sees and revokes the tokens that reach no other app."""
     ListTokens: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]
@@ -179,16 +208,31 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     """
     RetryRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RetryRunsRequest, _scheduler_pb2.RetryRunsResponse]  # type: ignore[assignment]
     """Retries the ended runs that match a filter and have not been retried yet, a page at a time."""
+    CancelRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CancelRunsRequest, _scheduler_pb2.CancelRunsResponse]  # type: ignore[assignment]
+    """Cancels the unfinished runs that match a filter, a page at a time."""
+    CancelKeys: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CancelKeysRequest, _scheduler_pb2.CancelKeysResponse]  # type: ignore[assignment]
+    """As CancelRun for each of a job's keys, in one transaction."""
+    RescheduleRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.RescheduleRunsRequest, _scheduler_pb2.RescheduleRunsResponse]  # type: ignore[assignment]
+    """Moves the waiting runs that match a filter to another time, a page at a time."""
     GetRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetRunRequest, _scheduler_pb2.GetRunResponse]  # type: ignore[assignment]
     WaitRun: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.WaitRunRequest, _scheduler_pb2.WaitRunResponse]  # type: ignore[assignment]
     """Answers when the run has ended or the timeout has passed, whichever is first."""
     ListRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListRunsRequest, _scheduler_pb2.ListRunsResponse]  # type: ignore[assignment]
     """Lists runs, the most recently made first."""
+    CountRuns: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CountRunsRequest, _scheduler_pb2.CountRunsResponse]  # type: ignore[assignment]
+    """Counts the runs that match a filter, by state."""
+    ListErrorGroups: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListErrorGroupsRequest, _scheduler_pb2.ListErrorGroupsResponse]  # type: ignore[assignment]
+    """Groups the latest failed runs by their errors."""
     ReadLog: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ReadLogRequest, _scheduler_pb2.ReadLogResponse]  # type: ignore[assignment]
     """Reads a run's log, over all its attempts. To follow it, call again with the cursor."""
     GetJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetJobRequest, _scheduler_pb2.GetJobResponse]  # type: ignore[assignment]
     ListJobs: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListJobsRequest, _scheduler_pb2.ListJobsResponse]  # type: ignore[assignment]
     """Lists jobs by app and name."""
+    SearchJobs: _aio.UnaryUnaryMultiCallable[_insight_pb2.SearchJobsRequest, _insight_pb2.SearchJobsResponse]  # type: ignore[assignment]
+    """Finds jobs by text and condition, and gives each with its latest runs and its backlog."""
+    GetJobSummary: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetJobSummaryRequest, _insight_pb2.GetJobSummaryResponse]  # type: ignore[assignment]
+    GetJobGraph: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetJobGraphRequest, _insight_pb2.GetJobGraphResponse]  # type: ignore[assignment]
+    """Gives the jobs that a job is tied to by `after`."""
     PauseJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.PauseJobRequest, _scheduler_pb2.PauseJobResponse]  # type: ignore[assignment]
     """Once this answers, no further attempt of the job is claimed."""
     ResumeJob: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ResumeJobRequest, _scheduler_pb2.ResumeJobResponse]  # type: ignore[assignment]
@@ -213,6 +257,19 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     DeleteCalendar: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]  # type: ignore[assignment]
     """Refused while a job names it."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]  # type: ignore[assignment]
+    GetSeries: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetSeriesRequest, _insight_pb2.GetSeriesResponse]  # type: ignore[assignment]
+    """Counts what has ended, and how late it started, over a range of time. It outlasts retention."""
+    GetComingLoad: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetComingLoadRequest, _insight_pb2.GetComingLoadResponse]  # type: ignore[assignment]
+    """Counts the runs and ticks ahead."""
+    ListHandlers: _aio.UnaryUnaryMultiCallable[_insight_pb2.ListHandlersRequest, _insight_pb2.ListHandlersResponse]  # type: ignore[assignment]
+    DrainExecutor: _aio.UnaryUnaryMultiCallable[_insight_pb2.DrainExecutorRequest, _insight_pb2.DrainExecutorResponse]  # type: ignore[assignment]
+    """Once this answers, no further attempt is claimed for the executor; those that it holds go on.
+    That lasts, through failovers, until it is undone or the executor has left or been lost.
+    It needs APP:operate.
+    """
+    GetRetention: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetRetentionRequest, _insight_pb2.GetRetentionResponse]  # type: ignore[assignment]
+    UpdateRetention: _aio.UnaryUnaryMultiCallable[_insight_pb2.UpdateRetentionRequest, _insight_pb2.UpdateRetentionResponse]  # type: ignore[assignment]
+    """For the cluster's administrators. The leader starts to follow it within 30 s."""
     CreateToken: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.CreateTokenRequest, _scheduler_pb2.CreateTokenResponse]  # type: ignore[assignment]
     """An app's administrator makes, sees and revokes the tokens that reach no other app."""
     ListTokens: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListTokensRequest, _scheduler_pb2.ListTokensResponse]  # type: ignore[assignment]
@@ -316,6 +373,30 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Retries the ended runs that match a filter and have not been retried yet, a page at a time."""
 
     @_abc_1.abstractmethod
+    def CancelRuns(
+        self,
+        request: _scheduler_pb2.CancelRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.CancelRunsResponse, _abc.Awaitable[_scheduler_pb2.CancelRunsResponse]]:
+        """Cancels the unfinished runs that match a filter, a page at a time."""
+
+    @_abc_1.abstractmethod
+    def CancelKeys(
+        self,
+        request: _scheduler_pb2.CancelKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.CancelKeysResponse, _abc.Awaitable[_scheduler_pb2.CancelKeysResponse]]:
+        """As CancelRun for each of a job's keys, in one transaction."""
+
+    @_abc_1.abstractmethod
+    def RescheduleRuns(
+        self,
+        request: _scheduler_pb2.RescheduleRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.RescheduleRunsResponse, _abc.Awaitable[_scheduler_pb2.RescheduleRunsResponse]]:
+        """Moves the waiting runs that match a filter to another time, a page at a time."""
+
+    @_abc_1.abstractmethod
     def GetRun(
         self,
         request: _scheduler_pb2.GetRunRequest,
@@ -339,6 +420,22 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lists runs, the most recently made first."""
 
     @_abc_1.abstractmethod
+    def CountRuns(
+        self,
+        request: _scheduler_pb2.CountRunsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.CountRunsResponse, _abc.Awaitable[_scheduler_pb2.CountRunsResponse]]:
+        """Counts the runs that match a filter, by state."""
+
+    @_abc_1.abstractmethod
+    def ListErrorGroups(
+        self,
+        request: _scheduler_pb2.ListErrorGroupsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scheduler_pb2.ListErrorGroupsResponse, _abc.Awaitable[_scheduler_pb2.ListErrorGroupsResponse]]:
+        """Groups the latest failed runs by their errors."""
+
+    @_abc_1.abstractmethod
     def ReadLog(
         self,
         request: _scheduler_pb2.ReadLogRequest,
@@ -360,6 +457,29 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.ListJobsResponse, _abc.Awaitable[_scheduler_pb2.ListJobsResponse]]:
         """Lists jobs by app and name."""
+
+    @_abc_1.abstractmethod
+    def SearchJobs(
+        self,
+        request: _insight_pb2.SearchJobsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.SearchJobsResponse, _abc.Awaitable[_insight_pb2.SearchJobsResponse]]:
+        """Finds jobs by text and condition, and gives each with its latest runs and its backlog."""
+
+    @_abc_1.abstractmethod
+    def GetJobSummary(
+        self,
+        request: _insight_pb2.GetJobSummaryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.GetJobSummaryResponse, _abc.Awaitable[_insight_pb2.GetJobSummaryResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def GetJobGraph(
+        self,
+        request: _insight_pb2.GetJobGraphRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.GetJobGraphResponse, _abc.Awaitable[_insight_pb2.GetJobGraphResponse]]:
+        """Gives the jobs that a job is tied to by `after`."""
 
     @_abc_1.abstractmethod
     def PauseJob(
@@ -468,6 +588,55 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _scheduler_pb2.GetStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.GetStatusResponse, _abc.Awaitable[_scheduler_pb2.GetStatusResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def GetSeries(
+        self,
+        request: _insight_pb2.GetSeriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.GetSeriesResponse, _abc.Awaitable[_insight_pb2.GetSeriesResponse]]:
+        """Counts what has ended, and how late it started, over a range of time. It outlasts retention."""
+
+    @_abc_1.abstractmethod
+    def GetComingLoad(
+        self,
+        request: _insight_pb2.GetComingLoadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.GetComingLoadResponse, _abc.Awaitable[_insight_pb2.GetComingLoadResponse]]:
+        """Counts the runs and ticks ahead."""
+
+    @_abc_1.abstractmethod
+    def ListHandlers(
+        self,
+        request: _insight_pb2.ListHandlersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.ListHandlersResponse, _abc.Awaitable[_insight_pb2.ListHandlersResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def DrainExecutor(
+        self,
+        request: _insight_pb2.DrainExecutorRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.DrainExecutorResponse, _abc.Awaitable[_insight_pb2.DrainExecutorResponse]]:
+        """Once this answers, no further attempt is claimed for the executor; those that it holds go on.
+        That lasts, through failovers, until it is undone or the executor has left or been lost.
+        It needs APP:operate.
+        """
+
+    @_abc_1.abstractmethod
+    def GetRetention(
+        self,
+        request: _insight_pb2.GetRetentionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.GetRetentionResponse, _abc.Awaitable[_insight_pb2.GetRetentionResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def UpdateRetention(
+        self,
+        request: _insight_pb2.UpdateRetentionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_insight_pb2.UpdateRetentionResponse, _abc.Awaitable[_insight_pb2.UpdateRetentionResponse]]:
+        """For the cluster's administrators. The leader starts to follow it within 30 s."""
 
     @_abc_1.abstractmethod
     def CreateToken(

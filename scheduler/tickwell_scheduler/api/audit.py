@@ -19,7 +19,7 @@ from tickwell_scheduler.store.tx import Tx
 State = Message | Mapping[str, object] | None
 
 # What services do all day. With a token it is no act of management, and costs no entry.
-_ROUTINE = {"Submit", "CancelRun", "RescheduleRun"}
+_ROUTINE = {"Submit", "CancelRun", "CancelKeys", "RescheduleRun"}
 
 
 class Change(NamedTuple):

@@ -16,6 +16,7 @@ from tickwell_scheduler.store.audit import AuditQuery, Entry
 OPEN_TO_VIEWERS = (
     *("Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns"),
     *("ApplyJobs", "DeleteJob", "PauseJob", "ResumeJob", "TriggerJob", "BackfillJob"),
+    *("CancelRuns", "CancelKeys", "RescheduleRuns", "DrainExecutor"),
     *("UpdateApp", "PutCalendar", "DeleteCalendar"),
 )
 

@@ -6,7 +6,9 @@ from tickwell.values import limits
 from tickwell.values.instants import DAY
 from tickwell.values.names import name_problem
 from tickwell.values.text import quoted
+from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.refusal import invalid, refuse_if
+from tickwell_scheduler.store.jobs import Reach
 
 DEFAULT_PAGE = 100
 
@@ -20,6 +22,13 @@ def check_name(field: str, name: str) -> None:
     refuse_if(field, name_problem(field, name))
 
 
+def app_reach(access: Access, app: str) -> Reach:
+    """What may be viewed: in one app, or in all if none is named."""
+    if app:
+        check_name("app", app)
+    return access.reach("view", app)
+
+
 def asked_time(due: Due, now: int) -> int:
     """The time that was asked for, which may be past."""
     at = due.at_us
@@ -30,9 +39,9 @@ def asked_time(due: Due, now: int) -> int:
     return asked
 
 
-def page_size(field: str, asked: int, default: int = DEFAULT_PAGE) -> int:
-    if not 0 <= asked <= limits.PAGE:
-        raise invalid(field, f"{field} is {asked:,}. Use 1 to {limits.PAGE:,}.")
+def page_size(field: str, asked: int, default: int = DEFAULT_PAGE, most: int = limits.PAGE) -> int:
+    if not 0 <= asked <= most:
+        raise invalid(field, f"{field} is {asked:,}. Use 1 to {most:,}.")
     return asked or default
 
 
@@ -42,6 +51,18 @@ def cursor_numbers(cursor: str, count: int) -> list[int]:
     if len(parts) != count or not all(p.isascii() and p.isdecimal() and len(p) < 19 for p in parts):
         raise bad_cursor(cursor)
     return [int(part) for part in parts]
+
+
+def run_cursor(cursor: str) -> int | None:
+    return cursor_numbers(cursor, 1)[0] if cursor else None
+
+
+def job_cursor(cursor: str) -> tuple[str, str]:
+    """The app and the name of the job after which a page starts."""
+    app, _, name = cursor.partition(":")
+    if cursor and (name_problem("app", app) or name_problem("job", name)):
+        raise bad_cursor(cursor)
+    return app, name
 
 
 def bad_cursor(cursor: str) -> Exception:

@@ -1,7 +1,7 @@
 """Finds the job, run or runs that a request names, within what its token can reach."""
 
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import RUN_STATE_UNSPECIFIED, RunState
+from tickwell.values import limits
 from tickwell.values.names import key_problem
 from tickwell.values.text import quoted, storable, suggestion
 from tickwell_scheduler.api.checks import check_name
@@ -9,10 +9,9 @@ from tickwell_scheduler.api.grants import Access, Action
 from tickwell_scheduler.refusal import Refusal, invalid, not_found, refuse_if
 from tickwell_scheduler.store import jobs, search
 from tickwell_scheduler.store.jobs import JobRow
-from tickwell_scheduler.store.search import RunQuery, RunRow
+from tickwell_scheduler.store.places import STATES, RunQuery
+from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
-
-_STATES = set(RunState.values()) - {RUN_STATE_UNSPECIFIED}
 
 
 def unknown_job(tx: Tx, access: Access, app: str, name: str) -> Refusal:
@@ -85,8 +84,10 @@ def run_query(tx: Tx, access: Access, action: Action, given: api.RunFilter) -> R
         check_name("app", given.app)
     if given.key:
         refuse_if("key", key_problem(given.key))
-    if unknown := set(given.states) - _STATES:
+    if unknown := set(given.states) - STATES:
         raise invalid("states", f"{min(unknown)} is not the number of a run's state.")
+    if len(given.ids) > limits.PAGE:
+        raise invalid("ids", f"There are {len(given.ids):,} ids. Send {limits.PAGE:,} at a time.")
     return RunQuery(
         reach=access.reach(action, given.app),
         job_id=find_job(tx, access, action, given.app, given.job).id if given.job else None,
@@ -94,6 +95,11 @@ def run_query(tx: Tx, access: Access, action: Action, given: api.RunFilter) -> R
         key=given.key,
         due_from=given.due_from_at_us,
         due_before=given.due_before_at_us,
+        created_from=given.created_from_at_us,
+        created_before=given.created_before_at_us,
         whole_id=given.whole_id,
+        ids=tuple(given.ids),
+        not_retried=given.not_retried,
+        error_group=given.error_group,
         error_contains=storable(given.error_contains[:1000]),
     )

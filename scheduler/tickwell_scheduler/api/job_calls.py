@@ -8,10 +8,9 @@ from grpc import StatusCode
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.limits import MIB
-from tickwell.values.names import name_problem
 from tickwell_scheduler.api.audit import job_change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import bad_cursor, check_name, page_size
+from tickwell_scheduler.api.checks import app_reach, job_cursor, page_size
 from tickwell_scheduler.api.finding import check_job, find_job
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs import changes, retirement
@@ -33,17 +32,12 @@ async def get_job(call: Call, request: api.GetJobRequest) -> api.GetJobResponse:
 
 
 async def list_jobs(call: Call, request: api.ListJobsRequest) -> api.ListJobsResponse:
-    if request.app:
-        check_name("app", request.app)
-    reach = call.access.reach("view", request.app)
-    limit = page_size("limit", request.limit)
-    app, _, name = request.cursor.partition(":")
-    if request.cursor and (name_problem("app", app) or name_problem("job", name)):
-        raise bad_cursor(request.cursor)
+    reach = app_reach(call.access, request.app)
+    limit, after = page_size("limit", request.limit), job_cursor(request.cursor)
 
     def read(tx: Tx) -> api.ListJobsResponse:
         views, response, size = JobViews(tx, call.access), api.ListJobsResponse(), 0
-        for job in jobs.page(tx, reach, (app, name), limit + 1):
+        for job in jobs.page(tx, reach, after, limit + 1):
             if len(response.jobs) == limit or size > PAGE_BYTES:
                 response.next_cursor = f"{response.jobs[-1].app}:{response.jobs[-1].name}"
                 break

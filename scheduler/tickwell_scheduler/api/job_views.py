@@ -2,24 +2,19 @@
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.api.grants import Access
+from tickwell_scheduler.insight.staff import Staff
 from tickwell_scheduler.jobs.definition import decode, overrides_of
 from tickwell_scheduler.jobs.timing import schedule_of, words_for
-from tickwell_scheduler.leader.crew import Traits
+from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.schedule import ScheduleError
-from tickwell_scheduler.store import jobs, members
 from tickwell_scheduler.store.jobs import PAUSED_BY_APP, JobRow
 from tickwell_scheduler.store.tx import Tx
 
 
 class JobViews:
     def __init__(self, tx: Tx, access: Access) -> None:
-        self._tx, self._access = tx, access
-        kinds = {(row.app, row.generation, row.traits) for row in members.live_executors(tx)}
-        self._executors = [
-            (app, generation, Traits.decode(traits)) for app, generation, traits in kinds
-        ]
-        self._generations = {generation for _, generation, _ in kinds}
-        self._handlers: dict[tuple[str, str], JobRow | None] = {}
+        self._access = access
+        self._staff = Staff(tx)
 
     def view(self, job: JobRow) -> pb.Job:
         definition, problem = decode(job.definition), job.problem
@@ -36,7 +31,7 @@ class JobViews:
             definition=definition,
             paused=bool(job.paused),
             next_tick_at_us=next_tick or 0,
-            offered=self._is_offered(job, definition),
+            offered=self._staff.is_offered(Job.of(job)),
             problem=problem or "",
             created_at_us=job.created_at,
             schedule_words=words_for(definition, schedule),
@@ -45,23 +40,23 @@ class JobViews:
             app_paused=bool(job.paused & PAUSED_BY_APP),
             former_names=job.aliases,
         )
+        if not next_tick:
+            view.no_tick_reason = _why_no_tick(job, view)
         if view.definition.calendar.name:
             view.definition.calendar.ClearField("days")  # They are the named calendar's.
         if not self._access.allows("admin", job.app):
             hide_program(view.definition)
         return view
 
-    def _is_offered(self, job: JobRow, definition: pb.JobDefinition) -> bool:
-        if not definition.HasField("program"):
-            declarer = self._handler(job.app, definition.handler) if definition.handler else job
-            if declarer is None or declarer.generation not in self._generations:
-                return False
-        return any(app == job.app and traits.suit(definition) for app, _, traits in self._executors)
 
-    def _handler(self, app: str, name: str) -> JobRow | None:
-        if (app, name) not in self._handlers:
-            self._handlers[app, name] = jobs.by_name(self._tx, app, [name]).get(name)
-        return self._handlers[app, name]
+def _why_no_tick(job: JobRow, view: pb.Job) -> pb.NoTickReason.ValueType:
+    if not view.definition.HasField("schedule"):
+        return pb.NO_TICK_REASON_NO_SCHEDULE
+    if view.paused:
+        return pb.NO_TICK_REASON_APP_PAUSED if view.app_paused else pb.NO_TICK_REASON_JOB_PAUSED
+    if view.problem:
+        return pb.NO_TICK_REASON_PROBLEM
+    return pb.NO_TICK_REASON_AWAITS_RUN if job.awaited_run_id else pb.NO_TICK_REASON_FINISHED
 
 
 def hide_program(definition: pb.JobDefinition) -> None:

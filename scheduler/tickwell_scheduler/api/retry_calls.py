@@ -9,13 +9,13 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import cursor_numbers
+from tickwell_scheduler.api.checks import run_cursor
 from tickwell_scheduler.api.finding import check_selector, require_run, run_query
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.refusal import Refusal, invalid
 from tickwell_scheduler.runs.context import RunContext, context_of
 from tickwell_scheduler.runs.intake import Answer, Intake
-from tickwell_scheduler.store import history, jobs, search
+from tickwell_scheduler.store import history, jobs, listing, search
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.runs import NewRun
@@ -55,13 +55,13 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
         raise invalid("states", "Only ended runs can be retried. Leave out waiting and running.")
     if request.filter.whole_id:
         raise invalid("whole_id", "Shards are retried through their whole. Retry that run.")
-    (before,) = cursor_numbers(request.cursor, 1) if request.cursor else (None,)
+    before = run_cursor(request.cursor)
     ids = await call.node.ids.reserve(PAGE)
 
     def retry(tx: Tx) -> api.RetryRunsResponse:
         query = run_query(tx, call.access, "submit", request.filter)
-        page = search.page(tx, replace(query, states=states, not_retried=True), before, PAGE)
-        ended = search.lock_ended(tx, [run.id for run in page])
+        page = listing.page(tx, replace(query, states=states, not_retried=True), before, PAGE)
+        ended = search.lock_ended(tx, [run.id for run in page.runs])
         their_jobs = _jobs_of(tx, ended)
         retired = {job.id for job in their_jobs.values() if job.heir_id is not None}
         newest_first = [r for r in reversed(ended) if not (r.retried_as or r.job_id in retired)]
@@ -73,7 +73,7 @@ async def retry_runs(call: Call, request: api.RetryRunsRequest) -> api.RetryRuns
         )
         return api.RetryRunsResponse(
             retried=sum(answer.created for answer in answers),
-            next_cursor=str(page[-1].id) if len(page) == PAGE else "",
+            next_cursor=str(page.before or ""),
         )
 
     return await call.once(request, request.filter.app, api.RetryRunsResponse, retry)

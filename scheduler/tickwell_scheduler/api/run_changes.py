@@ -23,27 +23,30 @@ async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRun
 
     def cancel(tx: Tx) -> api.CancelRunResponse:
         live, otherwise = _lock(tx, call.access, request)
-        how = Cancel.KILLED if request.kill else Cancel.CANCELLED
-        cancellation.cancel(tx, live, how, call.node.clock.now())
         if is_audited(call.access, request):
-            _note(call, tx, [(run, {}, {"cancel": how.name.lower()}) for run in live])
-        # An attempt that was lost may be running yet, on an executor that is merely cut off.
-        tried = [run.id for run in live if run.attempt_id]
-        if any(run.running for run in live) or attempts.lost(tx, tried):
+            how = "killed" if request.kill else "cancelled"
+            _note(call, tx, [(run, {}, {"cancel": how}) for run in live])
+        if cancel_locked(tx, call, live, kill=request.kill):
             return api.CancelRunResponse(effect=api.EFFECT_ALREADY_STARTED)
         return api.CancelRunResponse(effect=api.EFFECT_CANCELLED if live else otherwise)
 
     return await call.once(request, request.run.app, api.CancelRunResponse, cancel)
 
 
+def cancel_locked(tx: Tx, call: Call, live: list[LiveRun], *, kill: bool) -> list[LiveRun]:
+    """Gives those that had started already."""
+    how = Cancel.KILLED if kill else Cancel.CANCELLED
+    cancellation.cancel(tx, live, how, call.node.clock.now())
+    # An attempt that was lost may be running yet, on an executor that is merely cut off.
+    lost = {run_id for run_id, _ in attempts.lost(tx, [run.id for run in live if run.attempt_id])}
+    return [run for run in live if run.running or run.id in lost]
+
+
 async def reschedule_run(
     call: Call, request: api.RescheduleRunRequest
 ) -> api.RescheduleRunResponse:
     check_selector(call.access, "submit", request.run)
-    if request.WhichOneof("due") is None:
-        raise invalid("delay", "Neither delay nor at is given. Say when the run should start.")
-    now = call.node.clock.now()
-    when = max(now, asked_time(request, now))
+    when = new_time(request, call.node.clock.now())
 
     def reschedule(tx: Tx) -> api.RescheduleRunResponse:
         live, otherwise = _lock(tx, call.access, request)
@@ -51,7 +54,7 @@ async def reschedule_run(
             call.changed()
             effect = api.EFFECT_ALREADY_STARTED if live else otherwise
             return api.RescheduleRunResponse(effect=effect)
-        runs.save(tx, [_moved(run := live[-1], when)])
+        runs.save(tx, [moved(run := live[-1], when)])
         if is_audited(call.access, request):
             _note(call, tx, [(run, {"start_at_us": run.ready_at}, {"start_at_us": when})])
         return api.RescheduleRunResponse(effect=api.EFFECT_RESCHEDULED)
@@ -68,11 +71,21 @@ def _note(call: Call, tx: Tx, changes: list[tuple[LiveRun, _Fields, _Fields]]) -
         call.changed(Change(job.app, f"run:{run.id}", same | before, same | after))
 
 
-def _moved(run: LiveRun, when: int) -> LiveRun:
+def new_time(request: api.RescheduleRunRequest | api.RescheduleRunsRequest, now: int) -> int:
+    if request.WhichOneof("due") is None:
+        raise invalid("delay", "Neither delay nor at is given. Say when the run should start.")
+    return max(now, asked_time(request, now))
+
+
+def would_expire(run: LiveRun, when: int) -> bool:
+    return run.expires_after is None and run.expires_at is not None and run.expires_at <= when
+
+
+def moved(run: LiveRun, when: int) -> LiveRun:
     if run.expires_after is not None:
         run = run._replace(expires_at=when + run.expires_after)
-    elif run.expires_at is not None and run.expires_at <= when:
-        expiry = from_us(max(0, run.expires_at)).isoformat(" ", "seconds")
+    elif would_expire(run, when):
+        expiry = from_us(max(0, run.expires_at or 0)).isoformat(" ", "seconds")
         raise invalid(
             "at",
             f"Run {run.id} expires at {expiry}, before the new time. "
@@ -92,7 +105,7 @@ def _lock(
         if request.accept_undeclared and not jobs.ids_by_name(tx, selector.app, [selector.job]):
             return [], api.EFFECT_NOT_FOUND
         job = find_job(tx, access, "submit", selector.app, selector.job)
-        live = runs.lock_key(tx, job.id, selector.key)
+        live = runs.lock_all_keys(tx, job.id, [selector.key])
         exists = bool(live) or search.last_ended_with_key(tx, job.id, selector.key) is not None
     else:
         exists = find_run(tx, access, "submit", selector) is not None

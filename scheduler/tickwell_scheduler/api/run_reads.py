@@ -1,4 +1,4 @@
-"""Get, wait for and list runs, and read their logs."""
+"""Get and wait for runs, and read their logs."""
 
 from itertools import accumulate
 
@@ -7,10 +7,11 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import MINUTE, SECOND
 from tickwell.values.limits import MIB
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import cursor_numbers, page_size
-from tickwell_scheduler.api.finding import require_run, run_query
+from tickwell_scheduler.api.checks import cursor_numbers
+from tickwell_scheduler.api.finding import require_run
 from tickwell_scheduler.api.run_views import ATTEMPTS_SHOWN, attempt_views, run_view
-from tickwell_scheduler.store import attempts, jobs, search
+from tickwell_scheduler.insight.waits import why_waiting
+from tickwell_scheduler.store import attempts
 from tickwell_scheduler.store.search import UNFINISHED
 from tickwell_scheduler.store.tx import Tx
 
@@ -37,25 +38,10 @@ async def _get(call: Call, selector: api.RunSelector) -> pb.Run:
         earlier = attempts.latest(tx, run.id, ATTEMPTS_SHOWN) if run.attempt_id else []
         view = run_view(run, job)
         view.attempts.extend(attempt_views(run, earlier))
+        if run.state == pb.RUN_STATE_WAITING:
+            last_outcome = earlier[-1].outcome if earlier else pb.OUTCOME_UNSPECIFIED
+            view.wait.CopyFrom(why_waiting(tx, run, job, last_outcome, call.node.clock.now()))
         return view
-
-    return await call.node.database.read(read)
-
-
-async def list_runs(call: Call, request: api.ListRunsRequest) -> api.ListRunsResponse:
-    limit = page_size("limit", request.limit)
-    (before,) = cursor_numbers(request.cursor, 1) if request.cursor else (None,)
-
-    def read(tx: Tx) -> api.ListRunsResponse:
-        found = search.page(
-            tx, run_query(tx, call.access, "view", request.filter), before, limit + 1
-        )
-        page = found[:limit]
-        their_jobs = jobs.by_id(tx, {run.job_id for run in page})
-        return api.ListRunsResponse(
-            runs=[run_view(run, their_jobs[run.job_id]) for run in page],
-            next_cursor=str(page[-1].id) if len(found) > limit else "",
-        )
 
     return await call.node.database.read(read)
 

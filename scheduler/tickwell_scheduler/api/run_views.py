@@ -5,6 +5,7 @@ from tickwell.v1.executor_pb2 import AttemptProgress
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.runs.cancellation import Cancel
 from tickwell_scheduler.runs.context import shard_numbers
+from tickwell_scheduler.runs.skip_reasons import reason_for
 from tickwell_scheduler.store.attempts import AttemptRow
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.search import RunRow
@@ -14,6 +15,7 @@ ATTEMPTS_SHOWN = 100
 
 def run_view(run: RunRow, job: JobRow) -> pb.Run:
     shard, shards = shard_numbers(run.context)
+    skipped = run.state == pb.RUN_STATE_SKIPPED
     return pb.Run(
         id=run.id,
         app=job.app,
@@ -40,6 +42,7 @@ def run_view(run: RunRow, job: JobRow) -> pb.Run:
         whole_id=run.whole_id or 0,
         shard=shard,
         shards=shards,
+        skip_reason=reason_for(run.error or "") if skipped else pb.SKIP_REASON_UNSPECIFIED,
         progress=_progress(run) if run.state == pb.RUN_STATE_RUNNING else None,
     )
 

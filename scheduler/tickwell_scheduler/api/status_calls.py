@@ -10,7 +10,7 @@ from tickwell_scheduler.store.tx import Tx
 async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatusResponse:
     def read(tx: Tx) -> api.GetStatusResponse:
         seat = cluster.seat(tx)
-        leader = (seat.address or "") if seat.heartbeat_age < members.NODE_GONE_AFTER else ""
+        leader = members.leader_in(seat)
         status = api.GetStatusResponse(
             cluster=call.node.cluster_name, leader=leader, epoch=seat.epoch
         )
@@ -27,6 +27,7 @@ async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatu
         loads = members.executor_loads(tx)
         for executor in members.live_executors(tx):
             if call.access.allows("view", executor.app):
+                traits = Traits.decode(executor.traits)
                 status.executors.add(
                     name=executor.name,
                     app=executor.app,
@@ -37,7 +38,11 @@ async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatu
                     connected=bool(executor.connected and leader),
                     draining=bool(executor.draining),
                     joined_at_us=executor.joined_at,
-                    labels=Traits.decode(executor.traits).labels,
+                    labels=traits.labels,
+                    drained=bool(executor.drained),
+                    handlers=executor.handlers,
+                    allow_scripts=traits.allow_scripts,
+                    allow_http=bool(traits.allow_http),
                 )
         return status
 

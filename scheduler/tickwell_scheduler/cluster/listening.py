@@ -26,18 +26,41 @@ SERVER_OPTIONS = (
 def listen(server: grpc.aio.Server, settings: NodeSettings) -> str:
     """Binds the port, and gives the address to advertise."""
     host, port = split_address(settings.listen)
-    bound = _try_port(host, port)
+    with _bind(settings.listen, "--listen") as trial:  # gRPC would not say why it cannot bind.
+        bound = ipaddress.ip_address(trial.getsockname()[0])
     if credentials := _server_credentials(settings):
         port = server.add_secure_port(settings.listen, credentials)
     elif bound.is_loopback or settings.plaintext:
         port = server.add_insecure_port(settings.listen)
     else:
-        raise StartupError(
-            f"Listening on {settings.listen} without TLS would send tokens in the clear. "
-            "Give --tls-cert and --tls-key, or --plaintext if the network is trusted."
-        )
+        raise _in_the_clear(settings.listen)
     name = socket.gethostname() if bound.is_unspecified else host
     return settings.advertise or join_address(name, port)
+
+
+def listen_for_metrics(settings: NodeSettings) -> socket.socket:
+    """A scrape carries a token, so it is protected as calls are. `listen` has checked the files."""
+    plain = _bind(settings.metrics, "--metrics")
+    plain.setblocking(False)
+    if settings.tls_cert:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(settings.tls_cert, settings.tls_key)
+        if settings.mutual_tls:
+            context.load_verify_locations(settings.tls_ca)
+            context.verify_mode = ssl.CERT_REQUIRED
+        # The handshake is left to the request's own thread, where a slow client holds up no other.
+        return context.wrap_socket(plain, server_side=True, do_handshake_on_connect=False)
+    if ipaddress.ip_address(plain.getsockname()[0]).is_loopback or settings.plaintext:
+        return plain
+    plain.close()
+    raise _in_the_clear(settings.metrics)
+
+
+def _in_the_clear(address: str) -> StartupError:
+    return StartupError(
+        f"Listening on {address} without TLS would send tokens in the clear. "
+        "Give --tls-cert and --tls-key, or --plaintext if the network is trusted."
+    )
 
 
 def peer_credentials(settings: NodeSettings) -> grpc.ChannelCredentials | None:
@@ -47,17 +70,16 @@ def peer_credentials(settings: NodeSettings) -> grpc.ChannelCredentials | None:
     return grpc.ssl_channel_credentials(*(_read(path) if path else None for path in files))
 
 
-def _try_port(host: str, port: int) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
-    """gRPC would not say why it cannot bind."""
+def _bind(where: str, flag: str) -> socket.socket:
+    host, port = split_address(where)
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address, family=family).close()
+        return socket.create_server(address, family=family)
     except OSError as error:
         reason = (error.strerror or "").partition(" (")[0]
         raise StartupError(
-            f"Cannot listen on {join_address(host, port)}: {reason}. Choose another with --listen."
+            f"Cannot listen on {join_address(host, port)}: {reason}. Choose another with {flag}."
         ) from None
-    return ipaddress.ip_address(address[0])
 
 
 def _server_credentials(settings: NodeSettings) -> grpc.ServerCredentials | None:

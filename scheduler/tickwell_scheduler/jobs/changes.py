@@ -2,6 +2,7 @@
 
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.jobs.timing import next_stop, timing
+from tickwell_scheduler.runs import skip_reasons
 from tickwell_scheduler.schedule import ScheduleError
 from tickwell_scheduler.store import apps, history, ids, jobs
 from tickwell_scheduler.store.jobs import PAUSED_ITSELF, JobRow
@@ -9,9 +10,6 @@ from tickwell_scheduler.store.ticks import REWOUND
 from tickwell_scheduler.store.tx import Tx
 
 Change = tuple[JobRow, JobRow]  # A job as it is, and as it should be.
-
-_WHILE_PAUSED = "The job was paused."
-_BEFORE_CHANGE = "The schedule was changed before these ticks were made."
 
 
 def with_pause(job: JobRow, paused: bool, bit: int = PAUSED_ITSELF) -> JobRow:
@@ -45,7 +43,7 @@ def save(tx: Tx, changes: list[Change], now: int) -> list[JobRow]:
             run_id,
             job.id,
             (job.next_tick_at or now, now),
-            _WHILE_PAUSED if job.paused else _BEFORE_CHANGE,
+            skip_reasons.WHILE_PAUSED if job.paused else skip_reasons.BEFORE_CHANGE,
             now,
         )
         for run_id, job in zip(ids.fresh(tx, len(passed_over)), passed_over, strict=True)

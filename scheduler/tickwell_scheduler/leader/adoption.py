@@ -6,7 +6,6 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job
-from tickwell_scheduler.leader.rules import rules_of
 from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.leader.settlement import settle
 from tickwell_scheduler.leader.verdict import Result
@@ -62,7 +61,7 @@ def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Ado
 
 
 def _is_threaded(crew: Crew, job: JobRow) -> bool:
-    offer = crew.offer(Job(job.id, job.app, job.name, tuple(job.aliases), rules_of(job.definition)))
+    offer = crew.offer(Job.of(job))
     return offer is not None and offer.threaded
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tickwell_scheduler.jobs.timing import schedule_of
 from tickwell_scheduler.leader.rules import Rules, rules_of
 from tickwell_scheduler.schedule import Schedule, stable_offset
+from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
 from tickwell_scheduler.store.tx import Arrival
 
@@ -40,6 +41,11 @@ class Job:
     routed: dict[int, tuple[int, int]] | None = None
     pool: "Pool | None" = None
     _schedule: tuple[Rules, int, Schedule | None] | None = None
+
+    @classmethod
+    def of(cls, row: JobRow) -> "Job":
+        """Enough of a job to ask who offers it."""
+        return cls(row.id, row.app, row.name, tuple(row.aliases), rules_of(row.definition))
 
     @property
     def shard_lane(self) -> int:

@@ -4,6 +4,7 @@ from enum import Enum
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.leader.rules import Rules
+from tickwell_scheduler.runs import skip_reasons
 
 
 class Decision(Enum):
@@ -11,9 +12,9 @@ class Decision(Enum):
 
     RUN = 1
     OVERTAKE = 2
-    BUSY = "An earlier run had not ended."
-    QUEUE_FULL = "The queue of earlier runs was full."
-    UNATTENDED = "No executor offered the job, and an earlier run was waiting for one."
+    BUSY = skip_reasons.BUSY
+    QUEUE_FULL = skip_reasons.QUEUE_FULL
+    UNATTENDED = skip_reasons.UNATTENDED
 
 
 def waiting_that_matter(rules: Rules) -> int:

@@ -1,4 +1,4 @@
-"""Retention: deletes ended runs and receipts once they are old."""
+"""Retention: deletes ended runs, receipts and roll-ups once they are old."""
 
 import asyncio
 import itertools
@@ -11,8 +11,9 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import HOUR, MINUTE, SECOND
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.settings import NodeSettings
-from tickwell_scheduler.store import retention
+from tickwell_scheduler.store import retention, retention_settings, rollups
 from tickwell_scheduler.store.database import Database, DatabaseDown
+from tickwell_scheduler.store.retention_settings import Kept
 from tickwell_scheduler.store.search import UNFINISHED
 
 log = logging.getLogger("tickwell.leader")
@@ -28,38 +29,40 @@ _Purge = Callable[..., int | None]
 
 
 async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
-    shortest = min(settings.retention_us, settings.failed_retention_us) / SECOND
-    interval = min(LONGEST_INTERVAL, max(1.0, shortest / 10))
-    last_pass: int | None = None
+    database, flags = mandate.database, Kept(settings.retention_us, settings.failed_retention_us)
+    await database.write(partial(retention_settings.note_flags, flags=flags))
+    interval = min(LONGEST_INTERVAL, max(1.0, min(flags) / SECOND / 10))
+    last_pass, last_kept = 0, flags
     for number in itertools.count():
         await asyncio.sleep(interval)
         # Deleting cannot be undone, so both clocks must agree that a row is old.
         now = min(mandate.clock.now(), mandate.clock.database_now())
-        # Rows that had to stay, such as those that hold a key, are looked at again only rarely.
-        stretch = now if last_pass is None or number % FULL_PASS_EVERY == 0 else now - last_pass
         try:
-            for purge, before in _purges(settings, now):
+            kept = (await database.read(retention_settings.read)).stored.or_else(flags)
+            # Rows that had to stay, such as those that hold a key, are looked at again only rarely.
+            full_pass = kept != last_kept or number % FULL_PASS_EVERY == 0
+            stretch = now if full_pass else now - last_pass
+            for purge, before in _purges(settings, kept, now):
                 since = max(0, before - stretch - OVERLAP)
-                await _in_batches(
-                    mandate.database, partial(purge, before=before, limit=BATCH), since
-                )
-            last_pass = now
+                await _in_batches(database, partial(purge, before=before, limit=BATCH), since)
+            last_pass, last_kept = now, kept
         except DatabaseDown as error:
             log.warning("Retention will try again. %s", error)
 
 
-def _purges(settings: NodeSettings, now: int) -> Iterator[tuple[_Purge, int]]:
+def _purges(settings: NodeSettings, kept: Kept, now: int) -> Iterator[tuple[_Purge, int]]:
     """Each with the time before which it deletes."""
     yield retention.purge_receipts, now - RECEIPTS_KEPT
     yield retention.purge_audit, now - settings.audit_retention_us
     for expired in (retention.purge_sessions, retention.purge_links, retention.purge_throttles):
         yield expired, now
     # A parent that failed can be retried for as long as it is kept, and its child then runs.
-    yield retention.purge_joins, now - max(settings.retention_us, settings.failed_retention_us)
+    yield retention.purge_joins, now - max(kept)
     for state in _ENDED:
-        failed = state == pb.RUN_STATE_FAILED
-        kept = settings.failed_retention_us if failed else settings.retention_us
-        yield partial(retention.purge_runs, state=state, now=now), now - kept
+        age = kept.failed_us if state == pb.RUN_STATE_FAILED else kept.ended_us
+        yield partial(retention.purge_runs, state=state, now=now), now - age
+    for span, age in rollups.KEPT.items():
+        yield partial(rollups.purge, span=span), now - age - HOUR  # A chart starts on a round time.
 
 
 async def _in_batches(database: Database, purge: _Purge, since: int | None) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.session import Session
+from tickwell_scheduler.runs.context import RunContext
 
 
 class Seat(NamedTuple):
@@ -29,12 +30,9 @@ def choose(job: Job, seats: list[Seat], key: str) -> Seat | None:
         return history.get(seat.session.lane, (0, 0))
 
     match job.rules.route:
-        case pb.ROUTE_FIRST:
-            wanted = seats[:1]
-        case pb.ROUTE_LAST:
-            wanted = seats[-1:]
-        case pb.ROUTE_HASH:
-            wanted = [max(seats, key=lambda seat: _weight(key, seat.session.name))]
+        case pb.ROUTE_FIRST | pb.ROUTE_LAST | pb.ROUTE_HASH:
+            name = settled_on(job.rules.route, [seat.session.name for seat in seats], key)
+            wanted = [seat for seat in free if seat.session.name == name]
         case pb.ROUTE_BUSY_OVER:
             busy = {each.lane for each in job.running.values()}
             wanted = [seat for seat in free if seat.session.lane not in busy]
@@ -50,6 +48,17 @@ def choose(job: Job, seats: list[Seat], key: str) -> Seat | None:
         case _:
             wanted = free
     return next((seat for seat in wanted if seat.is_free()), None)
+
+
+def key_of(job: Job, key: str | None, context: RunContext) -> str:
+    return f"{key or context.key or job.name}\0{context.shard}"
+
+
+def settled_on(route: int, names: list[str], key: str) -> str | None:
+    """The one executor, of some in order, that a route waits for. None if any will do."""
+    if route == pb.ROUTE_HASH:
+        return max(names, key=lambda name: _weight(key, name))
+    return names[0] if route == pb.ROUTE_FIRST else names[-1] if route == pb.ROUTE_LAST else None
 
 
 def with_use(

@@ -87,8 +87,7 @@ class Seating:
                 return seat if seat.is_free() else None
         if not job.rules.route:
             return self._least_loaded(pool)
-        key = run.key or context.key or job.name
-        return routing.choose(job, seats, f"{key}\0{context.shard}")
+        return routing.choose(job, seats, routing.key_of(job, run.key, context))
 
     def _least_loaded(self, pool: Pool) -> Seat | None:
         if (heap := self._by_load.get(pool)) is None:

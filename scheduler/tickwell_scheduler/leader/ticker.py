@@ -12,6 +12,7 @@ from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.overlap import Decision
 from tickwell_scheduler.leader.skips import Skips
 from tickwell_scheduler.leader.tick_plan import plan_for
+from tickwell_scheduler.runs import skip_reasons
 from tickwell_scheduler.runs.cancellation import WHY, Cancel, cancel
 from tickwell_scheduler.schedule import ScheduleError, TickPlan
 from tickwell_scheduler.store import claims, lanes, runs, ticks
@@ -25,7 +26,6 @@ log = logging.getLogger("tickwell.leader")
 BATCH = 1000
 # While an executor is on its way back, what looks to be running may have ended long since.
 WHILE_INCOMPLETE = 200 * MILLISECOND
-_MISSED = "No leader made these ticks in time."
 
 
 class Ticker:
@@ -82,7 +82,7 @@ class Ticker:
     ) -> Standing:
         now, rules = self._now, job.rules
         if plan.missed:
-            self._skips.add(job.id, *plan.missed, _MISSED)
+            self._skips.add(job.id, *plan.missed, skip_reasons.MISSED)
         for first, last, why in plan.days_off:
             self._skips.add(job.id, first, last, why)
         record_id = None if plan.missed or plan.days_off else standing.skip_record_id

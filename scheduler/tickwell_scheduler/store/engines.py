@@ -36,7 +36,7 @@ def open_engine(url: URL, *, size: int, writes: bool = True, patient: bool = Fal
         case "sqlite":
             return _sqlite(url, size=1 if writes else size, writes=writes)
         case "postgresql":
-            return _postgresql(url, size, patient)
+            return _postgresql(url, size, patient, writes)
         case _:
             return _mysql(url, size, patient)
 
@@ -67,10 +67,12 @@ def _sqlite(url: URL, *, size: int, writes: bool) -> AsyncEngine:
     return engine
 
 
-def _postgresql(url: URL, size: int, patient: bool) -> AsyncEngine:
+def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine:
     # The live table swings between empty and huge faster than its statistics follow. Every hot
     # statement has one index that suits it, so the planner is left no other choice.
     session = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+    if not writes:  # The plan that suits one search of history may be hopeless for the next.
+        session["plan_cache_mode"] = "force_custom_plan"
     if not patient:
         session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
         session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
 from tickwell.values.instants import SECOND
+from tickwell_scheduler.store.cluster import Seat
 from tickwell_scheduler.store.engines import ABANDON_AFTER, SESSION_NAME
 from tickwell_scheduler.store.lanes import executor_lane
 from tickwell_scheduler.store.statements import Statement
@@ -55,6 +56,11 @@ def database_clock(tx: Tx) -> int:
     return int(_clock.fetch(tx)[0][0])
 
 
+def leader_in(seat: Seat) -> str:
+    """The address of the node that leads, if its heartbeat is fresh."""
+    return (seat.address or "") if seat.heartbeat_age < NODE_GONE_AFTER else ""
+
+
 def end_stranded_sessions(tx: Tx) -> None:
     """Frees the locks of a node that froze, or was cut off, between preparing a statement and
     running it. PostgreSQL counts such a session as active, so its idle timeout never fires."""
@@ -101,11 +107,6 @@ def register_executor(tx: Tx, new: ExecutorRow) -> ExecutorRow:
 def flag_executor(tx: Tx, executor: ExecutorRow) -> None:
     one = update(executors).where(executors.c.id == executor.id)
     tx.execute(one, connected=executor.connected, draining=executor.draining)
-
-
-def executor_named(tx: Tx, app: str, name: str) -> ExecutorRow | None:
-    named = select(executors).where(executors.c.app == app, executors.c.name == name)
-    return next((ExecutorRow(*row) for row in tx.execute(named).all()), None)
 
 
 def set_drained(tx: Tx, executor_id: int, drained: bool) -> None:

@@ -157,11 +157,11 @@ def lock_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
     return _lock_keys.fetch(tx, job=job_id, keys=keys)
 
 
-def lock_key(tx: Tx, job_id: int, key: str) -> list[LiveRun]:
-    """Every run with the key: at most one, and its successor."""
+def lock_all_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
+    """Every run with the keys: at most one for each, and then their successors."""
     while True:
-        locked = lock_keys(tx, job_id, [key])
-        present = _read_keys.fetch(tx, job=job_id, keys=[key])
+        locked = lock_keys(tx, job_id, keys)
+        present = _read_keys.fetch(tx, job=job_id, keys=keys)
         if {run.id for run in locked} == {run.id for run in present}:
             return sorted(locked, key=lambda run: run.is_successor)
 

@@ -3,14 +3,12 @@
 A run only ever moves from `runs` to `history`. Reading them in that order misses none.
 """
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Table, bindparam, case, func, null, select, text
+from sqlalchemy import Executable, Select, Table, bindparam, case, func, null, select
 
-from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_SUCCEEDED, RUN_STATE_WAITING
-from tickwell_scheduler.store import jobs, lanes, tables
-from tickwell_scheduler.store.statements import Statement
+from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_WAITING
+from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 
@@ -48,19 +46,6 @@ class RunRow(NamedTuple):
     result: str | None
 
 
-@dataclass(frozen=True)
-class RunQuery:
-    reach: jobs.Reach = None
-    job_id: int | None = None
-    states: frozenset[int] = field(default_factory=frozenset)
-    key: str = ""
-    due_from: int = 0
-    due_before: int = 0
-    error_contains: str = ""
-    not_retried: bool = False
-    whole_id: int = 0
-
-
 def _select(table: Table, *, full: bool, **also: Any) -> Select[Any]:
     values: dict[str, Any] = {name: table.c.get(name, null()) for name in RunRow._fields}
     if table is runs:
@@ -85,7 +70,7 @@ def _by_id(table: Table, *, full: bool, lock: bool = False) -> Statement:
     return Statement(lambda sql: rows.where(sql.among(table.c.id, "ids")))
 
 
-_LISTED = {table: _select(table, full=False) for table in (runs, history)}
+LISTED = {table: _select(table, full=False) for table in (runs, history)}
 _BY_ID = {full: [_by_id(table, full=full) for table in (runs, history)] for full in (False, True)}
 _lock_ended = _by_id(history, full=True, lock=True)
 _unfinished = Statement(lambda sql: select(runs.c.id).where(sql.among(runs.c.id, "ids")))
@@ -146,59 +131,6 @@ def result_sizes(tx: Tx, ids: list[int]) -> dict[int, int]:
     return {row.id: row.size or 0 for row in _result_sizes.fetch(tx, ids=ids)}
 
 
-def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> list[RunRow]:
-    """Runs that match, newest first."""
-    found: dict[int, RunRow] = {}
-    for table, place in _places(query):
-        rows = _LISTED[table].where(*place, *_conditions(table, query))
-        if before is not None:
-            rows = rows.where(table.c.id < before)
-        newest = tx.execute(rows.order_by(table.c.id.desc()).limit(limit))
-        found |= {row.id: RunRow(*row) for row in newest}
-    return [found[run_id] for run_id in sorted(found, reverse=True)[:limit]]
-
-
-def _places(query: RunQuery) -> list[tuple[Table, list[Any]]]:
-    """Where the runs may be, each place being one range of an index."""
-    states = query.states
-    places: list[tuple[Table, list[Any]]] = []
-    if not states or RUN_STATE_WAITING in states:
-        if query.job_id is None or query.key or query.whole_id:
-            places.append((runs, [runs.c.executor.is_(None)]))
-        else:
-            places.append((runs, [lanes.lanes_of(query.job_id)]))
-            places.append((runs, [runs.c.lane == lanes.SUCCESSORS]))
-    if not states or RUN_STATE_RUNNING in states:
-        places.append((runs, [runs.c.lane < 0]))
-    if not states:
-        places.append((history, []))
-    for state in states - UNFINISHED:
-        indexed = [] if state == RUN_STATE_SUCCEEDED else [text(tables.UNSUCCESSFUL)]
-        places.append((history, [history.c.state == state, *indexed]))
-    return places
-
-
-def _conditions(table: Table, query: RunQuery) -> list[ColumnElement[bool]]:
-    conditions = [table.c.whole_id == (query.whole_id or None)]
-    if query.job_id is not None:
-        # A key is the narrower of the two, and `+ 0` keeps the planner to its index.
-        conditions.append((table.c.job_id + 0 if query.key else table.c.job_id) == query.job_id)
-    elif query.reach is not None:
-        reached = select(tables.jobs.c.id).where(jobs.within(query.reach))
-        conditions.append(table.c.job_id.in_(reached))
-    if query.key:
-        conditions.append(table.c.key == query.key)
-    if query.due_from:
-        conditions.append(table.c.due_at >= query.due_from)
-    if query.due_before:
-        conditions.append(table.c.due_at < query.due_before)
-    if query.error_contains:
-        conditions.append(table.c.error.icontains(query.error_contains, autoescape=True))
-    if query.not_retried and table is history:
-        conditions.append(history.c.retried_as.is_(None))
-    return conditions
-
-
 def latest_with_key(tx: Tx, job_id: int, key: str) -> int | None:
     """The id of the run that has the key, or its successor's, or else of the last that had it."""
     live = tx.execute(_with_key(runs).order_by(runs.c.is_successor.desc()), job=job_id, key=key)
@@ -215,3 +147,16 @@ def _with_key(table: Table) -> Select[Any]:
 
 
 _last_ended_with_key = _with_key(history).order_by(history.c.id.desc())
+
+
+@Statement
+def _ended_keys(sql: Sql) -> Executable:
+    given = sql.rows(history.c.key)
+    having = (history.c.key == given.c.key, history.c.job_id + 0 == bindparam("job"))
+    any_one = select(history.c.id).where(*having).limit(1).correlate(given).scalar_subquery()
+    return select(given.c.key).where(any_one.is_not(None))
+
+
+def ended_keys(tx: Tx, job_id: int, keys: list[str]) -> set[str]:
+    """Those of the keys that an ended run of the job has."""
+    return {row[0] for row in _ended_keys.fetch(tx, job=job_id, rows=[(key,) for key in keys])}
