@@ -12,19 +12,22 @@ from bench.failover.faults import FAULTS
 from bench.machine import describe_machine
 from bench.profiler import Profiler, find_py_spy
 from bench.results import CACHE, RESULTS, TRIAL_RESULTS, Results
-from bench.scenarios import burst, cron, failover, lateness, submit
+from bench.scenarios import backlog, burst, cron, failover, idle, lateness, soak, submit
 from bench.scenarios.scenario import Options, Scenario
+from bench.systems.apscheduler import APScheduler
+from bench.systems.celery import Celery
 from bench.systems.pgqueuer import PgQueuer, PollingPgQueuer
+from bench.systems.river import River
 from bench.systems.system import System
 from bench.systems.tickwell import Tickwell
 from bench.work import InvalidTrial
 from tests.servers import MissingServer
 from tickwell import TickwellError
 
-SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer]
+SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer, River, Celery, APScheduler]
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (burst, lateness, cron, submit, failover)
+    for module in (burst, lateness, cron, submit, backlog, idle, soak, failover)
     for scenario in module.SCENARIOS
 }
 COUNT = click.IntRange(min=1)
@@ -96,7 +99,7 @@ def main(
     profiler = Profiler(profile, CACHE) if profile else None
     options = Options([Tickwell, *([] if no_peers else chosen)], profiler=profiler, **choices)
     scenarios = _choose(names, options)
-    machine = describe_machine(each.distribution for each in options.systems if each.distribution)
+    machine = describe_machine(options.systems)
     in_full = options.scale == 1 and not options.runs and not profile
     results = Results(json_file or (RESULTS if in_full else TRIAL_RESULTS))
     results.save({})  # A wrong path is better found now than after the first scenario.

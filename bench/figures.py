@@ -1,12 +1,15 @@
 """Figures: how they are drawn from samples, and how they are written."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median
+from time import perf_counter
+from typing import TypeVar
 
 from bench.work import MILLISECOND
 
 Figures = dict[str, float]  # One trial's, by the name of the row.
+_Item = TypeVar("_Item")
 
 
 def percentile(values: Sequence[float], percent: float) -> float:
@@ -20,6 +23,16 @@ def lateness_figures(lateness: Sequence[int]) -> Figures:
         "p99 (ms)": percentile(lateness, 99) / MILLISECOND,
         "max (ms)": max(lateness) / MILLISECOND,
     }
+
+
+def median_milliseconds(call: Callable[[_Item], object], items: Iterable[_Item]) -> float:
+    """Makes the call for each item in turn."""
+    seconds = []
+    for item in items:
+        began = perf_counter()
+        call(item)
+        seconds.append(perf_counter() - began)
+    return median(seconds) * 1000
 
 
 def figure(value: float) -> str:

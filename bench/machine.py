@@ -11,14 +11,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench.databases import SERVERS, TITLES
+from bench.systems.system import System
 from tests.servers import Etcd
 
 LIBRARIES = ("grpcio", "uvloop", "asyncpg", "sqlalchemy")
 
 
-def describe_machine(distributions: Iterable[str]) -> dict[str, str]:
+def describe_machine(systems: Iterable[type[System]]) -> dict[str, str]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    packages = [f"{name} {version(name)}" for name in dict.fromkeys((*distributions, *LIBRARIES))]
+    packages = [f"{name} {version(name)}" for name in LIBRARIES]
+    measured = dict.fromkeys(f"{system.distribution} {system.version()}" for system in systems)
     programs = {TITLES[kind]: server.find() for kind, server in SERVERS.items()}
     programs["etcd"] = Etcd.find()
     servers = [f"{name} {_version_of(path)}" for name, path in programs.items() if path]
@@ -26,6 +28,7 @@ def describe_machine(distributions: Iterable[str]) -> dict[str, str]:
         "Date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "Hardware": f"{_cores()} cores of {_processor()}, {memory:.0f} GiB, shared by everything",
         "System": f"{platform.system()} {platform.release()}, load {os.getloadavg()[0]:.2f}",
+        "Measured": ", ".join(measured),
         "Python": ", ".join([platform.python_version(), *packages]),
         "Servers": ", ".join([*servers, f"SQLite {sqlite3.sqlite_version}"]),
     }

@@ -7,10 +7,11 @@ benchmark can follow it without disturbing the worker, and it outlives a `kill -
 import bisect
 import itertools
 import mmap
+import multiprocessing
 import os
 import struct
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
@@ -28,17 +29,29 @@ class Stamp(NamedTuple):
     started: int
 
 
-def open_stamper() -> Callable[[int], None]:
+def open_stamper(*, across_forks: bool = False) -> Callable[[int], None]:
     """For a worker: a function that notes that a run is starting. Threads may share it."""
     with open(os.environ[FILE_VARIABLE], "r+b") as file:
         memory = mmap.mmap(file.fileno(), 0)
-    offsets = itertools.count(0, _RECORD.size)
+    offsets = _shared_offsets() if across_forks else itertools.count(0, _RECORD.size)
     write = _RECORD.pack_into
 
     def stamp(number: int) -> None:
         write(memory, next(offsets), number, time_ns() // 1000)
 
     return stamp
+
+
+def _shared_offsets() -> Iterator[int]:
+    """At the price of a lock, which is small beside a pool's handing a run to its process."""
+    shared = multiprocessing.Value("q", 0)
+
+    def advance() -> int:
+        with shared.get_lock():
+            shared.value += _RECORD.size
+            return int(shared.value) - _RECORD.size
+
+    return iter(advance, None)
 
 
 class StampFile:

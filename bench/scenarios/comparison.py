@@ -1,6 +1,7 @@
 """The usual kind of scenario: the same trial for each system in turn, each on a fresh database."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from bench.workbench import open_workbench
 from tests.servers import MissingServer
 
 SLACKS = (1, 2, 5, 15)
+LONG_TRIAL_SECONDS = 40  # A peer's trial that takes longer is not repeated.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Comparison:
             for system, kind in list(kinds.items()):
                 tuning = self._tuning_of(system)
                 key = (self.trial, system, kind, tuning, counts[system], turn)
+                began = time.monotonic()
                 if key not in options.measured or options.profiler:
                     try:
                         options.measured[key] = self._try(
@@ -65,6 +68,10 @@ class Comparison:
                         continue
                     show_progress(f"{self.name}, {system.name}", options.measured[key])
                 table.add_trial(system.name, options.measured[key])
+                is_long = time.monotonic() - began > LONG_TRIAL_SECONDS
+                if is_long and system not in self.own and turn + 1 < repeat:
+                    notes.append(f"{system.name} takes long, and had {turn + 1} of the trials.")
+                    del kinds[system]
         return table
 
     def _peers(self, options: Options) -> tuple[list[type[System]], list[str]]:

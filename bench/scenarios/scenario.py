@@ -55,10 +55,7 @@ class Stage:
     options: Options
     size: int
     repeat: int
-
-    @property
-    def database_kind(self) -> str:
-        return self.options.database or DEFAULT_DATABASE
+    database_kind: str
 
     @asynccontextmanager
     async def tickwell(self, kind: type[Tickwell] = Tickwell) -> AsyncIterator[Tickwell]:
@@ -79,12 +76,13 @@ class Solo:
     trials: Callable[[Stage], AsyncIterator[tuple[str, Figures]]]
     targets: Sequence[Target] = ()
     columns: Sequence[str] = (Tickwell.name,)
+    database: str | None = None  # If it works on one kind only.
 
     def measure(self, databases: Databases, options: Options) -> Table:
-        stage = Stage(
-            databases, options, options.sized(self.size), options.repeat or DEFAULT_REPEAT
-        )
-        title = f"{self.name}: {self.work.format(stage.size)}; {TITLES[stage.database_kind]}"
+        kind = self.database or options.database or DEFAULT_DATABASE
+        repeat = options.repeat or DEFAULT_REPEAT
+        stage = Stage(databases, options, options.sized(self.size), repeat, kind)
+        title = f"{self.name}: {self.work.format(stage.size)}; {TITLES[kind]}"
         table = Table(title, list(self.columns), targets=self.targets)
 
         async def fill() -> None:

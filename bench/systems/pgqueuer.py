@@ -36,8 +36,7 @@ class PgQueuer(SqlSystem):
     name = "PgQueuer"
     distribution = "pgqueuer"
     database_kind = "postgresql"
-    most_runs: ClassVar = {Tuning.DEFAULTS: 10_000}
-    submissions_a_second = 35_000
+    submissions_a_second = 30_000
     unfinished_rows = "pgqueuer"
     succeeded_rows = "pgqueuer_log WHERE status = 'successful'"
     tuned_flags: ClassVar[tuple[str, ...]] = ("--tuned",)
@@ -64,6 +63,12 @@ class PgQueuer(SqlSystem):
     async def submit(self, run: Run) -> None:
         delay = timedelta(microseconds=run.due - now())
         await self._queries.enqueue(ENTRYPOINT, msgspec.json.encode(run.arguments), 0, delay)
+
+    async def after_loading(self) -> None:
+        # Until the table has statistics, each dequeue reads and sorts every run that is due.
+        # Autovacuum gathers them within a minute, so without this the rate is a matter of luck.
+        if self.tuning is not Tuning.DEFAULTS:
+            await self.execute("ANALYZE pgqueuer")
 
     async def _enqueue_bulk(self, runs: Sequence[Run]) -> None:
         async with self._bulk_turns, self._pool.acquire() as connection, connection.transaction():

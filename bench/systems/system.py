@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
+from importlib import metadata
 from typing import ClassVar
 
 from bench.cpu import metering
@@ -44,7 +45,7 @@ class System(ABC):
     """One trial's worth of a scheduler, whose handlers do nothing but stamp their start."""
 
     name: ClassVar[str]
-    distribution: ClassVar[str | None] = None  # Whose version the header shows.
+    distribution: ClassVar[str]  # Whose version the header shows.
     database_kind: ClassVar[str | None] = None  # None: whichever was asked for.
     tunings: ClassVar[frozenset[Tuning]] = frozenset(Tuning)  # It sits out the other scenarios.
     most_runs: ClassVar[Mapping[Tuning, int]] = {}  # For one that would take too long over more.
@@ -64,6 +65,10 @@ class System(ABC):
         self.conditions = conditions or Conditions()
         self.stamp_files: list[StampFile] = []
         self.programs: dict[str, list[Program]] = {}  # By role.
+
+    @classmethod
+    def version(cls) -> str:
+        return metadata.version(cls.distribution)
 
     @classmethod
     def check_installed(cls) -> None:
