@@ -1,5 +1,6 @@
 """The benchmark's command line, and its lists of systems and scenarios."""
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -94,6 +95,7 @@ def main(
     """
     if profile and not find_py_spy():
         raise click.UsageError("--profile needs py-spy. Install it: .venv/bin/pip install py-spy")
+    os.environ["REAL_STARTS"] = "1"  # The tests' quick starts would flatter times and memory.
     CACHE.mkdir(exist_ok=True)
     chosen = [peer for peer in SYSTEMS[1:] if not peers or _family(peer) in peers]
     profiler = Profiler(profile, CACHE) if profile else None
