@@ -17,9 +17,11 @@ class TcpProxy:
     """Forwards `address` to `target`: a port on 127.0.0.1, or a `host:port` or URL naming one.
 
     It runs in a thread of its own, and each fault is in force when its method returns.
+    Bytes take `delay` seconds longer in each direction.
     """
 
-    def __init__(self, target: int | str) -> None:
+    def __init__(self, target: int | str, *, delay: float = 0) -> None:
+        self._delay = delay
         self.target_port = target if isinstance(target, int) else _port_of(target)
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
@@ -125,8 +127,13 @@ class TcpProxy:
     async def _pump(self, reader, writer):
         while data := await reader.read(65_536):
             await self._passing.wait()
-            writer.write(data)
+            if self._delay:  # Reading goes on meanwhile, as a long wire is no narrower.
+                self._loop.call_later(self._delay, writer.write, data)
+            else:
+                writer.write(data)
             await writer.drain()
+        if self._delay:
+            await asyncio.sleep(self._delay)
         await self._passing.wait()
         writer.write_eof()
 
