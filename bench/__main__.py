@@ -13,7 +13,7 @@ from bench.failover.faults import FAULTS
 from bench.machine import describe_machine
 from bench.profiler import Profiler, find_py_spy
 from bench.results import CACHE, RESULTS, TRIAL_RESULTS, Results
-from bench.scenarios import backlog, burst, cron, failover, idle, lateness, soak, submit
+from bench.scenarios import backlog, burst, cron, failover, idle, lateness, soak, submit, wide
 from bench.scenarios.scenario import Options, Scenario
 from bench.systems.apscheduler import APScheduler
 from bench.systems.celery import Celery
@@ -28,8 +28,17 @@ from tickwell import TickwellError
 SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer, River, Celery, APScheduler]
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (burst, lateness, cron, submit, backlog, idle, soak, failover)
+    for module in (burst, lateness, cron, submit, backlog, idle, soak, failover, wide)
     for scenario in module.SCENARIOS
+}
+GROUPS = {
+    "targets": [
+        each.name
+        for module in (burst, lateness, cron, submit, backlog, idle)
+        for each in module.SCENARIOS
+    ],
+    "wide": [each.name for each in wide.SCENARIOS],
+    "all": list(SCENARIOS),
 }
 COUNT = click.IntRange(min=1)
 
@@ -38,8 +47,12 @@ def _family(system: type[System]) -> str:
     return system.name.partition(",")[0]
 
 
-@click.command(epilog="\b\nScenarios:\n  " + "\n  ".join(SCENARIOS))
-@click.argument("names", metavar="[SCENARIO]...", nargs=-1, type=click.Choice(list(SCENARIOS)))
+@click.command(
+    epilog=f"Groups: {', '.join(GROUPS)}.\n\n\b\nScenarios:\n  " + "\n  ".join(SCENARIOS)
+)
+@click.argument(
+    "names", metavar="[SCENARIO]...", nargs=-1, type=click.Choice([*GROUPS, *SCENARIOS])
+)
 @click.option("--repeat", type=COUNT, metavar="N", help="Trials of each: 3, or 10 of a fault.")
 @click.option(
     "--database",
@@ -88,7 +101,7 @@ def main(
     json_file: Path | None,
     **choices: Any,
 ) -> None:
-    """Measure Tickwell and its peers, on throwaway servers. With no SCENARIO, run them all.
+    """Measure Tickwell and its peers, on throwaway servers. By default, the group `targets`.
 
     A cell is the median of the trials, with the least and the greatest. A ratio is the first
     column's median over the other's. A scenario fails if a run is lost, repeated or started early.
@@ -130,13 +143,13 @@ def main(
 
 
 def _choose(names: tuple[str, ...], options: Options) -> list[Scenario]:
-    if options.faults and not names:
-        names = ("failover",)
+    names = names or ("failover" if options.faults else "targets",)
+    chosen = dict.fromkeys(each for name in names for each in GROUPS.get(name, [name]))
     if options.database == "sqlite":
         if "failover" in names:
             raise click.UsageError("A cluster cannot share SQLite. Give failover another database.")
-        names = names or tuple(name for name in SCENARIOS if name != "failover")
-    return [SCENARIOS[name] for name in dict.fromkeys(names or SCENARIOS)]
+        chosen.pop("failover", None)
+    return [SCENARIOS[name] for name in chosen]
 
 
 if __name__ == "__main__":

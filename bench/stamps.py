@@ -5,13 +5,13 @@ benchmark can follow it without disturbing the worker, and it outlives a `kill -
 """
 
 import bisect
+import fcntl
 import itertools
 import mmap
-import multiprocessing
 import os
 import struct
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
@@ -29,29 +29,27 @@ class Stamp(NamedTuple):
     started: int
 
 
-def open_stamper(*, across_forks: bool = False) -> Callable[[int], None]:
-    """For a worker: a function that notes that a run is starting. Threads may share it."""
-    with open(os.environ[FILE_VARIABLE], "r+b") as file:
-        memory = mmap.mmap(file.fileno(), 0)
-    offsets = _shared_offsets() if across_forks else itertools.count(0, _RECORD.size)
+def open_stamper(*, among_processes: bool = False) -> Callable[[int], None]:
+    """For a worker: a function that notes that a run is starting. Threads may share it.
+
+    For processes to share the file takes a lock, which is little beside handing them a run.
+    """
+    descriptor = os.open(os.environ[FILE_VARIABLE], os.O_RDWR)
+    memory = mmap.mmap(descriptor, 0)
+    offsets = itertools.count(0, _RECORD.size)
     write = _RECORD.pack_into
 
     def stamp(number: int) -> None:
         write(memory, next(offsets), number, time_ns() // 1000)
 
-    return stamp
+    def stamp_under_lock(number: int) -> None:
+        started = time_ns() // 1000
+        fcntl.lockf(descriptor, fcntl.LOCK_EX)
+        blank = next(offset for offset in offsets if not any(_RECORD.unpack_from(memory, offset)))
+        write(memory, blank, number, started)
+        fcntl.lockf(descriptor, fcntl.LOCK_UN)
 
-
-def _shared_offsets() -> Iterator[int]:
-    """At the price of a lock, which is small beside a pool's handing a run to its process."""
-    shared = multiprocessing.Value("q", 0)
-
-    def advance() -> int:
-        with shared.get_lock():
-            shared.value += _RECORD.size
-            return int(shared.value) - _RECORD.size
-
-    return iter(advance, None)
+    return stamp_under_lock if among_processes else stamp
 
 
 class StampFile:

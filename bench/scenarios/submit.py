@@ -33,7 +33,7 @@ async def submit(system: System, count: int) -> Figures:
     with system.metered() as concurrent_cpu:
         concurrent_rate = await _rate_from_tasks(system, fifth)
     with system.metered() as lone_cpu:
-        waits = [await milliseconds_alone(system, run) for run in fiftieth]
+        waits = [await _milliseconds_alone(system, run) for run in fiftieth]
 
     submitted = 2 + count + len(fifth) + len(fiftieth)
     if (stored := await system.count_unfinished()) != submitted:
@@ -50,18 +50,22 @@ async def submit(system: System, count: int) -> Figures:
 
 
 async def _rate_from_tasks(system: System, runs: Sequence[Run]) -> float:
+    began = perf_counter()
+    await submit_from_tasks(system, runs)
+    return len(runs) / (perf_counter() - began)
+
+
+async def submit_from_tasks(system: System, runs: Sequence[Run]) -> None:
     remaining = iter(runs)
 
     async def keep_submitting() -> None:
         for run in remaining:
             await system.submit(run)
 
-    began = perf_counter()
     await asyncio.gather(*(keep_submitting() for _ in range(TASKS)))
-    return len(runs) / (perf_counter() - began)
 
 
-async def milliseconds_alone(system: System, run: Run) -> float:
+async def _milliseconds_alone(system: System, run: Run) -> float:
     began = perf_counter()
     await system.submit_alone(run)
     return (perf_counter() - began) * 1000

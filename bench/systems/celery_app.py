@@ -10,7 +10,7 @@ from kombu.asynchronous import Hub  # type: ignore[import-untyped]
 from bench.stamps import open_stamper
 
 app = Celery(broker=os.environ["DATABASE_URL"])
-stamp = open_stamper(across_forks=True)
+stamp = open_stamper(among_processes=True)
 
 
 def handle(number: int, padding: str) -> None:

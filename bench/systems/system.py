@@ -158,7 +158,7 @@ class System(ABC):
 
     async def wait_until_recorded(self, runs: Sequence[Run]) -> int:
         """When the last result was committed. The store is left alone until all have started."""
-        await self.wait_until_started(len(runs), runs[-1].due)
+        await self.wait_until_started(len(runs), runs[-1].due if runs else 0)
         looked = began = now()  # A query sees the store as it was when the query began.
         while await self.has_unfinished():
             if looked - began > PATIENCE:

@@ -48,10 +48,14 @@ class Tickwell(SqlSystem):
 
     def start_executors(self) -> None:
         variables = {"TICKWELL_TOKEN": self.token, **self.new_stamp_file().variables}
+        variables |= self.executor_variables()
         flags = [] if self.tuning is Tuning.DEFAULTS else [f"--slots={SLOTS}"]
         flags += [f"--threads={THREADS}"] if self.tuning is Tuning.THREADS else []
         executor = self.workbench.processes.executor(self.node, self.target, *flags, env=variables)
         self.programs["executor"] = [executor]
+
+    def executor_variables(self) -> dict[str, str]:
+        return {}
 
     def wait_for_executors(self, count: int, seconds: float) -> None:
         def are_connected() -> bool:
