@@ -19,6 +19,7 @@ from tickwell.v1.peer_pb2_grpc import add_PeerServiceServicer_to_server
 from tickwell.values.names import name_problem
 from tickwell_scheduler.accounts import links
 from tickwell_scheduler.accounts.passwords import Passwords
+from tickwell_scheduler.alerts.post import Post
 from tickwell_scheduler.api.authentication import Authenticator, set_first_token
 from tickwell_scheduler.api.executor_stream import ExecutorStream
 from tickwell_scheduler.api.health import Health
@@ -127,10 +128,11 @@ class Node:
         self.tally = Tally(database, self.clock)
         self.survey = Survey(database, self.clock)
         self.presence = Presence(database, self.clock, address)
+        self.post = Post()
         self._secret = identity.secret
         self._link = LeaderLink(self.clock, identity.secret, peer_credentials(settings))
         self.candidacy = Candidacy(
-            settings, identity.name, database, self.clock, self.presence, self._link
+            settings, identity.name, database, self.clock, self.presence, self._link, self.post
         )
         database.on_commit = self._on_commit
 

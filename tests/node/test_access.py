@@ -11,8 +11,12 @@ from sqlalchemy import select
 from tests.harness import Api
 from tests.node.puppet import Puppet
 from tests.node.shop import HOUR, in_sql, refused
+from tests.servers import free_port
 from tests.waiting import wait_until
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1.alerts_pb2 import ALERT_KIND_FAILING
+from tickwell.values.instants import now_us
+from tickwell_scheduler.store import alerts, jobs
 from tickwell_scheduler.store.tables import metadata
 
 METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
@@ -22,7 +26,8 @@ VIEW |= {"ListAuditEntries", "ListJobVersions", "ListCalendars"}
 SUBMIT = VIEW | {"Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns", "TriggerJob"}
 SEARCHES = {"SearchJobs", "GetComingLoad"}
 WHOLE_APP = {"GetSeries", "ListHandlers"}
-ANYONE |= {"GetRetention"}
+ANYONE |= {"GetRetention", "ListAlertChannels"}
+VIEW |= {"ListAlerts", "ListAlertRules"}
 VIEW |= (
     ANYONE | SEARCHES | WHOLE_APP | {"CountRuns", "ListErrorGroups", "GetJobSummary", "GetJobGraph"}
 )
@@ -32,7 +37,16 @@ OPERATE = set(METHODS) - {"UpdateRetention", "CreateToken", "ListTokens", "Revok
 WITHOUT_TOKEN = {"SignIn", "GetLink", "RedeemLink"}
 FOR_PEOPLE = WITHOUT_TOKEN | {"SignOut", "ChangePassword"}
 MEMBERS = {"CreateUser", "GetUser", "ListUsers", "UpdateUser", "CreateLink", "DeleteUser"}
-OPERATE -= FOR_PEOPLE | MEMBERS
+CHANNELS = {"PutAlertChannel", "TestAlertChannel", "DeleteAlertChannel"}
+OPERATE -= FOR_PEOPLE | MEMBERS | CHANNELS
+
+
+def closed_alert(shop):
+    """Its id is far from any that the leader gives."""
+    job_id = in_sql(shop.node.db, lambda tx: jobs.ids_by_name(tx, shop.app, ["job"]))["job"]
+    alert = alerts.AlertRow(ALERT_KIND_FAILING, shop.app, job_id, id=-job_id, closed_at=now_us())
+    in_sql(shop.node.db, lambda tx: alerts.save(tx, [alert]))
+    return alert.id
 
 
 def requests(shop, run):
@@ -62,8 +76,12 @@ def requests(shop, run):
         **{name: {"name": shop.app} for name in MEMBERS},
         "ListUsers": {"app": shop.app},
         "ListAuditEntries": {"app": shop.app},
+        "DismissAlert": {"id": closed_alert(shop)},
+        "PutAlertRules": {"rules": [job]},
+        "PutAlertChannel": {"name": shop.app, "url": f"json://127.0.0.1:{free_port()}"},
+        **{name: {"name": shop.app} for name in ("TestAlertChannel", "DeleteAlertChannel")},
     }
-    for name in sorted(METHODS, key=lambda name: name == "DeleteUser"):
+    for name in sorted(METHODS, key=lambda name: name in ("DeleteUser", "DeleteAlertChannel")):
         if name in FOR_PEOPLE:
             continue
         fields = METHODS[name].input_type.fields_by_name

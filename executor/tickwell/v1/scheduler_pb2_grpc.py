@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from tickwell.v1 import accounts_pb2 as tickwell_dot_v1_dot_accounts__pb2
+from tickwell.v1 import alerts_pb2 as tickwell_dot_v1_dot_alerts__pb2
 from tickwell.v1 import insight_pb2 as tickwell_dot_v1_dot_insight__pb2
 from tickwell.v1 import scheduler_pb2 as tickwell_dot_v1_dot_scheduler__pb2
 
@@ -220,6 +221,46 @@ class SchedulerServiceStub(object):
                 '/tickwell.v1.SchedulerService/DeleteCalendar',
                 request_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.SerializeToString,
                 response_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.FromString,
+                _registered_method=True)
+        self.ListAlerts = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListAlerts',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertsResponse.FromString,
+                _registered_method=True)
+        self.DismissAlert = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DismissAlert',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.DismissAlertRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.DismissAlertResponse.FromString,
+                _registered_method=True)
+        self.PutAlertRules = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/PutAlertRules',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesResponse.FromString,
+                _registered_method=True)
+        self.ListAlertRules = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListAlertRules',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesResponse.FromString,
+                _registered_method=True)
+        self.PutAlertChannel = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/PutAlertChannel',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelResponse.FromString,
+                _registered_method=True)
+        self.ListAlertChannels = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/ListAlertChannels',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsResponse.FromString,
+                _registered_method=True)
+        self.DeleteAlertChannel = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/DeleteAlertChannel',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelResponse.FromString,
+                _registered_method=True)
+        self.TestAlertChannel = channel.unary_unary(
+                '/tickwell.v1.SchedulerService/TestAlertChannel',
+                request_serializer=tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelRequest.SerializeToString,
+                response_deserializer=tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelResponse.FromString,
                 _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/tickwell.v1.SchedulerService/GetStatus',
@@ -585,6 +626,59 @@ class SchedulerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListAlerts(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DismissAlert(self, request, context):
+        """Closes a FAILING alert. The job's next failure opens another. Needs APP:operate.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutAlertRules(self, request, context):
+        """Needs APP:operate, or admin for the cluster's rule. Rules take effect within seconds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAlertRules(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutAlertChannel(self, request, context):
+        """Makes or changes a channel. This, deleting one and testing one need admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAlertChannels(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteAlertChannel(self, request, context):
+        """Messages that wait for the channel are deleted with it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestAlertChannel(self, request, context):
+        """Sends a message now, and answers when it has gone or failed, which may take 45 seconds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetStatus(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -904,6 +998,46 @@ def add_SchedulerServiceServicer_to_server(servicer, server):
                     servicer.DeleteCalendar,
                     request_deserializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.FromString,
                     response_serializer=tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.SerializeToString,
+            ),
+            'ListAlerts': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAlerts,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertsResponse.SerializeToString,
+            ),
+            'DismissAlert': grpc.unary_unary_rpc_method_handler(
+                    servicer.DismissAlert,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.DismissAlertRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.DismissAlertResponse.SerializeToString,
+            ),
+            'PutAlertRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutAlertRules,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesResponse.SerializeToString,
+            ),
+            'ListAlertRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAlertRules,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesResponse.SerializeToString,
+            ),
+            'PutAlertChannel': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutAlertChannel,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelResponse.SerializeToString,
+            ),
+            'ListAlertChannels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAlertChannels,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsResponse.SerializeToString,
+            ),
+            'DeleteAlertChannel': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAlertChannel,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelResponse.SerializeToString,
+            ),
+            'TestAlertChannel': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestAlertChannel,
+                    request_deserializer=tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelRequest.FromString,
+                    response_serializer=tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelResponse.SerializeToString,
             ),
             'GetStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.GetStatus,
@@ -1910,6 +2044,222 @@ class SchedulerService(object):
             '/tickwell.v1.SchedulerService/DeleteCalendar',
             tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarRequest.SerializeToString,
             tickwell_dot_v1_dot_scheduler__pb2.DeleteCalendarResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAlerts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListAlerts',
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertsRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DismissAlert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DismissAlert',
+            tickwell_dot_v1_dot_alerts__pb2.DismissAlertRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.DismissAlertResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutAlertRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/PutAlertRules',
+            tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.PutAlertRulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAlertRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListAlertRules',
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertRulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutAlertChannel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/PutAlertChannel',
+            tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.PutAlertChannelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAlertChannels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/ListAlertChannels',
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.ListAlertChannelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAlertChannel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/DeleteAlertChannel',
+            tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.DeleteAlertChannelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestAlertChannel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tickwell.v1.SchedulerService/TestAlertChannel',
+            tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelRequest.SerializeToString,
+            tickwell_dot_v1_dot_alerts__pb2.TestAlertChannelResponse.FromString,
             options,
             channel_credentials,
             insecure,

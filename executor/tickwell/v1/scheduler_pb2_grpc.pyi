@@ -6,6 +6,7 @@ The client API. Every node serves all of it, whether or not it leads."""
 from collections import abc as _abc
 from grpc import aio as _aio
 from tickwell.v1 import accounts_pb2 as _accounts_pb2
+from tickwell.v1 import alerts_pb2 as _alerts_pb2
 from tickwell.v1 import insight_pb2 as _insight_pb2
 from tickwell.v1 import scheduler_pb2 as _scheduler_pb2
 import abc as _abc_1
@@ -120,6 +121,19 @@ class SchedulerServiceStub:
     ListCalendars: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.ListCalendarsRequest, _scheduler_pb2.ListCalendarsResponse]
     DeleteCalendar: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]
     """Refused while a job names it."""
+    ListAlerts: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertsRequest, _alerts_pb2.ListAlertsResponse]
+    DismissAlert: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.DismissAlertRequest, _alerts_pb2.DismissAlertResponse]
+    """Closes a FAILING alert. The job's next failure opens another. Needs APP:operate."""
+    PutAlertRules: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.PutAlertRulesRequest, _alerts_pb2.PutAlertRulesResponse]
+    """Needs APP:operate, or admin for the cluster's rule. Rules take effect within seconds."""
+    ListAlertRules: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertRulesRequest, _alerts_pb2.ListAlertRulesResponse]
+    PutAlertChannel: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.PutAlertChannelRequest, _alerts_pb2.PutAlertChannelResponse]
+    """Makes or changes a channel. This, deleting one and testing one need admin."""
+    ListAlertChannels: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertChannelsRequest, _alerts_pb2.ListAlertChannelsResponse]
+    DeleteAlertChannel: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.DeleteAlertChannelRequest, _alerts_pb2.DeleteAlertChannelResponse]
+    """Messages that wait for the channel are deleted with it."""
+    TestAlertChannel: _grpc.UnaryUnaryMultiCallable[_alerts_pb2.TestAlertChannelRequest, _alerts_pb2.TestAlertChannelResponse]
+    """Sends a message now, and answers when it has gone or failed, which may take 45 seconds."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]
     GetSeries: _grpc.UnaryUnaryMultiCallable[_insight_pb2.GetSeriesRequest, _insight_pb2.GetSeriesResponse]
     """Counts what has ended, and how late it started, over a range of time. It outlasts retention."""
@@ -256,6 +270,19 @@ class SchedulerServiceAsyncStub(SchedulerServiceStub):
     ListCalendars: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.ListCalendarsRequest, _scheduler_pb2.ListCalendarsResponse]  # type: ignore[assignment]
     DeleteCalendar: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.DeleteCalendarRequest, _scheduler_pb2.DeleteCalendarResponse]  # type: ignore[assignment]
     """Refused while a job names it."""
+    ListAlerts: _aio.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertsRequest, _alerts_pb2.ListAlertsResponse]  # type: ignore[assignment]
+    DismissAlert: _aio.UnaryUnaryMultiCallable[_alerts_pb2.DismissAlertRequest, _alerts_pb2.DismissAlertResponse]  # type: ignore[assignment]
+    """Closes a FAILING alert. The job's next failure opens another. Needs APP:operate."""
+    PutAlertRules: _aio.UnaryUnaryMultiCallable[_alerts_pb2.PutAlertRulesRequest, _alerts_pb2.PutAlertRulesResponse]  # type: ignore[assignment]
+    """Needs APP:operate, or admin for the cluster's rule. Rules take effect within seconds."""
+    ListAlertRules: _aio.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertRulesRequest, _alerts_pb2.ListAlertRulesResponse]  # type: ignore[assignment]
+    PutAlertChannel: _aio.UnaryUnaryMultiCallable[_alerts_pb2.PutAlertChannelRequest, _alerts_pb2.PutAlertChannelResponse]  # type: ignore[assignment]
+    """Makes or changes a channel. This, deleting one and testing one need admin."""
+    ListAlertChannels: _aio.UnaryUnaryMultiCallable[_alerts_pb2.ListAlertChannelsRequest, _alerts_pb2.ListAlertChannelsResponse]  # type: ignore[assignment]
+    DeleteAlertChannel: _aio.UnaryUnaryMultiCallable[_alerts_pb2.DeleteAlertChannelRequest, _alerts_pb2.DeleteAlertChannelResponse]  # type: ignore[assignment]
+    """Messages that wait for the channel are deleted with it."""
+    TestAlertChannel: _aio.UnaryUnaryMultiCallable[_alerts_pb2.TestAlertChannelRequest, _alerts_pb2.TestAlertChannelResponse]  # type: ignore[assignment]
+    """Sends a message now, and answers when it has gone or failed, which may take 45 seconds."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_scheduler_pb2.GetStatusRequest, _scheduler_pb2.GetStatusResponse]  # type: ignore[assignment]
     GetSeries: _aio.UnaryUnaryMultiCallable[_insight_pb2.GetSeriesRequest, _insight_pb2.GetSeriesResponse]  # type: ignore[assignment]
     """Counts what has ended, and how late it started, over a range of time. It outlasts retention."""
@@ -581,6 +608,67 @@ class SchedulerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scheduler_pb2.DeleteCalendarResponse, _abc.Awaitable[_scheduler_pb2.DeleteCalendarResponse]]:
         """Refused while a job names it."""
+
+    @_abc_1.abstractmethod
+    def ListAlerts(
+        self,
+        request: _alerts_pb2.ListAlertsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.ListAlertsResponse, _abc.Awaitable[_alerts_pb2.ListAlertsResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def DismissAlert(
+        self,
+        request: _alerts_pb2.DismissAlertRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.DismissAlertResponse, _abc.Awaitable[_alerts_pb2.DismissAlertResponse]]:
+        """Closes a FAILING alert. The job's next failure opens another. Needs APP:operate."""
+
+    @_abc_1.abstractmethod
+    def PutAlertRules(
+        self,
+        request: _alerts_pb2.PutAlertRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.PutAlertRulesResponse, _abc.Awaitable[_alerts_pb2.PutAlertRulesResponse]]:
+        """Needs APP:operate, or admin for the cluster's rule. Rules take effect within seconds."""
+
+    @_abc_1.abstractmethod
+    def ListAlertRules(
+        self,
+        request: _alerts_pb2.ListAlertRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.ListAlertRulesResponse, _abc.Awaitable[_alerts_pb2.ListAlertRulesResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def PutAlertChannel(
+        self,
+        request: _alerts_pb2.PutAlertChannelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.PutAlertChannelResponse, _abc.Awaitable[_alerts_pb2.PutAlertChannelResponse]]:
+        """Makes or changes a channel. This, deleting one and testing one need admin."""
+
+    @_abc_1.abstractmethod
+    def ListAlertChannels(
+        self,
+        request: _alerts_pb2.ListAlertChannelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.ListAlertChannelsResponse, _abc.Awaitable[_alerts_pb2.ListAlertChannelsResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def DeleteAlertChannel(
+        self,
+        request: _alerts_pb2.DeleteAlertChannelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.DeleteAlertChannelResponse, _abc.Awaitable[_alerts_pb2.DeleteAlertChannelResponse]]:
+        """Messages that wait for the channel are deleted with it."""
+
+    @_abc_1.abstractmethod
+    def TestAlertChannel(
+        self,
+        request: _alerts_pb2.TestAlertChannelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_alerts_pb2.TestAlertChannelResponse, _abc.Awaitable[_alerts_pb2.TestAlertChannelResponse]]:
+        """Sends a message now, and answers when it has gone or failed, which may take 45 seconds."""
 
     @_abc_1.abstractmethod
     def GetStatus(

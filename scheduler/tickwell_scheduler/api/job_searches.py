@@ -52,7 +52,9 @@ async def search_jobs(call: Call, request: insight.SearchJobsRequest) -> insight
         rows = jobs.by_id(tx, (job.id for job in page))
         return _summaries(tx, call, [rows[job.id] for job in page], recent)
 
-    response = insight.SearchJobsResponse(jobs=await call.node.database.read(read), total=len(found))
+    response = insight.SearchJobsResponse(
+        jobs=await call.node.database.read(read), total=len(found)
+    )
     for summary in response.jobs:
         hide_program(summary.job.definition)
         if summary.job.HasField("declared"):

@@ -22,7 +22,9 @@ async def update_retention(
     call: Call, request: insight.UpdateRetentionRequest
 ) -> insight.UpdateRetentionResponse:
     call.access.require_admin()
-    given = {field.name: value for field, value in request.ListFields() if field.name in Kept._fields}
+    given = {
+        field.name: value for field, value in request.ListFields() if field.name in Kept._fields
+    }
     for name, value in given.items():
         if value and not HOUR <= value <= FURTHEST_US:
             part = name.removesuffix("_us")

@@ -10,6 +10,9 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tickwell.v1 import scheduler_pb2
 from tickwell_scheduler.api import (
+    alert_calls,
+    alert_channel_calls,
+    alert_rule_calls,
     app_calls,
     audit_calls,
     bulk_changes,
@@ -41,6 +44,9 @@ if TYPE_CHECKING:
 
 _Handler = Callable[[Call, Any], Awaitable[Message]]
 _MODULES = (
+    alert_calls,
+    alert_channel_calls,
+    alert_rule_calls,
     app_calls,
     audit_calls,
     edit_calls,

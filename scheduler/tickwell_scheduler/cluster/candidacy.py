@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.alerts.post import Post
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.cluster.etcd import Candidate, Election, ElectionView, EtcdSettings, Winner
 from tickwell_scheduler.cluster.leader_link import LeaderLink
@@ -39,6 +40,7 @@ class Candidacy:
         clock: Clock,
         presence: Presence,
         link: LeaderLink,
+        post: Post,
     ) -> None:
         self.term: Term | None = None
         self._settings = settings
@@ -46,6 +48,7 @@ class Candidacy:
         self._clock = clock
         self._presence = presence
         self._link = link
+        self._post = post
         self._me = Candidate(secrets.token_hex(8), presence.address)
         self._alarm = Alarm()
         self._election = self._make_election(cluster_name) if settings.etcd else None
@@ -104,7 +107,7 @@ class Candidacy:
             self._epoch = await self._database.duty(take)
             log.info("This node leads, in epoch %d.", self._epoch)
             mandate = Mandate(self._epoch, self._database, self._clock)
-            self.term = Term(mandate, self._presence, self._settings)
+            self.term = Term(mandate, self._presence, self._settings, self._post)
             await self.term.run()
         except Fenced:
             log.warning("Another node has taken the lead.")

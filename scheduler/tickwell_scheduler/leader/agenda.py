@@ -35,6 +35,9 @@ class Agenda:
             self._jobs[job_id] = Job(job_id)
         return self._jobs[job_id]
 
+    def jobs(self) -> list[Job]:
+        return list(self._jobs.values())
+
     def children(self, job: Job) -> list[tuple[str, Job]]:
         """The jobs that come after this one, each with the name that it knows it by."""
         if not self._children:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import HOUR, MINUTE, SECOND
+from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.settings import NodeSettings
-from tickwell_scheduler.store import retention, retention_settings, rollups
+from tickwell_scheduler.store import alerts, retention, retention_settings, rollups
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.retention_settings import Kept
 from tickwell_scheduler.store.search import UNFINISHED
@@ -23,6 +23,7 @@ LONGEST_INTERVAL = 30.0
 FULL_PASS_EVERY = 720  # Passes: six hours.
 OVERLAP = MINUTE  # A result may be stored a while after the time that it bears.
 RECEIPTS_KEPT = 25 * HOUR  # A day, and room for clocks that differ.
+CLOSED_ALERTS_KEPT = 30 * DAY
 _ENDED = set(pb.RunState.values()) - UNFINISHED - {pb.RUN_STATE_UNSPECIFIED}
 
 _Purge = Callable[..., int | None]
@@ -53,6 +54,7 @@ async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
 def _purges(settings: NodeSettings, kept: Kept, now: int) -> Iterator[tuple[_Purge, int]]:
     """Each with the time before which it deletes."""
     yield retention.purge_receipts, now - RECEIPTS_KEPT
+    yield alerts.purge, now - CLOSED_ALERTS_KEPT
     yield retention.purge_audit, now - settings.audit_retention_us
     for expired in (retention.purge_sessions, retention.purge_links, retention.purge_throttles):
         yield expired, now

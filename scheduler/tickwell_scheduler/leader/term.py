@@ -11,6 +11,9 @@ import time
 
 from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.alerts.courier import Courier
+from tickwell_scheduler.alerts.post import Post
+from tickwell_scheduler.alerts.watch import Watch
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.claimer import CLAIM_AHEAD, WAKE_AHEAD, Claimer
@@ -36,7 +39,9 @@ CLOCK_SLACK = 5 * SECOND
 
 
 class Term:
-    def __init__(self, mandate: Mandate, presence: Presence, settings: NodeSettings) -> None:
+    def __init__(
+        self, mandate: Mandate, presence: Presence, settings: NodeSettings, post: Post
+    ) -> None:
         self._mandate = mandate
         self._settings = settings
         self._alarm = Alarm()
@@ -50,6 +55,8 @@ class Term:
         self._next_tick: int | None = None
         self.recorder = Recorder(mandate, on_change=self._alarm.ring)
         self.roster = Roster(mandate, presence, self._agenda, on_change=self._alarm.ring)
+        self._courier = Courier(mandate, post, settings.console_url)
+        self.watch = Watch(mandate, presence, self._agenda, self._courier)
 
     async def run(self) -> None:
         """Leads until something goes wrong, and raises that."""
@@ -61,6 +68,8 @@ class Term:
                 duties.create_task(self.roster.run(), name="roster")
                 duties.create_task(expire_runs(self._mandate), name="expire")
                 duties.create_task(purge_history(self._mandate, self._settings), name="purge")
+                duties.create_task(self.watch.run(lambda: not self._feed.behind), name="watch")
+                duties.create_task(self._courier.run(), name="courier")
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:

@@ -64,6 +64,10 @@ def identity(tx: Tx, name_if_new: str) -> Identity:
     return Identity(*tx.execute(select(cluster.c.name, cluster.c.secret).where(_THE_ROW)).one())
 
 
+def name(tx: Tx) -> str:
+    return str(tx.execute(select(cluster.c.name).where(_THE_ROW)).scalar_one())
+
+
 def seat(tx: Tx) -> Seat:
     return Seat(*_seat.fetch(tx)[0])
 

@@ -25,7 +25,7 @@ from tickwell.v1.types_pb2 import (
     RUN_STATE_SUCCEEDED,
 )
 from tickwell_scheduler.error_groups import group_of
-from tickwell_scheduler.store import notices
+from tickwell_scheduler.store import notices, symptoms
 from tickwell_scheduler.store.lanes import WHOLES
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
@@ -140,6 +140,7 @@ def end(tx: Tx, endings: list[Ending]) -> None:
     _run_move(
         tx, _end, [_grouped(each) if each.state == RUN_STATE_FAILED else each for each in endings]
     )
+    symptoms.tally_failures(tx, [each.id for each in endings if each.state == RUN_STATE_FAILED])
 
 
 def _grouped(failure: Ending) -> Ending:

@@ -21,6 +21,7 @@ from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
 metadata = MetaData()
 
 UNSUCCESSFUL = f"state <> {RUN_STATE_SUCCEEDED}"
+TROUBLED = "(skip_record_id IS NOT NULL OR problem IS NOT NULL)"  # Of a job's schedule.
 
 
 def _table(name: str, *items: SchemaItem, **options: Any) -> Table:
@@ -127,6 +128,7 @@ jobs = _table(
     _index("jobs_by_name", "app", "name", unique=True),
     _index("jobs_by_version", "version", "id"),
     _index("jobs_by_look", "look_at"),
+    _index("jobs_in_trouble", "paused", where=TROUBLED),
     sqlite_autoincrement=True,
 )
 
@@ -377,5 +379,72 @@ audit = _table(
     _index("audit_by_app", "app", "id"),
     _index("audit_by_actor", "actor", "id"),
     _index("audit_by_name", "name", "id"),
+    sqlite_autoincrement=True,
+)
+
+# For the alerts' watch: how many runs of a job one transaction failed. It deletes what it has read.
+failures = _table(
+    "failures",
+    Column("id", ROW_ID, primary_key=True),
+    _number("job_id"),
+    _number("number", Integer),
+    _number("run_id"),  # The newest of them.
+    _number("ended_at"),
+)
+
+alerts = _table(
+    "alerts",
+    _given_id(),
+    _number("kind", SmallInteger),
+    Column("app", exact_text(100), nullable=False),  # Empty for an alert about a node.
+    _number("job_id"),  # Zero for one about a whole app.
+    Column("node", exact_text(300), nullable=False),
+    _number("since_at"),
+    _number("number"),
+    _number("run_id"),
+    Column("detail", LONG_TEXT, nullable=False),
+    _number("threshold"),
+    _number("paused", SmallInteger),
+    _number("clock_offset"),
+    _number("opened_at"),
+    _number("failed_at"),  # Of its latest failure.
+    _number("told_at"),  # Zero until it has been announced.
+    _number("well_since"),  # Zero while the trouble lasts.
+    _number("closed_at"),
+    _number("muted", SmallInteger),
+    _number("dismissed", SmallInteger),
+    _index("alerts_by_closing", "closed_at", "id"),
+    _index("alerts_by_job", "job_id", "closed_at"),
+)
+
+alert_rules = _table(
+    "alert_rules",
+    Column("app", exact_text(100), primary_key=True),  # Empty for the cluster's.
+    Column("job_id", BigInteger, primary_key=True, autoincrement=False),  # Zero for an app's.
+    Column("rule", LONG_TEXT, nullable=False),  # An AlertRule without its names, in base64.
+)
+
+alert_channels = _table(
+    "alert_channels",
+    Column("name", exact_text(100), primary_key=True),
+    Column("url", LONG_TEXT, nullable=False),
+    Column("service", LONG_TEXT, nullable=False),
+    Column("address", LONG_TEXT, nullable=False),  # What may be shown of the URL.
+    _number("email", SmallInteger),
+    _number("only_when_named", SmallInteger),
+    _number("last_sent_at"),
+    _number("last_error_at"),
+    Column("last_error", LONG_TEXT, nullable=False),
+)
+
+# Alerts that someone has yet to hear of. All the rows for one recipient go as one message.
+alert_news = _table(
+    "alert_news",
+    Column("id", ROW_ID, primary_key=True),
+    Column("channel", exact_text(100), nullable=False),
+    Column("email", exact_text(254), nullable=False),  # Empty for the channel's own recipients.
+    _number("alert_id"),
+    _index("alert_news_by_recipient", "channel", "email", "id"),
+    _index("alert_news_by_alert", "alert_id"),
     sqlite_autoincrement=True,
 )

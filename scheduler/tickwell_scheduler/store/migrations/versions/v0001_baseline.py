@@ -100,6 +100,12 @@ def upgrade() -> None:
     steps.create_index("tickwell_jobs_by_look", "tickwell_jobs", ["look_at"])
     steps.create_index("tickwell_jobs_by_name", "tickwell_jobs", ["app", "name"], unique=True)
     steps.create_index("tickwell_jobs_by_version", "tickwell_jobs", ["version", "id"])
+    steps.create_index(
+        "tickwell_jobs_in_trouble",
+        "tickwell_jobs",
+        ["paused"],
+        where="(skip_record_id IS NOT NULL OR problem IS NOT NULL)",
+    )
 
     steps.create_table(
         "tickwell_aliases",
@@ -412,6 +418,73 @@ def upgrade() -> None:
     steps.create_index("tickwell_audit_by_age", "tickwell_audit", ["at"])
     steps.create_index("tickwell_audit_by_app", "tickwell_audit", ["app", "id"])
     steps.create_index("tickwell_audit_by_name", "tickwell_audit", ["name", "id"])
+
+    steps.create_table(
+        "tickwell_failures",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("job_id", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("number", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("ended_at", sa.BigInteger, nullable=False, server_default="0"),
+    )
+
+    steps.create_table(
+        "tickwell_alerts",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("kind", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("app", exact_text(100), nullable=False),
+        sa.Column("job_id", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("node", exact_text(300), nullable=False),
+        sa.Column("since_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("number", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("run_id", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("detail", LONG_TEXT, nullable=False),
+        sa.Column("threshold", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("paused", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("clock_offset", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("opened_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("failed_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("told_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("well_since", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("closed_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("muted", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("dismissed", sa.SmallInteger, nullable=False, server_default="0"),
+    )
+    steps.create_index("tickwell_alerts_by_closing", "tickwell_alerts", ["closed_at", "id"])
+    steps.create_index("tickwell_alerts_by_job", "tickwell_alerts", ["job_id", "closed_at"])
+
+    steps.create_table(
+        "tickwell_alert_rules",
+        sa.Column("app", exact_text(100), primary_key=True),
+        sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("rule", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_alert_channels",
+        sa.Column("name", exact_text(100), primary_key=True),
+        sa.Column("url", LONG_TEXT, nullable=False),
+        sa.Column("service", LONG_TEXT, nullable=False),
+        sa.Column("address", LONG_TEXT, nullable=False),
+        sa.Column("email", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("only_when_named", sa.SmallInteger, nullable=False, server_default="0"),
+        sa.Column("last_sent_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("last_error_at", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("last_error", LONG_TEXT, nullable=False),
+    )
+
+    steps.create_table(
+        "tickwell_alert_news",
+        sa.Column("id", ROW_ID, primary_key=True),
+        sa.Column("channel", exact_text(100), nullable=False),
+        sa.Column("email", exact_text(254), nullable=False),
+        sa.Column("alert_id", sa.BigInteger, nullable=False, server_default="0"),
+        autoincrement=True,
+    )
+    steps.create_index("tickwell_alert_news_by_alert", "tickwell_alert_news", ["alert_id"])
+    steps.create_index(
+        "tickwell_alert_news_by_recipient", "tickwell_alert_news", ["channel", "email", "id"]
+    )
 
     steps.create_counter("next_id")
     steps.create_counter("epoch")

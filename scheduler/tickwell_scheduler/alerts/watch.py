@@ -1,0 +1,155 @@
+"""The duty that opens and closes alerts, in a round every few seconds."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+from tickwell.v1.alerts_pb2 import ALERT_KIND_FAILING
+from tickwell.values.instants import SECOND
+from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.alerts import findings, lifecycle
+from tickwell_scheduler.alerts.courier import Courier
+from tickwell_scheduler.alerts.ledger import Change, Ledger, Outdated
+from tickwell_scheduler.alerts.survey import COMMIT_LAG, PAGE, Survey, gently, pages
+from tickwell_scheduler.cluster.presence import Presence
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.mandate import Mandate
+from tickwell_scheduler.store import alerts, symptoms
+from tickwell_scheduler.store.alerts import AlertRow, Subject
+from tickwell_scheduler.store.cluster import Fenced
+from tickwell_scheduler.store.database import DatabaseDown
+from tickwell_scheduler.store.tx import Tx
+
+log = logging.getLogger("tickwell.alerts")
+
+INTERVAL = 5.0  # Seconds. Less if a rule has a threshold that is not much longer.
+FIRST_ROUND = 1.0
+LONGEST_REST = 30.0
+REST = 10  # Times as long as a round took, so that a huge outage is not made worse.
+FAILURE_PAGES = 500
+
+
+class Watch:
+    def __init__(
+        self, mandate: Mandate, presence: Presence, agenda: Agenda, courier: Courier
+    ) -> None:
+        self._mandate, self._presence, self._agenda = mandate, presence, agenda
+        self._courier = courier
+        self._alarm = Alarm()
+        self._doubts = lifecycle.Doubts()
+        self._ledger: Ledger | None = None
+        self._last_look = mandate.clock.now()
+
+    def hurry(self) -> None:
+        """A rule or a channel has changed. On another node, the next round finds that out."""
+        self._alarm.ring()
+
+    async def run(self, knows_all_jobs: Callable[[], bool]) -> None:
+        rest = FIRST_ROUND
+        while True:
+            await self._alarm.wait(rest)
+            began, rest = time.monotonic(), FIRST_ROUND
+            try:
+                if knows_all_jobs():
+                    rest = await self._round()
+            except Fenced:
+                raise
+            except Outdated:
+                self._ledger = None
+            except DatabaseDown as error:
+                self._ledger, rest = None, INTERVAL
+                log.warning("Alerts will be looked for again. %s", error)
+            except Exception:  # Nothing about alerts may stop runs from starting.
+                self._ledger, rest = None, LONGEST_REST
+                log.exception("Looking for alerts failed.")
+            rest = max(rest, min(REST * (time.monotonic() - began), LONGEST_REST))
+
+    async def _round(self) -> float:
+        """Gives the seconds until the next."""
+        database = self._mandate.database
+        version, any_failure = await database.read(
+            lambda tx: (alerts.version(tx), symptoms.any_failure(tx))
+        )
+        if self._ledger is None or self._ledger.version != version:
+            self._ledger = await Ledger.read(self._mandate)
+            self._courier.ring()
+        ledger = self._ledger
+        for _ in range(FAILURE_PAGES if any_failure else 0):
+            if not await ledger.commit(partial(self._count_failures, ledger)):
+                break
+
+        now = self._mandate.clock.now()
+        survey = Survey(database, self._agenda, ledger.rulebook, now)
+        await database.read(partial(survey.look_at_runs, last_look=self._last_look))
+        await survey.look_at_lanes()
+        survey.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))
+        for node in self._presence.others:
+            survey.add(findings.clock_off(node.address, node.clock_offset))
+
+        for changes in pages(await self._review(ledger, survey, now)):
+            await ledger.commit(partial(_given, changes))
+            await asyncio.sleep(0.001)
+        self._last_look = now
+        if ledger.has_news:
+            ledger.has_news = False
+            self._courier.ring()
+        return min(INTERVAL, min(ledger.rulebook.shortest.values()) / SECOND / 2)
+
+    def _count_failures(self, ledger: Ledger, tx: Tx) -> list[Change]:
+        now = self._mandate.clock.now()
+        failing: dict[Subject, AlertRow] = {}
+        for sign in tx.paced(symptoms.take_failures(tx, PAGE)):
+            job = self._agenda.job(sign.job_id)
+            if job.heir_id is None:
+                more = findings.alert_for(ALERT_KIND_FAILING, job, sign)
+                old = failing.get(more.subject) or ledger.open.get(more.subject)
+                failing[more.subject] = lifecycle.failed(old, more, now)
+        return [self._settled(ledger, alert, now) for alert in failing.values()]
+
+    async def _review(self, ledger: Ledger, survey: Survey, now: int) -> list[Change]:
+        """What is to change in the open alerts, and the new ones."""
+        succeeded = await self._latest_successes(ledger)
+        changes = []
+        async for old in gently(ledger.open.values()):
+            if finding := survey.found.get(old.subject):
+                alert = lifecycle.seen(old, finding.alert, now)
+            elif old.kind != ALERT_KIND_FAILING:
+                alert = lifecycle.well(old, now)
+            elif succeeded.get(old.job_id, 0) > old.failed_at:
+                alert = lifecycle.well(old, old.failed_at)
+            else:
+                alert = old
+            if (change := self._settled(ledger, alert, now))[0] != old:
+                changes.append(change)
+        self._doubts.next_round()
+        async for subject, finding in gently(survey.found.items()):
+            if subject not in ledger.open and self._doubts.are_over(finding, now):
+                changes.append(self._settled(ledger, lifecycle.seen(None, finding.alert, now), now))
+        return changes
+
+    def _settled(self, ledger: Ledger, alert: AlertRow, now: int) -> Change:
+        if alert.job_id and self._agenda.job(alert.job_id).heir_id is not None:
+            return alert._replace(closed_at=now), False  # Its job has been deleted.
+        return lifecycle.settled(alert, ledger.rulebook.terms(alert.app, alert.job_id), now)
+
+    async def _latest_successes(self, ledger: Ledger) -> dict[int, int]:
+        """By job id, for the jobs that are failing."""
+        failing = [
+            alert.job_id
+            async for alert in gently(ledger.open.values())
+            if alert.kind == ALERT_KIND_FAILING and not alert.well_since
+        ]
+        if not failing:
+            return {}
+        read = self._mandate.database.read
+        latest = await read(partial(symptoms.latest_successes, since=self._last_look - COMMIT_LAG))
+        for job_ids in pages(failing):
+            for job_id, at in (await read(partial(symptoms.successes_of, job_ids=job_ids))).items():
+                latest[job_id] = max(at, latest.get(job_id, 0))
+        return latest
+
+
+def _given(changes: list[Change], _: Tx) -> list[Change]:
+    return changes
