@@ -88,6 +88,7 @@ class Job(Submitter[P], Generic[P, R]):
             priority: Among the job's due runs, higher goes first.
             expires: No attempt starts after this: a time, or a duration from the due time.
             request_id: Makes the submission safe to repeat.
+            trace: Headers such as `traceparent`, in place of OpenTelemetry's current context.
         """
         refuse_unknown(options, SubmitOptions.__annotations__, of="a submission")
         return Submitter(self, options)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from time import time_ns
 
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.values import limits
@@ -19,7 +20,7 @@ class Change:
         self._parts: tuple[str, ...] = ()
         try:
             self.request_id = (
-                os.urandom(12).hex() if request_id is None else checked_request_id(request_id)
+                new_request_id() if request_id is None else checked_request_id(request_id)
             )
         except InvalidInput as error:
             reword(error, f"{error} {NOTHING_STORED}")
@@ -53,6 +54,11 @@ class Change:
         part = hashlib.blake2b(f"{label}/{self.request_id}".encode(), digest_size=16).hexdigest()
         self._parts += (part,)
         return part
+
+
+def new_request_id() -> str:
+    """It starts with the time, which keeps a node's latest receipts close together."""
+    return f"{time_ns() >> 30:08x}{os.urandom(12).hex()}"
 
 
 def checked_request_id(request_id: object) -> str:

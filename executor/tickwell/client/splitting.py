@@ -1,10 +1,11 @@
 """Checks any number of submissions, and splits them into requests that a node accepts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tickwell.client.submission import Submission, fill
 from tickwell.errors import InvalidInput
+from tickwell.tracing import current_trace
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.limits import MIB
 from tickwell.values.text import quoted
@@ -44,16 +45,18 @@ class Batch:
 def split(submissions: Sequence[Submission]) -> list[Batch]:
     """The same list always splits the same way, which makes a repeated call safe."""
     batches: list[Batch] = []
-    first = 0
+    first, trace = 0, current_trace()
     while first < len(submissions):
-        request = _take(submissions, first)
+        request = _take(submissions, first, trace)
         end = first + len(request.submissions)
         batches.append(Batch(first, submissions[first:end], request))
         first = end
     return batches
 
 
-def _take(submissions: Sequence[Submission], first: int) -> api.SubmitRequest:
+def _take(
+    submissions: Sequence[Submission], first: int, trace: Mapping[str, str]
+) -> api.SubmitRequest:
     request = api.SubmitRequest()
     add = request.submissions.add
     size = 0  # At most. Measuring is slow, so it is done only when this says that it may matter.
@@ -65,7 +68,7 @@ def _take(submissions: Sequence[Submission], first: int) -> api.SubmitRequest:
                     "Write Submission('close_order', {'order_id': 42}).",
                     field="submissions",
                 )
-            size += fill(add(), submission) + _MOST_BESIDE_ARGUMENTS
+            size += fill(add(), submission, trace) + _MOST_BESIDE_ARGUMENTS
         except InvalidInput as error:
             error.item = index
             raise

@@ -1,5 +1,6 @@
 """A request for one run, and its form on the wire."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, TypeAlias, TypedDict
@@ -14,6 +15,7 @@ from tickwell.checks import (
     checked_instant,
     checked_key,
     checked_name,
+    checked_text,
 )
 from tickwell.client.change import checked_request_id
 from tickwell.errors import InvalidInput
@@ -42,6 +44,7 @@ class SubmitOptions(TypedDict, total=False):
     priority: int
     expires: Duration | datetime | None
     request_id: str | None
+    trace: Mapping[str, str] | None
 
 
 class _Work(msgspec.Struct, frozen=True, repr_omit_defaults=True):
@@ -61,6 +64,7 @@ class Submission(_Work, frozen=True, kw_only=True):
         priority: From -1,000 to 1,000. Among a job's due runs, higher goes first.
         expires: No attempt starts after this: a time counted from the due time, or an instant.
         request_id: Submitted again within 24 hours with the same id, it has no second effect.
+        trace: Headers such as `traceparent`. By default, those of OpenTelemetry's current context.
     """
 
     delay: Duration | None = None
@@ -71,10 +75,12 @@ class Submission(_Work, frozen=True, kw_only=True):
     priority: int = 0
     expires: Duration | datetime | None = None
     request_id: str | None = None
+    trace: Mapping[str, str] | None = None
 
 
-def fill(message: api.Submission, submission: Submission) -> int:
-    """Checks a submission and writes it into `message`. Returns its arguments' size in bytes."""
+def fill(message: api.Submission, submission: Submission, trace: Mapping[str, str]) -> int:
+    """Checks a submission and writes it into `message`. Returns about how many bytes its
+    arguments and trace take. `trace` is for a submission that has none of its own."""
     # This runs once per item of a bulk submission, so an option that is not used costs one test.
     job = submission.job
     message.job = _checked_job(job) if isinstance(job, str) else checked_name("job", job)
@@ -102,7 +108,19 @@ def fill(message: api.Submission, submission: Submission) -> int:
         _fill_expiry(message, submission.expires)
     if submission.request_id is not None:
         message.request_id = checked_request_id(submission.request_id)
-    return len(arguments) if arguments.isascii() else len(arguments.encode())
+    size = len(arguments) if arguments.isascii() else len(arguments.encode())
+    if submission.trace is not None:
+        trace = _checked_trace(submission.trace)
+    if trace:
+        message.trace.update(trace)
+        return message.ByteSize()
+    return size
+
+
+def _checked_trace(trace: Mapping[str, str]) -> Mapping[str, str]:
+    if not isinstance(trace, Mapping):
+        raise InvalidInput(f"trace is {quoted(trace)}. Give a dict of headers.", field="trace")
+    return {checked_text("trace", name): checked_text("trace", trace[name]) for name in trace}
 
 
 @lru_cache(maxsize=1024)

@@ -13,6 +13,7 @@ from tickwell.client.splitting import Batch, split
 from tickwell.client.submission import Submission, SubmitOptions, fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput, TickwellError
+from tickwell.tracing import current_trace
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.text import quoted
 
@@ -36,7 +37,7 @@ def submit(
         request = api.SubmitRequest()
         _address(request, client.required_app(), accept_undeclared)
         message = request.submissions.add(request_id=request_id)
-        fill(message, Submission(job, arguments, **options))
+        fill(message, Submission(job, arguments, **options), current_trace())
         response = yield from client.nodes.call(request, api.SubmitResponse, mergeable=True)
     return read_submitted(response.runs[0], job, options.get("key"))
 

@@ -10,6 +10,7 @@ from contextlib import (
 )
 from typing import Any
 
+from tickwell import tracing
 from tickwell.around import Wrapper
 from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
@@ -31,6 +32,8 @@ class Offer:
         )
         self._function = job.handler.function
         self._wrappers = [wrapper for wrapper in wrappers if wrapper.wraps(job.handler)]
+        if tracing.in_use():
+            self._wrappers.insert(0, Wrapper(tracing.attempt_span, only=None))
         try:
             self._read = ArgumentReader(job.handler).read
         except InvalidInput as error:

@@ -33,6 +33,7 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The run whose handler submitted its own key.
     from_run_id: int = 0
     kill: bool = False
+    trace: dict[str, str] | None = None
 
     def submission(self) -> Submission:
         return Submission(
@@ -45,6 +46,7 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             priority=self.priority,
             expires=self.expires_at or self.expires_after,
             request_id=self.request_id,
+            trace=self.trace or {},
         )
 
     def voided(self) -> "Call":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Unpack
 
@@ -10,12 +9,14 @@ from msgspec.structs import replace
 
 from tickwell.checks import checked_duration, checked_instant, checked_key, refuse_unknown
 from tickwell.client import Submission, SubmitOptions
+from tickwell.client.change import new_request_id
 from tickwell.client.submission import fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput
 from tickwell.outbox.base import Outbox
 from tickwell.outbox.entry import Action, Call
 from tickwell.outbox.store import new_row
+from tickwell.tracing import current_trace
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import Duration
 from tickwell.values.instants import from_us
@@ -52,7 +53,7 @@ class SubmitterInTransaction(Generic[P]):
             asked = replace(
                 asked, at=self._due(0 if asked.delay is None else asked.delay, None), delay=None
             )
-        fill(checked := api.Submission(), asked)
+        fill(checked := api.Submission(), asked, current_trace())
         run = running.get(None)
         continues_run = run and asked.key and (run.job, run.key) == (asked.job, asked.key)
         return replace(
@@ -64,6 +65,7 @@ class SubmitterInTransaction(Generic[P]):
             unique_for=timedelta(microseconds=checked.unique_for_us) or None,
             expires_after=timedelta(microseconds=checked.expires_after_us) or None,
             expires_at=from_us(checked.expires_at_us) if checked.expires_at_us else None,
+            trace=dict(checked.trace) or None,
             from_run_id=run.id if run and continues_run else 0,
         )
 
@@ -72,7 +74,7 @@ class SubmitterInTransaction(Generic[P]):
             action=action,
             job=self._job.name,
             key=key,
-            request_id=request_id or secrets.token_hex(12),
+            request_id=request_id or new_request_id(),
             written_at=from_us(self._job.app.now_us()),
         )
 

@@ -467,6 +467,26 @@ Global___Report: _TypeAlias = Report  # noqa: Y015
 class Start(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class TraceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ATTEMPT_ID_FIELD_NUMBER: _builtins.int
     RUN_ID_FIELD_NUMBER: _builtins.int
     JOB_FIELD_NUMBER: _builtins.int
@@ -481,6 +501,7 @@ class Start(_message.Message):
     SHARD_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
     PARENT_RESULTS_JSON_FIELD_NUMBER: _builtins.int
+    TRACE_FIELD_NUMBER: _builtins.int
     attempt_id: _builtins.int
     run_id: _builtins.int
     job: _builtins.str
@@ -500,6 +521,10 @@ class Start(_message.Message):
     shards: _builtins.int
     parent_results_json: _builtins.str
     """For a run made by `after`: an object with each parent's result, by its job's name."""
+    @_builtins.property
+    def trace(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """As in `Submission`."""
+
     def __init__(
         self,
         *,
@@ -517,10 +542,11 @@ class Start(_message.Message):
         shard: _builtins.int = ...,
         shards: _builtins.int = ...,
         parent_results_json: _builtins.str = ...,
+        trace: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "attempt_id", b"attempt_id", "due_at_us", b"due_at_us", "handler", b"handler", "job", b"job", "key", b"key", "number", b"number", "parent_results_json", b"parent_results_json", "run_id", b"run_id", "shard", b"shard", "shards", b"shards", "snoozes", b"snoozes", "start_in_us", b"start_in_us", "timeout_us", b"timeout_us"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "attempt_id", b"attempt_id", "due_at_us", b"due_at_us", "handler", b"handler", "job", b"job", "key", b"key", "number", b"number", "parent_results_json", b"parent_results_json", "run_id", b"run_id", "shard", b"shard", "shards", b"shards", "snoozes", b"snoozes", "start_in_us", b"start_in_us", "timeout_us", b"timeout_us", "trace", b"trace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

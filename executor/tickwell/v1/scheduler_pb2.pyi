@@ -110,6 +110,26 @@ Global___EditMode: _TypeAlias = EditMode  # noqa: Y015
 class Submission(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class TraceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     JOB_FIELD_NUMBER: _builtins.int
     ARGUMENTS_JSON_FIELD_NUMBER: _builtins.int
     DELAY_US_FIELD_NUMBER: _builtins.int
@@ -121,6 +141,7 @@ class Submission(_message.Message):
     EXPIRES_AFTER_US_FIELD_NUMBER: _builtins.int
     EXPIRES_AT_US_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TRACE_FIELD_NUMBER: _builtins.int
     job: _builtins.str
     arguments_json: _builtins.str
     """A JSON object of at most 256 KiB and 64 levels. Empty means `{}`."""
@@ -137,6 +158,10 @@ class Submission(_message.Message):
     expires_at_us: _builtins.int
     request_id: _builtins.str
     """Makes this one submission safe to send again, in any later call. Each job has its own ids."""
+    @_builtins.property
+    def trace(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Headers for tracing, such as `traceparent`, which the handler is given. Up to 8,192 characters."""
+
     def __init__(
         self,
         *,
@@ -151,10 +176,11 @@ class Submission(_message.Message):
         expires_after_us: _builtins.int = ...,
         expires_at_us: _builtins.int = ...,
         request_id: _builtins.str = ...,
+        trace: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "expires_after_us", b"expires_after_us", "expires_at_us", b"expires_at_us", "expiry", b"expiry", "key", b"key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "arguments_json", b"arguments_json", "at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "expires_after_us", b"expires_after_us", "expires_at_us", b"expires_at_us", "expiry", b"expiry", "if_exists", b"if_exists", "job", b"job", "key", b"key", "priority", b"priority", "request_id", b"request_id", "unique_for_us", b"unique_for_us"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "arguments_json", b"arguments_json", "at_us", b"at_us", "delay_us", b"delay_us", "due", b"due", "expires_after_us", b"expires_after_us", "expires_at_us", b"expires_at_us", "expiry", b"expiry", "if_exists", b"if_exists", "job", b"job", "key", b"key", "priority", b"priority", "request_id", b"request_id", "trace", b"trace", "unique_for_us", b"unique_for_us"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
     _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015

@@ -74,7 +74,7 @@ class Call:
         return await self.node.database.write(transact, patience=PATIENCE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class RequestId:
     """A request id within its scope. Ids in different scopes never meet."""
 
@@ -89,7 +89,9 @@ class RequestId:
                 "request_id", f"request_id {quoted(request_id)} is over {most} characters."
             )
         name = "\0".join((*scope, request_id)).encode()
-        return cls(request_id, hashlib.blake2b(name, digest_size=16).hexdigest())
+        # Ids that start with the time, as the SDK's do, then fill one end of the receipts' index.
+        start = request_id[:8] if request_id[:8].encode().isalnum() else ""
+        return cls(request_id, start + hashlib.blake2b(name, digest_size=12).hexdigest())
 
     def answer_in(self, receipt: Receipt, fingerprint: str) -> bytes:
         if receipt.fingerprint != fingerprint:

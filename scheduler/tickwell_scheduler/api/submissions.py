@@ -12,12 +12,13 @@ from tickwell_scheduler.api.finding import check_job
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.jobs.checks import check_duration
 from tickwell_scheduler.refusal import Refusal, invalid, refuse_if
+from tickwell_scheduler.runs.context import RunContext
 
 _IF_EXISTS = set(api.IfExists.values())
 
-# A submission's job, due time and arguments; then its priority, key, expires_at, expires_after and
-# unique_for, in the order of `NewRun`.
-Options = tuple[int, str | None, int | None, int | None, int | None]
+# A submission's job, due time and arguments; then its priority, key, expires_at, expires_after,
+# unique_for and context, in the order of `NewRun`.
+Options = tuple[int, str | None, int | None, int | None, int | None, str | None]
 Draft = tuple[str, int, str, Options]
 
 
@@ -51,22 +52,20 @@ def check_order(request: api.SubmitRequest, access: Access, now: int) -> Order:
         )
     request_id = RequestId.of(request.request_id, "Submit", app) if request.request_id else None
     order = Order(access, app, request.accept_undeclared, request.from_run_id, size, request_id)
-    asked = []
     for index, submission in enumerate(request.submissions):
         try:
-            draft = _draft(order, index, submission, now)
+            order.drafts.append(_draft(order, index, submission, now))
         except Refusal as refusal:
             raise refusal.at(index) from None
-        order.drafts.append(draft)
-        asked.append(_gist(draft))
-    order.fingerprint = fingerprint_of("\0".join(asked).encode())
+    if request_id:
+        order.fingerprint = _fingerprint(order.drafts)
     return order
 
 
-def _gist(draft: Draft) -> str:
+def _fingerprint(drafts: list[Draft]) -> str:
     """What a resend must repeat. Not its times, which a caller may well work out afresh."""
-    job, _, arguments, options = draft
-    return f"{job}\0{options[1]}\0{arguments}"
+    gists = [f"{job}\0{options[1]}\0{arguments}" for job, _, arguments, options in drafts]
+    return fingerprint_of("\0".join(gists).encode())
 
 
 def _draft(order: Order, index: int, submission: api.Submission, now: int) -> Draft:
@@ -75,7 +74,8 @@ def _draft(order: Order, index: int, submission: api.Submission, now: int) -> Dr
         check_job(order.access, "submit", order.app, job)
         order.first_use[job] = index
     arguments = submission.arguments_json or "{}"
-    refuse_if("arguments", arguments_problem(arguments))
+    if problem := arguments_problem(arguments):
+        raise invalid("arguments", problem)
     asked = asked_time(submission, now)
     options = _options(submission, asked, now)
     draft = (job, asked if asked > now else now, arguments, options)
@@ -89,7 +89,7 @@ def _draft(order: Order, index: int, submission: api.Submission, now: int) -> Dr
         order.if_exists[index] = if_exists
     if own_id := submission.request_id:
         request_id = RequestId.of(own_id, "Submission", order.app, job)
-        order.own_ids[index] = (request_id, fingerprint_of(_gist(draft).encode()))
+        order.own_ids[index] = (request_id, _fingerprint([draft]))
     return draft
 
 
@@ -103,8 +103,9 @@ def _options(submission: api.Submission, asked: int, now: int) -> Options:
         check_duration("unique_for", unique_for)
         if key is None:
             raise invalid("unique_for", "unique_for needs a key to hold. Give key as well.")
+    context = _context(submission) if submission.trace else None
     if (expiry := submission.WhichOneof("expiry")) is None:
-        return (priority, key, None, None, unique_for or None)
+        return (priority, key, None, None, unique_for or None, context)
 
     if expiry == "expires_after_us":
         check_duration("expires", after := submission.expires_after_us)
@@ -115,4 +116,12 @@ def _options(submission: api.Submission, asked: int, now: int) -> Options:
         too_soon = expires_at <= submission.at_us or now < expires_at <= asked
     if too_soon:
         raise invalid("expires", "expires is not after the due time, so the run could never start.")
-    return (priority, key, expires_at, after, unique_for or None)
+    return (priority, key, expires_at, after, unique_for or None, context)
+
+
+def _context(submission: api.Submission) -> str:
+    trace = dict(submission.trace)
+    if (length := sum(map(len, (*trace, *trace.values())))) > limits.TRACE_LENGTH:
+        most = limits.TRACE_LENGTH
+        raise invalid("trace", f"trace has {length:,} characters. Shorten it to {most:,} or fewer.")
+    return RunContext(trace=trace).encode()

@@ -15,10 +15,14 @@ from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.receipts import Receipt
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.runs import NewRun, new_run
 from tickwell_scheduler.store.tx import Tx
 
 Outcome = api.SubmitResponse | Exception
+
+_THE_REST = tuple(
+    map(NewRun._field_defaults.get, NewRun._fields[NewRun._fields.index("context") + 1 :])
+)
 
 
 def store_group(tx: Tx, orders: list[Order], ids: range, now: int) -> list[Outcome]:
@@ -61,19 +65,19 @@ class _Group:
         self._refuse_clashes(order, self._resent(order))
 
         response = api.SubmitResponse()
-        add, now, own_ids = response.runs.add, self._now, order.own_ids
+        add, now, own_ids, ids = response.runs.add, self._now, order.own_ids, self._ids
+        replacing = {index for index, it in order.if_exists.items() if it == api.IF_EXISTS_REPLACE}
         for index, (job, due_at, arguments, options) in enumerate(order.drafts):
             if index in own_ids and (earlier := self._receipts.get(own_ids[index][0].receipt_id)):
                 add().ParseFromString(earlier.answer)
                 continue
-            job_id = job_ids[job]
-            place = (lane_of(job_id, options[0]), due_at, next(self._ids), job_id, now, due_at)
-            run_id, created, state, due_at = self._intake.add(
-                NewRun(*place, ORIGIN_SUBMISSION, arguments, len(arguments), *options),
-                replace=order.if_exists.get(index) == api.IF_EXISTS_REPLACE,
-                from_run_id=order.from_run_id,
+            job_id, size = job_ids[job], len(arguments) + len(options[-1] or "")
+            place = (lane_of(job_id, options[0]), due_at, next(ids), job_id, now, due_at)
+            run = new_run((*place, ORIGIN_SUBMISSION, arguments, size, *options, *_THE_REST))
+            answer = add()  # Setting fields one by one is twice as quick as passing them.
+            answer.run_id, answer.created, answer.state, answer.due_at_us = self._intake.add(
+                run, index in replacing, order.from_run_id
             )
-            answer = add(run_id=run_id, created=created, state=state, due_at_us=due_at)
             if index in own_ids:
                 own_id, fingerprint = own_ids[index]
                 self._keep(own_id.receipt_id, Receipt(fingerprint, answer.SerializeToString()))

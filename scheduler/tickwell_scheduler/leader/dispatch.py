@@ -50,3 +50,5 @@ class Starts:
                 start.shard, start.shards = context.shard, context.shards
                 start.key = key or context.key or ""
                 start.parent_results_json = context.parent_results
+                if context.trace:
+                    start.trace.update(context.trace)

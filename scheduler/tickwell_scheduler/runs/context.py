@@ -14,6 +14,7 @@ class RunContext(msgspec.Struct, array_like=True, frozen=True):
     lane: int = 0  # Of the executor that a broadcast's shard is meant for.
     parent_results: str = ""  # A JSON object.
     inherits_from: int = 0  # The whole that has this shard's arguments and parents' results.
+    trace: dict[str, str] | None = None  # The submitter's.
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import Submitted
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.runs.cancellation import why_replaced
 from tickwell_scheduler.store import history, lanes, runs
 from tickwell_scheduler.store.runs import LiveRun, NewRun
@@ -16,14 +17,16 @@ from tickwell_scheduler.store.tx import Collision, Tx
 class Answer(NamedTuple):
     run_id: int
     created: bool
-    state: int
+    state: pb.RunState.ValueType
     due_at: int
 
     def message(self) -> Submitted:
-        state = pb.RunState.ValueType(self.state)
         return Submitted(
-            run_id=self.run_id, created=self.created, state=state, due_at_us=self.due_at
+            run_id=self.run_id, created=self.created, state=self.state, due_at_us=self.due_at
         )
+
+
+_answer = maker(Answer)
 
 
 @dataclass(slots=True)
@@ -63,7 +66,7 @@ class Intake:
                     holders.current = run
             held = history.key_holders(tx, job_id, some, now) if ended_runs_hold_keys else []
             for key, run_id, state, due_at in held:
-                self._holders[job_id, key].ended = Answer(run_id, False, state, due_at)
+                self._holders[job_id, key].ended = _answer((run_id, False, state, due_at))
 
     def holder(self, job_id: int, key: str, from_run_id: int = 0) -> Answer | None:
         """The run that a submission of this key would have to keep or replace."""
@@ -81,7 +84,7 @@ class Intake:
         state = pb.RUN_STATE_RUNNING if _is_running(run) else pb.RUN_STATE_WAITING
         return Answer(run.id, False, state, run.due_at)
 
-    def add(self, new: NewRun, *, replace: bool = False, from_run_id: int = 0) -> Answer:
+    def add(self, new: NewRun, replace: bool = False, from_run_id: int = 0) -> Answer:
         if new.key is not None:
             holders = self._holders[new.job_id, new.key]
             kept = self.holder(new.job_id, new.key, from_run_id)
@@ -89,7 +92,7 @@ class Intake:
                 return kept
             new = self._make_room(holders, new)
         self._new[new.id] = new
-        return Answer(new.id, True, pb.RUN_STATE_WAITING, new.due_at)
+        return _answer((new.id, True, pb.RUN_STATE_WAITING, new.due_at))
 
     def write(self) -> None:
         tx, new = self._tx, list(self._new.values())

@@ -77,7 +77,7 @@ class PostgresTx(Tx):
         if not records:
             return []
         if text.as_row is None:
-            row = prepared.row or namedtuple("Row", records[0].keys(), rename=True)  # type: ignore[misc]
+            row = prepared.row or namedtuple("Row", records[0].keys(), rename=True)
             text.as_row = partial(tuple.__new__, row)
         return list(map(text.as_row, records))
 

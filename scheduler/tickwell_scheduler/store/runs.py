@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, Select, bindparam, select, update
 
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Insertion, Sql, Statement
 from tickwell_scheduler.store.tables import runs
@@ -28,12 +29,15 @@ class NewRun(NamedTuple):
     expires_at: int | None = None
     expires_after: int | None = None
     unique_for: int | None = None
+    context: str | None = None
     retry_of: int | None = None
     tick_at: int | None = None
     is_successor: int = 0
     watched: int = 0
     whole_id: int | None = None
-    context: str | None = None
+
+
+new_run = maker(NewRun)
 
 
 class LiveRun(NamedTuple):
