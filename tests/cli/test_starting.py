@@ -16,7 +16,8 @@ from tickwell_scheduler.settings import NodeSettings
 
 
 def start_dev(processes, directory, *arguments):
-    dev = processes.run([*TICKWELL, "dev", "--listen", "127.0.0.1:0", *arguments], cwd=directory)
+    command = [*TICKWELL, "dev", "--listen", "127.0.0.1:0", "--console", "off", *arguments]
+    dev = processes.run(command, cwd=directory)
     wait_until(lambda: "Ctrl-C stops it" in dev.output or not dev.running, 60)
     dev.address = dev.running and re.search(r"ready on (\S+),", dev.output)[1]
     return dev

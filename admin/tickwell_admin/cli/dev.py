@@ -1,4 +1,4 @@
-"""`tickwell dev`: a node and an executor on this machine, with no set-up."""
+"""`tickwell dev`: a node, its console and an executor on this machine, with no set-up."""
 
 import fcntl
 import os
@@ -8,18 +8,20 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from tickwell.connection.dev_token import DEV_DIRECTORY, DevToken, read_dev_token, write_dev_token
-from tickwell.errors import TickwellError
 from tickwell.executor.capacity import Capacity
 from tickwell.executor.flags import options_from
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.wire import DEFAULT_ADDRESS
 from tickwell_admin.cli.addresses import listening_address
+from tickwell_admin.cli.console_flags import console_address_flag
 from tickwell_admin.cli.executor_flags import as_arguments, executor_flags
 from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.reloading import ReloadingExecutor, Sources
@@ -41,6 +43,7 @@ _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
     callback=listening_address,
     help="Where to serve. Port 0 picks a free one.",
 )
+@console_address_flag
 @flag("--plaintext", is_flag=True, help="Allow listening beyond loopback.")
 @executor_flags
 def dev(
@@ -48,10 +51,11 @@ def dev(
     app: str | None,
     no_executor: bool,
     listen: str,
+    console: str,
     plaintext: bool,
     **given: Any,
 ) -> None:
-    """Run a node and an executor, until Ctrl-C. With no argument, run a demo app.
+    """Run a node, its console and an executor, until Ctrl-C. With no argument, run a demo app.
 
     The executor is replaced whenever a Python file of the project changes.
 
@@ -63,28 +67,33 @@ def dev(
     Capacity.resolve(**options_from(given))  # No saving of a file would cure a wrong flag.
     sources = Sources(target) if target else None
     if not (target or app or no_executor):
-        target = DEMO
+        target, given["allow_scripts"] = DEMO, True
     command = [
         "executor",
         *as_arguments({**given, "app": app}),
         *(["--", target] if target else []),
     ]
     with _own_directory() as directory:
-        host, port = _free_address(listen)
+        host, port = _free_address(listen, "--listen")
         earlier = read_dev_token(directory)
         access = DevToken(
             join_address(_LOOPBACK_FOR.get(host, host), port),
             earlier.token if earlier else secrets.token_urlsafe(32),
         )
         write_dev_token(directory, access)
-        flags = [
-            "--listen",
-            join_address(host, port),
-            "--console=off",
-            *["--plaintext"] * plaintext,
-        ]
-        greeting = welcome(access, target or app, reloads=sources is not None)
-        _supervise(access, flags, None if no_executor else command, sources, greeting)
+        flags = ["--listen", join_address(host, port), "--console", _console_address(console)]
+        flags += ["--plaintext"] * plaintext
+        greet = partial(_greet, access, target or app, bool(console), sources is not None)
+        _supervise(access, flags, None if no_executor else command, sources, greet)
+
+
+def _greet(access: DevToken, target: str | None, has_console: bool, reloads: bool) -> None:
+    from tickwell_admin.cli.dev_calls import furnish_demo, sign_in_link
+
+    if target == DEMO:
+        furnish_demo(access)
+    link = sign_in_link(access) if has_console else None
+    click.echo(welcome(access, target, link, reloads=reloads))
 
 
 def _supervise(
@@ -92,7 +101,7 @@ def _supervise(
     flags: list[str],
     command: list[str] | None,
     sources: Sources | None,
-    greeting: str,
+    greet: Callable[[], None],
 ) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -112,6 +121,8 @@ def _supervise(
     node.begin()
     executor = ReloadingExecutor(command, executor_env, node, sources) if command else None
 
+    from tickwell_admin.cli.dev_calls import is_serving  # Only now, while the children load too.
+
     def holds_while_all_run(condition: Callable[[], bool]) -> bool:
         while not signals and node.running and (executor is None or executor.tend()):
             if condition():
@@ -120,15 +131,15 @@ def _supervise(
         return False
 
     try:
-        ready = holds_while_all_run(lambda: _is_serving(access, executors=0))
+        ready = holds_while_all_run(lambda: is_serving(access, executors=0))
         if ready and executor:
             executor.begin()
             ready = holds_while_all_run(
-                lambda: executor.current.running and _is_serving(access, executors=1)
+                lambda: executor.current.running and is_serving(access, executors=1)
             )
             executor.has_worked = ready
         if ready:
-            click.echo(greeting)
+            greet()
             holds_while_all_run(lambda: False)
         vital = [node, executor.current] if executor and not signals else [node]
         ended = [child.process.returncode for child in vital if not child.running]
@@ -138,19 +149,6 @@ def _supervise(
     if ended and ended[0] < 0:
         raise click.ClickException(f"A child process was killed by signal {-ended[0]}.")
     click.get_current_context().exit(ended[0] if ended else 0)  # The child has said why.
-
-
-def _is_serving(access: DevToken, executors: int) -> bool:
-    from tickwell.client import Client  # Loaded only now, while the children load too.
-
-    try:
-        with Client(
-            url=access.address, token=access.token, tls=False, deadline=1, connect_deadline="1ms"
-        ) as client:
-            status = client.status()
-    except TickwellError:
-        return False
-    return bool(status.leader) and sum(each.connected for each in status.executors) >= executors
 
 
 def _stop(child: Tethered, signals: list[int], *, told: bool) -> None:
@@ -182,7 +180,19 @@ def _own_directory() -> Iterator[Path]:
         yield directory
 
 
-def _free_address(listen: str) -> tuple[str, int]:
+def _console_address(wanted: str) -> str:
+    """Another project's `tickwell dev` may have the default port. Then any will do."""
+    if not wanted:
+        return "off"
+    try:
+        return join_address(*_free_address(wanted, "--console"))
+    except click.ClickException:
+        if click.get_current_context().get_parameter_source("console") != ParameterSource.DEFAULT:
+            raise
+        return "127.0.0.1:0"
+
+
+def _free_address(listen: str, its_flag: str) -> tuple[str, int]:
     """Makes sure that the token is never sent to some other program that has the port."""
     host, port = split_address(listen)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -192,5 +202,5 @@ def _free_address(listen: str) -> tuple[str, int]:
     except OSError as error:
         why = (error.strerror or str(error)).partition(" (while")[0].lower()
         raise click.ClickException(
-            f"Cannot listen on {listen}: {why}. Choose another address with --listen."
+            f"Cannot listen on {listen}: {why}. Choose another address with {its_flag}."
         ) from None

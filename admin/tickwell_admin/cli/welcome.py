@@ -22,7 +22,7 @@ _DEMO_COMMANDS = (
 _OWN_APP_COMMANDS = ("jobs", "submit JOB name=value --wait", "runs")
 
 
-def welcome(access: DevToken, target: str | None, *, reloads: bool) -> str:
+def welcome(access: DevToken, target: str | None, link: str | None, *, reloads: bool) -> str:
     lines = ["", f"Tickwell is ready on {access.address}, with its data in {DEV_DIRECTORY}/."]
     url = f"  export TICKWELL_URL={shlex.quote(access.address)}"
     if target is None:
@@ -37,6 +37,8 @@ def welcome(access: DevToken, target: str | None, *, reloads: bool) -> str:
         lines += [""] if access.address == DEFAULT_ADDRESS else ["", url]
         commands = _DEMO_COMMANDS if target == DEMO else _OWN_APP_COMMANDS
         lines += [f"  {_own_name()} {command}" for command in commands]
+    if link:
+        lines += ["", "Open the console. This link signs you in, once:", "", f"  {link}"]
     return "\n".join([*lines, "", "Ctrl-C stops it.", ""])
 
 

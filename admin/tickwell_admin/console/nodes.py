@@ -9,7 +9,6 @@ from flask import current_app, g
 from google.protobuf.message import Message
 
 from tickwell.client import Client
-from tickwell.client.blocking import advance
 from tickwell.client.channels import Channels
 from tickwell.client.plan import Try
 from tickwell.client.resending import Nodes
@@ -62,9 +61,9 @@ class _Bearer(Channels):
 
 
 class _ViewersClient(Client):
-    def __init__(self, app: str | None) -> None:
+    def __init__(self, app: str | None, token: str) -> None:
         self.app, self.settings, self.nodes = app, cluster().settings, cluster().nodes
-        self._channels = _Bearer(cluster().channels, g.secret)
+        self._channels = _Bearer(cluster().channels, token)
 
 
 def cluster() -> Cluster:
@@ -76,14 +75,12 @@ def call(request: Message, response_type: type[Response], *, token: str | None =
     """Calls the method that the request is named after. Raises `TickwellError`."""
     if getattr(request, "request_id", None) == "":  # It may be sent again, to another node.
         request.MergeFrom(type(request)(request_id=secrets.token_urlsafe(16)))
-    bearer = _Bearer(cluster().channels, g.secret if token is None else token)
-    response: Response = advance(cluster().nodes.call(request, response_type), bearer)
-    return response
+    return _ViewersClient(None, g.secret if token is None else token).call(request, response_type)
 
 
 def client(app: str | None = None) -> Client:
     """The SDK's client, for what it does on top of the bare calls."""
-    return _ViewersClient(app)
+    return _ViewersClient(app, g.secret)
 
 
 def status() -> api.GetStatusResponse:
@@ -93,3 +90,7 @@ def status() -> api.GetStatusResponse:
         cluster().learn(g.status)
     current: api.GetStatusResponse = g.status
     return current
+
+
+def app_names() -> list[str]:
+    return [app.name for app in call(api.ListAppsRequest(), api.ListAppsResponse).apps]

@@ -25,7 +25,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def advance(plan: Generator[Any, Any, Any], channels: Channels) -> Any:
+def _advance(plan: Generator[Any, Any, Any], channels: Channels) -> Any:
     """Runs a plan until it returns or emits something, and returns that."""
     resume: Callable[[Any], Any] = plan.send
     outcome: object = None
@@ -51,7 +51,7 @@ def _blocking(
 ) -> Callable[Concatenate["Client", P], T]:
     @wraps(plan)
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        result: T = advance(plan(self, *args, **kwargs), self._channels)
+        result: T = _advance(plan(self, *args, **kwargs), self._channels)
         return result
 
     return method
@@ -63,7 +63,7 @@ def _iterated(
     @wraps(plan)
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
         stream = plan(self, *args, **kwargs)
-        while isinstance(step := advance(stream, self._channels), Emit):
+        while isinstance(step := _advance(stream, self._channels), Emit):
             yield step.item
 
     return method
