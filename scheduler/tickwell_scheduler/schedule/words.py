@@ -42,9 +42,9 @@ def describe_period(microseconds: int) -> str:
 def describe_cron(cron: Cron) -> str:
     parts = [_describe_time_of_day(cron), _describe_days(cron.days)]
     if len(cron.months) < 12:
-        parts.append(f"in {_join(_spans(cron.months, lambda month: MONTH_NAMES[month - 1]))}")
+        parts.append(f"in {_join(spans(cron.months, lambda month: MONTH_NAMES[month - 1]))}")
     if cron.years:
-        parts.append(f"in {_join(_spans(cron.years))}")
+        parts.append(f"in {_join(spans(cron.years))}")
     return ", ".join(filter(None, parts))
 
 
@@ -69,17 +69,21 @@ def _describe_time_of_day(cron: Cron) -> str:
         return f"At second {second}, minute {minute}, hour {hour}"
 
 
+def even_step(values: Sequence[int], cycle: int) -> int | None:
+    """The gap between the values, if they start at zero and go evenly round the whole cycle."""
+    step, rest = divmod(cycle, len(values))
+    even = not rest and tuple(values) == tuple(range(0, cycle, step))
+    return step if even and len(values) > 1 else None
+
+
 def _plain_field(values: Sequence[int], cycle: int) -> str:
     """Write values as a cron field that has a step only where the gaps really are even."""
-    if len(values) == cycle:
-        return "*"
+    if step := even_step(values, cycle):
+        return "*" if step == 1 else f"*/{step}"
     gaps = {later - earlier for earlier, later in pairwise(values)}
-    if len(gaps) == 1 and (step := gaps.pop()) > 1:
-        if values[0] == 0 and values[-1] + step == cycle:
-            return f"*/{step}"
-        if len(values) > LONGEST_LIST:
-            return f"{values[0]}-{values[-1]}/{step}"
-    return ",".join(_spans(values, through="-"))
+    if len(gaps) == 1 and (step := gaps.pop()) > 1 and len(values) > LONGEST_LIST:
+        return f"{values[0]}-{values[-1]}/{step}"
+    return ",".join(spans(values, through="-"))
 
 
 def _describe_days(days: Days) -> str:
@@ -93,7 +97,7 @@ def _describe_dates(dates: frozenset[Date]) -> str:
     plain = {date for date in dates if date.number > 0 and not date.nearest_weekday}
     phrases = sorted(_describe_relative_date(date) for date in dates - plain)
     if plain:
-        numbers = _join(_spans(date.number for date in plain))
+        numbers = _join(spans(date.number for date in plain))
         phrases.insert(0, f"{'day' if len(plain) == 1 else 'days'} {numbers}")
     return f"{_join(phrases)} of the month" if phrases else ""
 
@@ -113,18 +117,18 @@ def _describe_weekdays(weekdays: frozenset[Weekday]) -> str:
         for weekday in weekdays
         if weekday.nth is not None
     )
-    return _join(_spans(weekly, lambda number: WEEKDAY_NAMES[number % 7]) + monthly)
+    return _join(spans(weekly, lambda number: WEEKDAY_NAMES[number % 7]) + monthly)
 
 
-def _spans(
+def spans(
     values: Iterable[int], name: Callable[[int], str] = str, through: str = " through "
 ) -> list[str]:
     """Name the values in order, folding three or more in a row into a range."""
-    spans = []
+    found = []
     for _, numbered in groupby(enumerate(sorted(values)), lambda pair: pair[1] - pair[0]):
         names = [name(value) for _, value in numbered]
-        spans += [f"{names[0]}{through}{names[-1]}"] if len(names) > 2 else names
-    return spans
+        found += [f"{names[0]}{through}{names[-1]}"] if len(names) > 2 else names
+    return found
 
 
 def _join(phrases: list[str]) -> str:
