@@ -11,7 +11,7 @@ from tickwell_scheduler.error_groups import group_of, pattern_of
 from tickwell_scheduler.store import activity, listing, places
 from tickwell_scheduler.store.migration import migrate_database
 from tickwell_scheduler.store.places import RunQuery
-from tickwell_scheduler.store.tables import history, jobs, runs
+from tickwell_scheduler.store.tables import history, jobs, lanes, runs
 
 WAITING, RUNNING, SUCCEEDED, FAILED = range(1, 5)
 APPS = {job: "big" if job <= 12 else "mid" if job <= 22 else "small" for job in range(1, 25)}
@@ -22,6 +22,7 @@ def seed(tx, chance):
     """Gives the runs that it stored, newest first."""
     named = [{"id": j, "app": app, "name": f"j{j}", "definition": ""} for j, app in APPS.items()]
     tx.execute(jobs.insert().values(named))
+    tx.execute(lanes.insert().values([{"lane": job * 2048 + 9} for job in APPS]))
     model, live, ended = [], [], []
     for number in range(500):
         job, at = chance.choice([1, 13, *APPS]), START + number * HOUR

@@ -11,6 +11,7 @@ from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import app_reach, page_size
 from tickwell_scheduler.insight.coming_ticks import ComingTicks
 from tickwell_scheduler.insight.histogram import percentile
+from tickwell_scheduler.insight.survey import MOST_DUE
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.store import backlog, lanes, rollups
 from tickwell_scheduler.store.backlog import Count
@@ -20,7 +21,6 @@ from tickwell_scheduler.store.tx import Tx
 
 FURTHEST_AHEAD = 31 * DAY
 MOST_WAITING = 2_000_000
-MOST_DUE = 200_000
 _STEPS = (
     *(minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30)),
     *(hours * HOUR for hours in (1, 2, 3, 6, 12)),

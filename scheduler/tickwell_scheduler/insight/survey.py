@@ -15,12 +15,15 @@ from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.tx import Tx
 
 T = TypeVar("T")
+_Look = Callable[[Tx, list[int]], T]  # Takes the ids of jobs.
 
 OVERDUE_AFTER = MINUTE
 FEW_JOBS = 1000  # So many are looked at afresh.
 FRESH_FOR_EACH_JOB = 0.0005  # Seconds.
 FRESH_AT_MOST = 15.0
 MOST_DUE = 200_000
+MOST_NEW = 5000  # Failures. With more, it is quicker to look at every job.
+STORED_WITHIN = MINUTE  # A result may be stored a while after the time that it bears.
 
 
 class Due(NamedTuple):
@@ -36,16 +39,27 @@ class Survey:
         self._database = database
         self._clock = clock
         self._memo: Memo[object] = Memo()
+        self._last_failing: tuple[int, set[int]] | None = None  # With when it was found.
 
     async def failing(self, job_ids: list[int]) -> set[int]:
         """It may name other jobs as well, like `overdue` and `due`."""
-        return await self._look(activity.failing, job_ids)
+        return await self._look(activity.failing, job_ids, at_all=self._failing_anywhere)
 
     async def overdue(self, job_ids: list[int]) -> set[int]:
         return await self._look(self._overdue, job_ids)
 
     async def due(self, job_ids: list[int]) -> dict[int, Due]:
         return await self._look(self._due, job_ids)
+
+    def _failing_anywhere(self, tx: Tx, job_ids: list[int]) -> set[int]:
+        """Only a job that was failing at the last look, or has had a failure since, can be now."""
+        now = self._clock.now()
+        if self._last_failing:
+            then, failing = self._last_failing
+            if (new := activity.with_failures(tx, then - STORED_WITHIN, MOST_NEW)) is not None:
+                job_ids = sorted(failing | new)
+        self._last_failing = (now, activity.failing(tx, job_ids))
+        return self._last_failing[1]
 
     def _overdue(self, tx: Tx, job_ids: list[int]) -> set[int]:
         late = backlog.firsts(tx, job_ids, self._clock.now() - OVERDUE_AFTER)
@@ -58,13 +72,13 @@ class Survey:
         counts = backlog.by_job(tx, list(firsts), now, MOST_DUE)
         return {job_id: Due(count, since[job_id]) for job_id, count in counts.items()}
 
-    async def _look(self, read: Callable[[Tx, list[int]], T], job_ids: list[int]) -> T:
+    async def _look(self, read: _Look[T], job_ids: list[int], at_all: _Look[T] | None = None) -> T:
         if len(job_ids) <= FEW_JOBS:
             return await self._database.read(lambda tx: read(tx, job_ids))
 
         async def look_at_all() -> tuple[T, float]:
-            every = list(self.catalog.by_id)
-            found = await self._database.read(lambda tx: read(tx, every))
+            every = sorted(self.catalog.by_id)
+            found = await self._database.read(lambda tx: (at_all or read)(tx, every))
             return found, min(FRESH_AT_MOST, len(every) * FRESH_FOR_EACH_JOB)
 
         return cast(T, await self._memo.get(read, look_at_all))

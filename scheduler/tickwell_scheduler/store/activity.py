@@ -7,11 +7,14 @@ from sqlalchemy import (
     ColumnElement,
     Executable,
     FromClause,
+    any_,
     bindparam,
     func,
     literal_column,
     select,
+    tuple_,
 )
+from sqlalchemy.dialects.postgresql import array
 
 from tickwell.v1.types_pb2 import RUN_STATE_FAILED, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.statements import Sql, Statement
@@ -35,12 +38,14 @@ class EndedRow(NamedTuple):
 def _newest(
     sql: Sql, given: FromClause, field: str, *where: Any, skip: Any = None, of: FromClause = _ended
 ) -> ColumnElement[Any]:
-    # Ordered by id alone, PostgreSQL may walk the whole table in the hope of meeting the job.
-    order = [of.c.job_id.desc()] * (sql.dialect == "postgresql") + [of.c.id.desc()]
+    same_job, order = of.c.job_id == given.c.job_id, [of.c.id.desc()]
+    if sql.dialect == "postgresql":  # Or it may walk the whole table, hoping to meet the job.
+        same_job = of.c.job_id == any_(array([given.c.job_id]))
+        order.insert(0, of.c.job_id.desc())
     return (
         select(of.c[field])
         .with_hint(of, _BY_JOB, "mysql")
-        .where(sql.joins(of.c.job_id, given.c.job_id), *where)
+        .where(same_job, *where)
         .order_by(*order)
         .offset(skip)
         .limit(1)
@@ -82,11 +87,15 @@ def _since(sql: Sql) -> Executable:
     )
     fields: dict[str, Any] = {name: _ended.c[name] for name in EndedRow._fields}
     fields["started_at"] = func.coalesce(_ended.c.started_at, last_attempt.scalar_subquery())
+    latest = [_ended.c.job_id == given.c.job_id, _ended.c.id >= given.c.id]
+    if sql.dialect == "postgresql":  # The same, in a form that only the one index can serve.
+        pair = tuple_(_ended.c.job_id, _ended.c.id)
+        latest = [_ended.c.job_id <= given.c.job_id, pair >= tuple_(given.c.job_id, given.c.id)]
     return (
         select(*fields.values())
         .select_from(given)
         .with_hint(_ended, _BY_JOB, "mysql")
-        .where(sql.joins(_ended.c.job_id, given.c.job_id), _ended.c.id >= given.c.id, _NO_SHARD)
+        .where(*latest, _NO_SHARD)
     )
 
 
@@ -129,6 +138,17 @@ def failing(tx: Tx, job_ids: list[int]) -> set[int]:
     unclear = [(job_id,) for job_id, state in last if state != RUN_STATE_FAILED]
     found = {job_id for job_id, state in last if state == RUN_STATE_FAILED}
     return found | {row[0] for row in _failed_before_that.fetch(tx, rows=unclear)}
+
+
+def with_failures(tx: Tx, since: int, most: int) -> set[int] | None:
+    """The jobs of the runs that have failed since a time; None if those are more than `most`."""
+    failures = (
+        select(history.c.job_id)
+        .with_hint(history, "FORCE INDEX (tickwell_history_by_age)", "mysql")
+        .where(history.c.state == RUN_STATE_FAILED, history.c.ended_at >= since)
+    )
+    job_ids = tx.execute(failures.limit(most + 1)).scalars().all()
+    return None if len(job_ids) > most else set(job_ids)
 
 
 _apps = Statement(lambda sql: select(jobs.c.id, jobs.c.app).where(sql.among(jobs.c.id, "ids")))

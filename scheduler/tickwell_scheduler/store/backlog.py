@@ -32,6 +32,13 @@ class Count(NamedTuple):
         return Count(self.value + other.value, self.more or other.more)
 
 
+def lanes_used(tx: Tx, job_ids: list[int]) -> list[int]:
+    """Every lane in which the jobs may have a run, in order."""
+    wanted = set(job_ids)
+    others = [lane for lane in lanes.prioritised_lanes(tx) if lanes.job_of(lane) in wanted]
+    return sorted([*map(lanes.lane_of, wanted), *others])
+
+
 def _in_lane(given: FromClause, field: Any) -> Select[Any]:
     return (
         select(field)
@@ -51,9 +58,7 @@ def _firsts(sql: Sql) -> Executable:
 
 def firsts(tx: Tx, job_ids: list[int], until: int = EVER) -> dict[int, int]:
     """For each of the jobs' lanes that has a run ready by a time: when its first is ready."""
-    wanted = set(job_ids)
-    used = [lane for lane in lanes.prioritised_lanes(tx) if lanes.job_of(lane) in wanted]
-    rows = [(lane,) for lane in (*map(lanes.lane_of, job_ids), *used)]
+    rows = [(lane,) for lane in lanes_used(tx, job_ids)]
     return dict(_firsts.fetch(tx, rows=rows, until=until))
 
 
@@ -135,8 +140,7 @@ def followed_by(tx: Tx, run_id: int, job_id: int, key: str) -> int | None:
 
 def ahead_of(tx: Tx, run_id: int, lane: int, ready_at: int, now: int, most: int) -> Count:
     """The due runs of its job that start before a run: by priority, and then by time."""
-    used = (lanes.lane_of(lanes.job_of(lane)), *lanes.prioritised_lanes(tx))
-    higher = [each for each in used if each < lane and lanes.job_of(each) == lanes.job_of(lane)]
+    higher = [each for each in lanes_used(tx, [lanes.job_of(lane)]) if each < lane]
     earlier = tuple_(runs.c.ready_at, runs.c.id) < (ready_at, run_id)
     total = 0
     for place in (

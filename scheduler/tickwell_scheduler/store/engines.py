@@ -71,8 +71,11 @@ def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine
     # The live table swings between empty and huge faster than its statistics follow. Every hot
     # statement has one index that suits it, so the planner is left no other choice.
     session = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
-    if not writes:  # The plan that suits one search of history may be hopeless for the next.
-        session["plan_cache_mode"] = "force_custom_plan"
+    if not writes:
+        # The plan that suits one search of history may be hopeless for the next. Each reads a few
+        # thousand scattered rows, which beats reading around them, and is too little for workers.
+        session |= {"plan_cache_mode": "force_custom_plan", "random_page_cost": "1.1"}
+        session["max_parallel_workers_per_gather"] = "0"
     if not patient:
         session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
         session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.

@@ -51,7 +51,7 @@ def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> Page:
             # Other than in the table's own order, sorting the window is what bounds the work.
             in_order = window.index == "PRIMARY" and window.indexed_by_id
             order = window.table.c.id if in_order else window.table.c.id + 0
-            newest = search.places.fetch(rows.order_by(order.desc()).limit(limit + 1))
+            newest = tx.execute(rows.order_by(order.desc()).limit(limit + 1)).all()
             found |= {row.id: RunRow(*row) for row in newest}
         if len(found) > limit or not floor:
             break
@@ -69,7 +69,7 @@ def counts(tx: Tx, query: RunQuery) -> Iterator[tuple[int, Count]]:
         windows, floor = search.windows(search.places.holding(states), COUNTING_DEPTH)
         for window in windows:
             counted = select(func.count()).select_from(window.table)
-            total += search.places.fetch(search.matching(counted, window, floor, states))[0][0]
+            total += tx.execute(search.matching(counted, window, floor, states)).scalar_one()
         yield state, Count(total, more=bool(floor))
 
 
@@ -86,7 +86,7 @@ def error_groups(tx: Tx, query: RunQuery, before: int | None) -> tuple[list[Grou
         func.max(history.c.id),
     ).group_by(history.c.error_group)
     statements = [search.matching(groups, window, floor, states) for window in windows]
-    return [GroupRow(*row) for each in statements for row in search.places.fetch(each)], floor
+    return [GroupRow(*row) for each in statements for row in tx.execute(each)], floor
 
 
 class _Search:

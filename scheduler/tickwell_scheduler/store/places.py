@@ -10,7 +10,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, Table, func, select, text
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Select,
+    Table,
+    any_,
+    func,
+    literal,
+    select,
+    text,
+)
 
 from tickwell.v1.types_pb2 import (
     RUN_STATE_FAILED,
@@ -20,9 +31,8 @@ from tickwell.v1.types_pb2 import (
     RUN_STATE_WAITING,
     RunState,
 )
-from tickwell_scheduler.store import activity, jobs, lanes, tables
+from tickwell_scheduler.store import activity, backlog, jobs, tables
 from tickwell_scheduler.store.search import UNFINISHED
-from tickwell_scheduler.store.statements import Sql
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 
@@ -71,13 +81,8 @@ Place = Callable[[int, int], Window]  # Takes the id to stay below, and a depth.
 
 class Places:
     def __init__(self, tx: Tx, query: RunQuery) -> None:
-        self._tx, self._sql, self._query = tx, Sql(tx.dialect), query
-        self._lists: dict[str, list[int]] = {}
+        self._tx, self._query = tx, query
         self._job_ids = self._few_jobs()
-
-    def fetch(self, statement: AnySelect) -> list[Row[*tuple[Any, ...]]]:
-        """Runs a statement that may have a window's conditions."""
-        return list(self._tx.execute(statement, **self._lists).all())
 
     def holding(self, states: frozenset[int]) -> list[Place]:
         """Those in `runs` come first, so that a run that is ending is not missed."""
@@ -115,9 +120,10 @@ class Places:
         if RUN_STATE_WAITING not in states:
             return [_all_of(runs, "runs_by_lane", runs.c.lane < 0)]
         if self._job_ids is not None:
-            waiting = self._waiting(self._job_ids)
+            in_lanes = self._among(runs.c.lane, backlog.lanes_used(self._tx, self._job_ids))
+            waiting = hinted(select(runs.c.id), runs, "runs_by_lane").where(in_lanes)
             counted = select(func.count()).select_from(waiting.limit(MOST_SORTED + 1).subquery())
-            if self.fetch(counted)[0][0] <= MOST_SORTED:
+            if self._tx.execute(counted).scalar_one() <= MOST_SORTED:
                 outside = runs.c.lane <= 0 if RUN_STATE_RUNNING in states else runs.c.lane == 0
                 return [partial(self._sorted, waiting), _all_of(runs, "runs_by_lane", outside)]
         return [partial(self._range, runs, "PRIMARY", [])]
@@ -137,7 +143,8 @@ class Places:
     def _range(self, table: Table, index: str, where: list[Any], before: int, depth: int) -> Window:
         newest = hinted(select(table.c.id), table, index).where(*where, table.c.id < before)
         depth *= IN_SEQUENCE if index == "PRIMARY" else 1
-        last_two = self.fetch(newest.order_by(table.c.id.desc()).offset(depth - 1).limit(2))
+        edge = newest.order_by(table.c.id.desc()).offset(depth - 1).limit(2)
+        last_two = self._tx.execute(edge).all()
         return Window(table, index, where, last_two[0].id if len(last_two) == 2 else 0)
 
     def _by_job(self, job_ids: list[int], state: int | None, before: int, depth: int) -> Window:
@@ -150,25 +157,19 @@ class Places:
         where = [self._among(history.c.job_id, job_ids), *(_rarely_in(state) if state else [])]
         return Window(history, "history_by_job", where, max(floors.values(), default=0))
 
-    def _waiting(self, job_ids: list[int]) -> AnySelect:
-        first = tables.jobs.c.id * lanes.LANES_PER_JOB
-        in_lanes = runs.c.lane.between(first, first + (lanes.LANES_PER_JOB - 1))
-        if len(job_ids) == 1:
-            return hinted(select(runs.c.id), runs, "runs_by_lane").where(lanes.lanes_of(job_ids[0]))
-        joined = select(runs.c.id).select_from(tables.jobs.join(runs, in_lanes))
-        return joined.where(self._among(tables.jobs.c.id, job_ids))
-
     def _sorted(self, waiting: AnySelect, before: int, depth: int) -> Window:
         newest = waiting.where(runs.c.id + 0 < before).order_by((runs.c.id + 0).desc())
-        ids = [row[0] for row in self.fetch(newest.limit(depth + 1))]
+        ids = list(self._tx.execute(newest.limit(depth + 1)).scalars())
         floor = ids[depth - 1] if len(ids) > depth else 0
         # One that has just been claimed is in the next place.
         where = [self._among(runs.c.id, ids or [0]), runs.c.lane + 0 > 0]
         return Window(runs, "PRIMARY", where, floor, indexed_by_id=False)
 
     def _among(self, column: ColumnElement[Any], values: list[int]) -> ColumnElement[bool]:
-        self._lists[name := f"list_{len(self._lists)}"] = values
-        return self._sql.among(column, name)
+        """Unlike `Sql.among`, it shows the planner the values."""
+        if self._tx.dialect == "postgresql":
+            return column == any_(literal(values, ARRAY(BigInteger)))
+        return column.in_(values)
 
 
 def _all_of(table: Table, index: str, condition: ColumnElement[bool]) -> Place:
