@@ -34,11 +34,17 @@ def megabytes(pid: int, *, peak: bool = False) -> float:
 def cpu_seconds(roles: Roles) -> dict[str, float]:
     """For each role, the total of its processes and their children. Empty without /proc."""
     role_of = {pid: role for role, pids in roles.items() for pid in pids}
-    ticks: dict[str, int] = {}
+    seconds: dict[str, float] = {}
     for path in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):  # It has just ended.
-            fields = (path / "stat").read_text().rpartition(")")[2].split()
-            if role := role_of.get(int(path.name)) or role_of.get(int(fields[1])):
-                # User and system time: its own, and that of children which have ended.
-                ticks[role] = ticks.get(role, 0) + sum(map(int, fields[11:15]))
-    return {role: ticks[role] / os.sysconf("SC_CLK_TCK") for role in roles if role in ticks}
+            pid, fields = int(path.name), (path / "stat").read_text().rpartition(")")[2].split()
+            if role := role_of.get(pid) or role_of.get(int(fields[1])):
+                of_ended_children = sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")
+                own = time.clock_gettime(_cpu_clock(pid))
+                seconds[role] = seconds.get(role, 0) + own + of_ended_children
+    return {role: seconds[role] for role in roles if role in seconds}
+
+
+def _cpu_clock(pid: int) -> int:
+    """What C's `clock_getcpuclockid` gives. It counts nanoseconds, and /proc only hundredths."""
+    return ~pid << 3 | 2

@@ -57,7 +57,7 @@ class Profiler:
         total: Counter[str] = Counter()
         for stack, count in stacks.items():
             frames = stack.split(";")
-            own[frames[-1]] += count
+            own[frames[-1] or "(no Python frame)"] += count
             total.update(dict.fromkeys(frames, count))
         samples = stacks.total()
         lines = [f"{samples:,} samples of the {self.role}, in {path}"]

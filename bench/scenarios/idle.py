@@ -16,7 +16,7 @@ from bench.workbench import open_workbench
 from tests.harness import environment
 from tests.servers import free_port
 
-SECONDS = 5  # Linux counts CPU time in hundredths of a second, so this shows steps of 0.2%.
+SECONDS = 5
 SETTLING_SECONDS = 2
 PATIENCE_SECONDS = 60
 TICKWELL = str(Path(sys.executable).with_name("tickwell"))
@@ -34,7 +34,7 @@ async def idle(stage: Stage) -> AsyncIterator[tuple[str, Figures]]:
             with system.metered() as cpu:
                 await asyncio.sleep(stage.size)
             share = {role: cpu[f"CPU of {role} (s)"] * 100 / stage.size for role in system.programs}
-            shares.append({IDLE: round(sum(share.values()), 6), **cpu})
+            shares.append({IDLE: sum(share.values()), **cpu})
     for figures in shares:
         yield system.name, {HELP: _seconds_to_help(), DEV: _seconds_to_be_ready(), **figures}
 

@@ -16,7 +16,6 @@ from bench.work import SECOND, all_at_once, now
 USUAL, LARGE = "usual", "ten times"
 COLUMNS = (LARGE, USUAL)
 MOST_GROWTH = 1.5
-WARM_UP = 50
 STORED_RUNS = 20_000
 
 
@@ -26,7 +25,7 @@ def _sizes(stage: Stage) -> dict[str, int]:
 
 async def _trials(workload: Workload, stage: Stage) -> AsyncIterator[tuple[str, Figures]]:
     async with stage.tickwell(workload.setup) as system:
-        await _trial(workload, system, min(WARM_UP, stage.size))
+        await _trial(workload, system, stage.size)  # Warms up pools and caches.
         for column, size in _sizes(stage).items():
             for _ in range(stage.repeat):
                 yield column, await _trial(workload, system, size)
