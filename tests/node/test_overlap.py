@@ -153,7 +153,7 @@ def test_misfire_policies(shop):
     executor = shop.executor({name: {**hourly, "misfire": each} for name, each in policies.items()})
     set_at = now_us() // SECOND * SECOND - 10 * HOUR - 600 * SECOND
     for name in policies:
-        edit_job(shop, name, scheduled_at=set_at, next_tick_at=set_at + HOUR, look_at=0)
+        edit_job(shop, name, scheduled_at=set_at, next_tick_at=set_at + HOUR)
 
     ran = {name: [] for name in policies}
     for _ in range(5):

@@ -91,9 +91,9 @@ def test_a_month_without_a_leader_gives_one_record_and_then_normal_ticks(shop):
     executor = shop.executor({"job": EACH_SECOND, "nightly": NIGHTLY})
     month_ago = (now_us() - 720 * HOUR) // SECOND * SECOND
     shop.pause()
-    edit_job(shop, "job", next_tick_at=month_ago, look_at=month_ago, paused=0)
+    edit_job(shop, "job", next_tick_at=month_ago, paused=0)
     tonight = shop.job("nightly").next_tick_at_us
-    edit_job(shop, "nightly", next_tick_at=tonight - 720 * HOUR, look_at=0)
+    edit_job(shop, "nightly", next_tick_at=tonight - 720 * HOUR)
 
     wait_until(lambda: shop.runs(job="nightly"))
     made_up, record = sorted(shop.runs(job="nightly"), key=lambda run: -run.due_at_us)
@@ -145,7 +145,7 @@ def test_the_newest_live_declaration_wins_without_flapping(lite):
 def test_a_schedule_that_cannot_be_evaluated_is_flagged_and_stops_no_other(shop):
     executor = shop.executor({"job": FAST, "lost": NIGHTLY})
     vanished = pb.JobDefinition(schedule={"cron": "0 2 * * *", "zone": "Atlantis/Capital"})
-    edit_job(shop, "lost", definition=encode(vanished), next_tick_at=now_us(), look_at=0)
+    edit_job(shop, "lost", definition=encode(vanished), next_tick_at=now_us())
     wait_until(lambda: "cannot tick" in shop.node.output.partition(shop.app)[2])
     assert "Atlantis/Capital" in shop.job("lost").problem
     flagged_at = now_us()

@@ -22,7 +22,9 @@ DEFAULT_MISFIRE_CAP = 100
 
 def timing(definition: pb.JobDefinition) -> tuple[object, ...]:
     """Two definitions with the same timing have the same ticks."""
-    return definition.schedule, definition.start_at_us, definition.end_at_us, definition.calendar
+    schedule, calendar = definition.schedule, definition.calendar
+    bounds = (definition.start_at_us, definition.end_at_us)
+    return schedule.SerializeToString(), *bounds, calendar.SerializeToString()
 
 
 def schedule_of(definition: pb.JobDefinition, anchor: int) -> Schedule | None:

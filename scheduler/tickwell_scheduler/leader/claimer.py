@@ -43,17 +43,18 @@ def within_rules(job: Job, share: int, now: int) -> int:
 class Claimer:
     """One turn's claims."""
 
-    def __init__(self, tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> None:
-        self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, now
-        self._until = now + CLAIM_AHEAD
-        self._seating = Seating(agenda, now)
+    def __init__(self, tx: Tx, agenda: Agenda, ids: TurnIds, seating: Seating) -> None:
+        self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, seating.now
+        self._until = seating.now + CLAIM_AHEAD
+        self._seating = seating
+        self._first = len(seating.attempts)  # Those before are ticks, which are stored already.
         self._shards_made = 0
         self._watched: list[int] = []
         # For each job that was read: the heads it was read from, and how many runs it got.
         self._served: dict[Job, tuple[list[Arrival], int]] = {}
         self._parked: set[Job] = set()
 
-    def claim(self) -> Seating:
+    def claim(self) -> None:
         taken = self._agenda.take_due(self._until, BATCH)
         self._parked = {
             job for job in taken if job.rules.needs_everyone and job.app in self._agenda.incomplete
@@ -64,7 +65,7 @@ class Claimer:
         self._serve_deeply(due)
         self._serve_heads([(job, pool) for job, pool in due if job not in self._served])
 
-        claims.claim(self._tx, self._seating.attempts, self._now)
+        claims.claim(self._tx, self._seating.attempts[self._first :], self._now)
         claims.watch(self._tx, self._watched)
         jobs.save_rates(
             self._tx, [(job.id, job.rate_at) for job in self._served if job.rules.spacing]
@@ -72,14 +73,13 @@ class Claimer:
         self._move_heads()
         for job in taken:
             self._agenda.park(job) if job in self._parked else self._agenda.put_back(job)
-        return self._seating
 
     def _serve_deeply(self, due: list[tuple[Job, Pool]]) -> None:
         rivals = Counter(job.app for job, _ in due)
         reads = 0
         for position, (job, pool) in enumerate(due):
             others = len(due) - position - 1
-            spare = BATCH - len(self._seating.attempts) - others
+            spare = BATCH + self._first - len(self._seating.attempts) - others
             share = fair_share(pool.room(), rivals[job.app], spare, min(others + 1, DEEP_READS))
             may_pass = job.rules.route == ROUTE_HASH or job.rules.broadcast
             if reads == DEEP_READS or (share < 2 and others and not may_pass):

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from tickwell_scheduler.jobs.timing import schedule_of
 from tickwell_scheduler.leader.rules import Rules, rules_of
-from tickwell_scheduler.schedule import Schedule, stable_offset
+from tickwell_scheduler.schedule import stable_offset
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
+from tickwell_scheduler.store.ticks import Standing
 from tickwell_scheduler.store.tx import Arrival
 
 if TYPE_CHECKING:
     from tickwell_scheduler.leader.pool import Pool
 
 UNLIMITED = 2**31
+_NO_STANDING = Standing(0)
 
 
 class Running(NamedTuple):
@@ -40,7 +41,8 @@ class Job:
     # By the lane of each executor: how often it was chosen, and for which attempt last.
     routed: dict[int, tuple[int, int]] | None = None
     pool: "Pool | None" = None
-    _schedule: tuple[Rules, int, Schedule | None] | None = None
+    standing: Standing = _NO_STANDING
+    look_at: int | None = None  # Its place in the `TickBook`.
 
     @classmethod
     def of(cls, row: JobRow) -> "Job":
@@ -50,11 +52,6 @@ class Job:
     @property
     def shard_lane(self) -> int:
         return lane_of(self.id, SHARD_PRIORITY)
-
-    def schedule(self, anchor: int) -> Schedule | None:
-        if self._schedule is None or self._schedule[:2] != (self.rules, anchor):
-            self._schedule = (self.rules, anchor, schedule_of(self.rules.definition, anchor))
-        return self._schedule[2]
 
     def jitter_offset(self) -> int:
         return stable_offset(self.app, self.name, self.rules.jitter) if self.rules.jitter else 0
@@ -80,6 +77,6 @@ class Job:
 
     def turn(self) -> int | None:
         """Jobs go in order of due time, but one with a backlog rejoins the end of the queue."""
-        if not (heads := self.open_heads()):
+        if not (self.heads and (heads := self.open_heads())):
             return None
         return max(self.served_at, self.rate_at, min(head.ready_at for head in heads))

@@ -1,7 +1,8 @@
 """Keeps the agenda's view of the jobs equal to SQL's."""
 
 from tickwell_scheduler.leader.agenda import Agenda
-from tickwell_scheduler.store import jobs, lanes, runs
+from tickwell_scheduler.leader.tick_book import TickBook
+from tickwell_scheduler.store import jobs, lanes, runs, ticks
 from tickwell_scheduler.store.tx import Tx
 
 PAGE = 5000
@@ -9,8 +10,8 @@ _ALL_OF_THEM = 2**62
 
 
 class JobFeed:
-    def __init__(self, agenda: Agenda) -> None:
-        self._agenda = agenda
+    def __init__(self, agenda: Agenda, book: TickBook) -> None:
+        self._agenda, self._book = agenda, book
         self._seen = (0, 0)  # A version, and how far through that version's jobs.
         self.behind = True  # While it is, nothing may be claimed.
 
@@ -23,6 +24,10 @@ class JobFeed:
         new = [lanes.lane_of(row.id) for row in changed if not agenda.job(row.id).app]
         counted_before = {row.id for row in changed if agenda.job(row.id).rules.counted}
         agenda.update(changed, now)
+        for row in changed:
+            job = agenda.job(row.id)
+            job.standing = ticks.standing_of(row)
+            self._book.put(job, None if row.paused else row.next_tick_at)
         agenda.add(lanes.heads(tx, lanes.from_the_start(new)))
 
         if (

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.jobs.definition import decode
-from tickwell_scheduler.jobs.timing import misfire_of
+from tickwell_scheduler.jobs.timing import misfire_of, timing
 
 DEFAULT_QUEUE_CAP = 10
 _SETTLED_ROUTES = (pb.ROUTE_FIRST, pb.ROUTE_LAST, pb.ROUTE_HASH)
@@ -25,6 +25,9 @@ class Rules:
         self.misfire = misfire_of(definition)
         self.jitter = definition.jitter_us
         self.fixed_delay = definition.schedule.fixed_delay_us
+        # The same for two jobs that would tick alike.
+        self.timing = (*timing(definition), definition.misfire.SerializeToString())
+        self.anchored = not definition.schedule.cron  # Its ticks depend on when it was set.
         self.parents = tuple(definition.after.jobs)
 
         default_overlap = pb.OVERLAP_POLICY_SKIP if scheduled else pb.OVERLAP_POLICY_ALLOW
@@ -43,6 +46,8 @@ class Rules:
         self.counted = bool(self.limit) or self.exclusive or self.route == pb.ROUTE_BUSY_OVER
         # Whether its choice of executor depends on all of them being there.
         self.needs_everyone = self.broadcast or self.route in _SETTLED_ROUTES
+        # Whether a tick's run can be claimed as it is made.
+        self.starts_plainly = not (self.sharded or self.spacing or self.needs_everyone)
 
 
 def rules_of(stored: str) -> Rules:

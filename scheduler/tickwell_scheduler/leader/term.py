@@ -18,13 +18,16 @@ from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.claimer import CLAIM_AHEAD, WAKE_AHEAD, Claimer
 from tickwell_scheduler.leader.expirer import expire_runs
-from tickwell_scheduler.leader.follow_ups import follow_up, sweep_retired
+from tickwell_scheduler.leader.follow_ups import follow_up
 from tickwell_scheduler.leader.job_feed import JobFeed
 from tickwell_scheduler.leader.mandate import ClockWentBack, GiveWay, Mandate
 from tickwell_scheduler.leader.purger import purge_history
 from tickwell_scheduler.leader.recorder import Recorder
 from tickwell_scheduler.leader.roster import Roster
 from tickwell_scheduler.leader.seating import Seating
+from tickwell_scheduler.leader.sweeper import sweep_retired
+from tickwell_scheduler.leader.tick_book import TickBook
+from tickwell_scheduler.leader.tick_runs import store_ticks
 from tickwell_scheduler.leader.ticker import Ticker
 from tickwell_scheduler.settings import NodeSettings
 from tickwell_scheduler.store import cluster, lanes, ticks
@@ -46,13 +49,13 @@ class Term:
         self._settings = settings
         self._alarm = Alarm()
         self._agenda = Agenda()
-        self._feed = JobFeed(self._agenda)
+        self._book = TickBook()
+        self._feed = JobFeed(self._agenda, self._book)
         self._ids = TurnIds()
         self._arrivals: list[Arrival] = []
         self._stopped: list[tuple[int, int]] = []
         self._look = False
         self._beat_at = 0.0
-        self._next_tick: int | None = None
         self.recorder = Recorder(mandate, on_change=self._alarm.ring)
         self.roster = Roster(mandate, presence, self._agenda, on_change=self._alarm.ring)
         self._courier = Courier(mandate, post, settings.console_url)
@@ -86,7 +89,6 @@ class Term:
     def _open(self, tx: Tx) -> None:
         now = self._mandate.clock.now()
         ticks.rewind(tx, now + CLOCK_SLACK, now)
-        ticks.retry_flagged(tx)
         self.roster.call_the_roll(tx)
         self._agenda.add(lanes.heads(tx, lanes.from_the_start(lanes.prioritised_lanes(tx))))
 
@@ -115,8 +117,8 @@ class Term:
         if self._look or self._feed.behind or self._agenda.to_sweep:
             return 0
         idle = self._beat_at - time.monotonic()
-        if self._next_tick is not None:
-            idle = min(idle, (self._next_tick - CLAIM_AHEAD - now) / SECOND)
+        if (tick := self._book.first()) is not None:
+            idle = min(idle, (tick - CLAIM_AHEAD - now) / SECOND)
         if not self.recorder.swamped and (due := self._agenda.next_due()) is not None:
             idle = min(idle, (due - WAKE_AHEAD - now) / SECOND)
         return idle
@@ -129,25 +131,25 @@ class Term:
         if time.monotonic() >= self._beat_at:
             self._beat(tx)
             look = True
-        changed = self._feed.catch_up(tx, jobs_version, clock.now())
-        if changed:  # Draining an executor counts as a change to jobs.
+        if self._feed.catch_up(
+            tx, jobs_version, clock.now()
+        ):  # Draining an executor counts as a change to jobs.
             self.roster.note_drained(tx)
         if self._feed.behind:
             return Seating(agenda, clock.now()), {}
 
-        killed, ended = follow_up(tx, agenda, ids, clock) if look else ({}, False)
+        killed = follow_up(tx, agenda, self._book, ids, clock) if look else {}
         sweep_retired(tx, agenda, clock.now())
         agenda.add(lanes.take_arrivals(tx))
-        if self._next_tick is not None and self._next_tick <= clock.now() + CLAIM_AHEAD:
-            Ticker(tx, agenda, ids, clock.now()).make_ticks()
-            agenda.add(lanes.take_arrivals(tx))
-            changed = True
-        if changed or ended:
-            self._next_tick = ticks.next_look(tx)
 
-        if self.recorder.swamped:
-            return Seating(agenda, clock.now()), killed
-        seating = Claimer(tx, agenda, ids, clock.now()).claim()
+        seating, may_start = Seating(agenda, clock.now()), not self.recorder.swamped
+        if (tick := self._book.first()) is not None and tick <= seating.now + CLAIM_AHEAD:
+            due = Ticker(tx, agenda, self._book, ids, seating.now).make_ticks()
+            store_ticks(tx, agenda, ids, due, seating, may_start=may_start)
+            agenda.add(lanes.take_arrivals(tx))
+        if may_start:
+            seating.now = clock.now()
+            Claimer(tx, agenda, ids, seating).claim()
         agenda.add(lanes.take_arrivals(tx))
         return seating, killed
 

@@ -11,14 +11,16 @@ from tickwell_scheduler.leader.claimer import CLAIM_AHEAD
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.overlap import Decision
 from tickwell_scheduler.leader.skips import Skips
-from tickwell_scheduler.leader.tick_plan import plan_for
+from tickwell_scheduler.leader.tick_book import TickBook
+from tickwell_scheduler.leader.tick_plan import Planner
+from tickwell_scheduler.leader.tick_runs import Tick, new_tick
 from tickwell_scheduler.runs import skip_reasons
 from tickwell_scheduler.runs.cancellation import WHY, Cancel, cancel
 from tickwell_scheduler.schedule import ScheduleError, TickPlan
 from tickwell_scheduler.store import claims, lanes, runs, ticks
 from tickwell_scheduler.store.ids import TurnIds
-from tickwell_scheduler.store.runs import BYTES_OF_A_ROW, NewRun
-from tickwell_scheduler.store.ticks import Standing
+from tickwell_scheduler.store.runs import BYTES_OF_A_ROW
+from tickwell_scheduler.store.ticks import Standing, new_standing
 from tickwell_scheduler.store.tx import Tx
 
 log = logging.getLogger("tickwell.leader")
@@ -31,43 +33,46 @@ WHILE_INCOMPLETE = 200 * MILLISECOND
 class Ticker:
     """One turn's ticks."""
 
-    def __init__(self, tx: Tx, agenda: Agenda, ids: TurnIds, now: int) -> None:
-        self._tx, self._agenda, self._ids, self._now = tx, agenda, ids, now
-        self._new: list[NewRun] = []
-        self._due = ticks.due(tx, now + CLAIM_AHEAD, BATCH)
-        open_records = [each.skip_record_id for each in self._due if each.skip_record_id]
+    def __init__(self, tx: Tx, agenda: Agenda, book: TickBook, ids: TurnIds, now: int) -> None:
+        self._tx, self._agenda, self._book, self._now = tx, agenda, book, now
+        self._new: list[Tick] = []
+        self._due = book.take(now + CLAIM_AHEAD, BATCH)
+        open_records = [record for job, _ in self._due if (record := job.standing.skip_record_id)]
         self._skips = Skips(tx, ids, open_records, now)
+        self._run_ids = ids.endless(tx)
 
-    def make_ticks(self) -> None:
-        tx = self._tx
-        planned: list[tuple[Job, Standing, TickPlan]] = []
+    def make_ticks(self) -> list[Tick]:
+        """Gives the ticks that get a run, which the caller must store in the same transaction."""
+        tx, planner = self._tx, Planner(self._now, CLAIM_AHEAD)
+        planned: list[tuple[Job, TickPlan]] = []
         standings, count = [], 0
-        for standing in self._due:
-            job = self._agenda.job(standing.id)
+        for job, look_at in self._due:
+            if count >= BATCH:
+                self._book.put(job, look_at)
+                continue
             try:
-                plan = plan_for(job, standing, now=self._now, ahead=CLAIM_AHEAD)
+                plan = planner.plan_for(job)
             except ScheduleError as error:
                 log.error("Job %r of app %r cannot tick: %s", job.name, job.app, error)
-                standings.append(standing._replace(look_at=None, problem=str(error)))
+                job.standing = job.standing._replace(problem=str(error))
+                standings.append(job.standing)
                 continue
-            planned.append((job, standing, plan))
+            planned.append((job, plan))
             count += len(plan.ticks) * (1 + len(job.rules.arguments) // BYTES_OF_A_ROW)
-            if count >= BATCH:
-                break
 
-        self._refresh_heads([job for job, _, plan in planned if plan.ticks])
+        self._refresh_heads([job for job, plan in planned if job.heads and plan.ticks])
         # A schedule comes back over old ground when the clock is set back.
         revisited = {
             (job.id, tick)
-            for job, old, plan in planned
+            for job, plan in planned
             for tick in plan.ticks
-            if tick <= old.last_tick_at
+            if tick <= job.standing.last_tick_at
         }
         done = ticks.with_runs(tx, revisited)
-        standings += [self._carry_out(job, standing, plan, done) for job, standing, plan in planned]
-        runs.insert(tx, self._new)
+        standings += [self._carry_out(job, plan, done) for job, plan in planned]
         self._skips.write()
         ticks.advance(tx, standings)
+        return self._new
 
     def _refresh_heads(self, ticking: list[Job]) -> None:
         """A head that looks due may be that of a run that has been cancelled."""
@@ -77,10 +82,8 @@ class Ticker:
         for job in ticking if doubted else ():
             self._agenda.put_back(job)
 
-    def _carry_out(
-        self, job: Job, standing: Standing, plan: TickPlan, done: set[tuple[int, int]]
-    ) -> Standing:
-        now, rules = self._now, job.rules
+    def _carry_out(self, job: Job, plan: TickPlan, done: set[tuple[int, int]]) -> Standing:
+        now, rules, standing = self._now, job.rules, job.standing
         if plan.missed:
             self._skips.add(job.id, *plan.missed, skip_reasons.MISSED)
         for first, last, why in plan.days_off:
@@ -104,20 +107,21 @@ class Ticker:
                     record_id = self._skips.add(job.id, tick, tick, str(decision.value), record_id)
                     continue
                 self._overtake(job, first_new)
-            self._new.append(self._run_for(job, tick, offset))
+            self._new.append(new_tick((job, tick, tick + offset, next(self._run_ids))))
             last_tick, record_id = max(last_tick, tick), None
 
         awaited, anchor = None, standing.scheduled_at
         if rules.fixed_delay and next_tick is None:
             if len(self._new) > first_new:
-                awaited = self._new[-1].id
+                awaited = self._new[-1].run_id
             elif plan.ticks or plan.missed:
                 next_tick, anchor = next_stop(rules.definition, now, now), now
         if look_at is None and next_tick is not None:
             look_at = next_tick + offset
-        return Standing(
-            job.id, next_tick, look_at, last_tick, now, anchor, awaited, record_id, None
-        )
+        self._book.put(job, look_at)
+        fields = (job.id, next_tick, last_tick, now, anchor, awaited, record_id, None)
+        job.standing = new_standing(fields)
+        return job.standing
 
     def _decide(self, job: Job, at: int, first_new: int) -> Decision:
         rules, waiting = job.rules, len(self._new) - first_new
@@ -141,8 +145,8 @@ class Ticker:
         return None
 
     def _overtake(self, job: Job, first_new: int) -> None:
-        for run in self._new[first_new:]:
-            self._skips.add(job.id, run.due_at, run.due_at, WHY[Cancel.OVERTAKEN])
+        for tick in self._new[first_new:]:
+            self._skips.add(job.id, tick.at, tick.at, WHY[Cancel.OVERTAKEN])
         del self._new[first_new:]
         running = runs.lock(
             self._tx, [*job.wholes, *(each.run_id for each in job.running.values())]
@@ -151,9 +155,3 @@ class Ticker:
         earlier = [run for run in running.values() if run.running and run.origin != ORIGIN_SHARD]
         earlier += [run for run in waiting if run.origin == ORIGIN_TICK]
         cancel(self._tx, earlier, Cancel.OVERTAKEN, self._now)
-
-    def _run_for(self, job: Job, tick: int, offset: int) -> NewRun:
-        arguments, (run_id,) = job.rules.arguments, self._ids.take(self._tx, 1)
-        place = (lanes.lane_of(job.id), tick + offset, run_id, job.id, self._now, tick)
-        watched = int(job.rules.fixed_delay > 0)
-        return NewRun(*place, ORIGIN_TICK, arguments, len(arguments), tick_at=tick, watched=watched)

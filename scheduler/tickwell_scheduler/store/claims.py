@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, bindparam, case, func, select, update
 
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import runs
@@ -31,6 +32,7 @@ class DueRun(NamedTuple):
     arguments: str | None  # These two are None if the run is large.
 
 
+due_run = maker(DueRun)
 _small = runs.c.size <= INLINE_SIZE
 _due = select(
     *(runs.c[name] for name in DueRun._fields[:-2]),

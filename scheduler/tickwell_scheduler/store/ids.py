@@ -5,7 +5,9 @@ follow the order in which things were made, and a restored backup does not hand 
 """
 
 import asyncio
+import itertools
 import time
+from collections.abc import Iterator
 
 from sqlalchemy import select, update
 
@@ -62,3 +64,8 @@ class TurnIds:
             self._stale_at = time.monotonic() + 1
         taken, self._free = self._free[:count], self._free[count:]
         return taken
+
+    def endless(self, tx: Tx) -> Iterator[int]:
+        """For when it is not known how many will be needed."""
+        for count in itertools.count():
+            yield from self.take(tx, 2**count)

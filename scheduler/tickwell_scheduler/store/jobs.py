@@ -49,6 +49,7 @@ class JobRow(NamedTuple):
     created_at: int = 0
     scheduled_at: int = 0
     ticked_at: int = 0
+    last_tick_at: int = 0
     rate_at: int = 0
     next_tick_at: int | None = None
     awaited_run_id: int | None = None
@@ -91,11 +92,14 @@ _by_id = Statement(lambda sql: _all.where(sql.among(jobs.c.id, "ids")))
 _create = Statement(
     lambda sql: sql.insert(jobs, "app", "name", "definition", "version", "paused", "created_at")
 )
-_changed = (
-    _all.where(jobs.c.version >= bindparam("seen"))
-    .where(or_(jobs.c.version > bindparam("seen"), jobs.c.id > bindparam("after")))
-    .order_by(jobs.c.version, jobs.c.id)
-    .limit(bindparam("limit"))
+_changed = Statement(
+    lambda _: (
+        _all.where(jobs.c.version >= bindparam("seen"))
+        .where(or_(jobs.c.version > bindparam("seen"), jobs.c.id > bindparam("after")))
+        .order_by(jobs.c.version, jobs.c.id)
+        .limit(bindparam("limit"))
+    ),
+    JobRow,
 )
 _add_aliases = Statement(lambda sql: sql.insert(aliases, "app", "name", "job_id"))
 
@@ -107,7 +111,7 @@ def update_each(sql: Sql, *names: str) -> Executable:
     return update(jobs).where(sql.joins(jobs.c.id, given.c.id)).values(changes)
 
 
-_save = Statement(lambda sql: update_each(sql, *JobRow._fields, "look_at"))
+_save = Statement(lambda sql: update_each(sql, *JobRow._fields))
 _save_rates = Statement(lambda sql: update_each(sql, "id", "rate_at"))
 
 
@@ -139,11 +143,7 @@ def create_missing(tx: Tx, app: str, names: list[str], now: int) -> None:
 def save(tx: Tx, rows: list[JobRow]) -> None:
     if rows:
         version = cluster.next_jobs_version(tx)
-        _save.run(tx, rows=[(*row._replace(version=version), _look_at(row)) for row in rows])
-
-
-def _look_at(row: JobRow) -> int | None:
-    return None if row.paused or row.problem else row.next_tick_at
+        _save.run(tx, rows=[row._replace(version=version) for row in rows])
 
 
 def save_rates(tx: Tx, rates: list[tuple[int, int]]) -> None:
@@ -162,7 +162,7 @@ def save_with_aliases(tx: Tx, job: JobRow) -> None:
 
 
 def changed_after(tx: Tx, version: int, job_id: int, limit: int) -> list[JobRow]:
-    return [JobRow(*row) for row in tx.execute(_changed, seen=version, after=job_id, limit=limit)]
+    return _changed.fetch(tx, seen=version, after=job_id, limit=limit)
 
 
 def mentioning(tx: Tx, app: str, kind: str, name: str) -> list[JobRow]:

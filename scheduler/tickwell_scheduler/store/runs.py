@@ -31,13 +31,32 @@ class NewRun(NamedTuple):
     unique_for: int | None = None
     context: str | None = None
     retry_of: int | None = None
-    tick_at: int | None = None
     is_successor: int = 0
     watched: int = 0
     whole_id: int | None = None
 
 
-new_run = maker(NewRun)
+class TickRun(NamedTuple):
+    """A tick's run, which may be claimed as it is made."""
+
+    lane: int
+    ready_at: int
+    id: int
+    job_id: int
+    created_at: int
+    due_at: int
+    tick_at: int
+    origin: int
+    arguments: str
+    size: int
+    watched: int
+    attempt_id: int | None
+    executor: str | None
+    tries: int
+    claimed_at: int | None
+
+
+new_run, tick_run = maker(NewRun), maker(TickRun)
 
 
 class LiveRun(NamedTuple):
@@ -83,6 +102,7 @@ def _with_keys(sql: Sql) -> Select[Any]:
 
 
 _insert = Insertion(runs, NewRun._fields)
+_insert_ticks = Insertion(runs, TickRun._fields)
 _read_keys = Statement(_with_keys)
 _lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update(), LiveRun)
 _lock_ids = Statement(
@@ -133,8 +153,18 @@ def _note_progress(sql: Sql) -> Executable:
 
 def insert(tx: Tx, new: list[NewRun]) -> None:
     _insert.run(tx, new)
-    first = {run.lane: run for run in sorted(new, reverse=True) if not run.is_successor}
-    tx.arrivals += [Arrival(run.lane, run.ready_at, run.id) for run in first.values()]
+    _arrive(tx, new)
+
+
+def insert_ticks(tx: Tx, new: list[TickRun]) -> None:
+    _insert_ticks.run(tx, new)
+    _arrive(tx, new)
+
+
+def _arrive(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
+    waiting = sorted([run[:3] for run in new if run[0] > 0], reverse=True)
+    first = {lane: (ready_at, run_id) for lane, ready_at, run_id in waiting}
+    tx.arrivals += [Arrival(lane, *place) for lane, place in first.items()]
 
 
 def save(tx: Tx, changed: list[LiveRun]) -> None:

@@ -120,16 +120,15 @@ jobs = _table(
     _number("last_tick_at"),  # The furthest tick that has had a run.
     _number("rate_at"),  # The earliest that its rate lets the next attempt start.
     Column("next_tick_at", BigInteger),
-    Column("look_at", BigInteger),  # When the ticker next has work here. Null if it is paused.
     Column("awaited_run_id", BigInteger),  # With a fixed delay: the run whose end it counts from.
     Column("skip_record_id", BigInteger),  # Grows while tick after tick is skipped.
     Column("heir_id", BigInteger),  # Set once it is retired: who takes its runs, or 0 for nobody.
     Column("problem", LONG_TEXT),
     _index("jobs_by_name", "app", "name", unique=True),
     _index("jobs_by_version", "version", "id"),
-    _index("jobs_by_look", "look_at"),
     _index("jobs_in_trouble", "paused", where=TROUBLED),
     sqlite_autoincrement=True,
+    postgresql_with={"fillfactor": 45},  # With room on its page, a tick touches no index.
 )
 
 aliases = _table(

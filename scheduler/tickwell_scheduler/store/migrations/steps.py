@@ -9,12 +9,15 @@ from alembic import context, op
 from sqlalchemy.schema import SchemaItem
 
 
-def create_table(name: str, *items: SchemaItem, autoincrement: bool = False) -> None:
+def create_table(
+    name: str, *items: SchemaItem, autoincrement: bool = False, fillfactor: int = 0
+) -> None:
     op.create_table(
         name,
         *items,
         if_not_exists=True,
         sqlite_autoincrement=autoincrement,
+        postgresql_with={"fillfactor": fillfactor} if fillfactor else None,
         mysql_engine="InnoDB",
         mysql_charset="utf8mb4",
     )

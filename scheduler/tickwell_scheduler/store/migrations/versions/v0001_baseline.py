@@ -90,14 +90,13 @@ def upgrade() -> None:
         sa.Column("last_tick_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("rate_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("next_tick_at", sa.BigInteger),
-        sa.Column("look_at", sa.BigInteger),
         sa.Column("awaited_run_id", sa.BigInteger),
         sa.Column("skip_record_id", sa.BigInteger),
         sa.Column("heir_id", sa.BigInteger),
         sa.Column("problem", LONG_TEXT),
         autoincrement=True,
+        fillfactor=45,
     )
-    steps.create_index("tickwell_jobs_by_look", "tickwell_jobs", ["look_at"])
     steps.create_index("tickwell_jobs_by_name", "tickwell_jobs", ["app", "name"], unique=True)
     steps.create_index("tickwell_jobs_by_version", "tickwell_jobs", ["version", "id"])
     steps.create_index(

@@ -1,0 +1,68 @@
+"""Stores the runs of ticks. One that need not wait is stored as claimed already, which halves
+what it costs."""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+from tickwell.v1.types_pb2 import ORIGIN_TICK
+from tickwell_scheduler.leader.agenda import Agenda
+from tickwell_scheduler.leader.claimer import BATCH_BYTES
+from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.pool import Pool
+from tickwell_scheduler.leader.seating import Seating
+from tickwell_scheduler.rows import maker
+from tickwell_scheduler.store import lanes, runs
+from tickwell_scheduler.store.claims import due_run
+from tickwell_scheduler.store.ids import TurnIds
+from tickwell_scheduler.store.runs import TickRun, tick_run
+from tickwell_scheduler.store.tx import Tx
+
+
+class Tick(NamedTuple):
+    job: Job
+    at: int
+    ready_at: int  # Later than `at` by the job's jitter.
+    run_id: int
+
+
+new_tick = maker(Tick)
+_UNCLAIMED = (None, None, 0, None)
+
+
+def store_ticks(
+    tx: Tx, agenda: Agenda, ids: TurnIds, ticks: list[Tick], seating: Seating, *, may_start: bool
+) -> None:
+    attempt_ids, now = ids.endless(tx), seating.now
+    left_waiting: set[Job] = set()
+    new: list[TickRun] = []
+    claim: tuple[object, ...]
+    for job, at, ready_at, run_id in sorted(ticks, key=attrgetter("ready_at")):
+        rules, pool, lane = job.rules, job.pool, lanes.lane_of(job.id)
+        arguments, watched = rules.arguments, rules.fixed_delay > 0
+        size = len(arguments)
+        due = due_run((lane, ready_at, run_id, at, None, 0, 0, None, size, None, arguments))
+        if (
+            may_start
+            and pool
+            and job not in left_waiting
+            and seating.bytes < BATCH_BYTES
+            and _is_next(job, pool, ready_at)
+            and seating.seat(job, pool, [due], 1, attempt_ids)
+        ):
+            _, attempt_id, lane, executor = seating.attempts[-1]
+            claim = (attempt_id, executor, 1, now)
+            watched = watched or bool(agenda.children(job))
+        else:
+            left_waiting.add(job)
+            claim = _UNCLAIMED
+        place = (lane, ready_at, run_id, job.id, now, at, at, ORIGIN_TICK)
+        new.append(tick_run((*place, arguments, size, int(watched), *claim)))
+    runs.insert_ticks(tx, new)
+
+
+def _is_next(job: Job, pool: Pool, ready_at: int) -> bool:
+    """Whether the job's rules let a run start, and no waiting run should go before it."""
+    if not job.rules.starts_plainly or job.heads or job.wholes or job.allowance() <= 0:
+        return False
+    turn = pool.first_turn()
+    return turn is None or ready_at <= turn
