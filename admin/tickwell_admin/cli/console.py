@@ -8,7 +8,7 @@ import click
 from tickwell.connection.settings import Settings
 from tickwell_admin.cli.console_flags import console_flags, console_listener, url_of
 from tickwell_admin.cli.flags import flag, node_flags, shared_values
-from tickwell_admin.cli.process_log import log_level_flag, start_logging
+from tickwell_admin.cli.process_log import log_flags, start_logging
 from tickwell_admin.cli.session import chosen_tls
 
 log = logging.getLogger("tickwell.console")
@@ -19,7 +19,7 @@ log = logging.getLogger("tickwell.console")
 @flag("--plaintext", is_flag=True, help="Allow listening beyond loopback without a TLS proxy.")
 @flag("--socket", "inherited", type=int, hidden=True)  # From the node that started it.
 @node_flags
-@log_level_flag
+@log_flags
 def console(
     console: str,
     console_url: str,
@@ -27,6 +27,7 @@ def console(
     plaintext: bool,
     inherited: int | None,
     log_level: str,
+    log_format: str,
 ) -> None:
     """Run the web console, until SIGTERM or Ctrl-C.
 
@@ -35,7 +36,7 @@ def console(
     from tickwell_admin.console.serving import serve  # Slow to import, so not for `--help`.
     from tickwell_admin.console.settings import ConsoleSettings
 
-    start_logging(log_level)
+    start_logging(log_level, log_format)
     nodes = Settings.resolve(shared_values()["url"], tls=chosen_tls())
     if inherited is not None:
         listener = socket.socket(fileno=inherited)

@@ -1,28 +1,55 @@
 """The log that a long-running command writes to standard error."""
 
+import json
 import logging
-from datetime import datetime
+from datetime import UTC, datetime
 
 import click
 
-from tickwell_admin.cli.flags import flag
-from tickwell_admin.cli.terminal import inert
+from tickwell.context import running
+from tickwell_admin.cli.flags import flag, together
+from tickwell_admin.cli.terminal import inert, inert_json
 
-log_level_flag = flag(
-    "--log-level",
-    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-    default="info",
+log_format_flag = flag(
+    "--log-format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
     show_default=True,
-    help="The least that Tickwell logs.",
+    help="With json, each record is one JSON object on a line.",
 )
 
+log_flags = together(
+    flag(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+        default="info",
+        show_default=True,
+        help="The least that Tickwell logs.",
+    ),
+    log_format_flag,
+)
 
-def start_logging(level: str) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter("%(asctime)s %(levelname)-7s %(name)s: %(message)s"))
+_IN_EVERY_RECORD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+def start_logging(level: str, log_format: str) -> None:
     # Libraries stay at warnings: at lower levels, database drivers log the values that they send.
-    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    if log_format == "json":
+        start_json_logging(logging.WARNING)
+    else:
+        _log_with(_Formatter("%(asctime)s %(levelname)-7s %(name)s: %(message)s"), logging.WARNING)
     logging.getLogger("tickwell").setLevel(level.upper())
+
+
+def start_json_logging(level: int) -> None:
+    _log_with(JsonFormatter(), level)
+    logging.captureWarnings(True)
+
+
+def _log_with(formatter: logging.Formatter, level: int) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
+    logging.basicConfig(level=level, handlers=[handler])
 
 
 class _Formatter(logging.Formatter):
@@ -32,3 +59,30 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         # Further lines are indented, so that no text can pass for a record of its own.
         return inert(super().format(record)).replace("\n", "\n    ")
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields: dict[str, object] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat("T", "milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            "pid": record.process,
+        }
+        if record.exc_info:
+            fields["exception"] = self.formatException(record.exc_info)
+        if run := running.get(None):
+            fields |= {"job": run.job, "run_id": run.id, "attempt": run.attempt, "key": run.key}
+        for name, value in vars(record).items():
+            if name not in _IN_EVERY_RECORD:
+                fields.setdefault(str(name), _fit_for_json(value))
+        return inert_json(json.dumps(fields, ensure_ascii=False, default=str))
+
+
+def _fit_for_json(value: object) -> object:
+    try:
+        json.dumps(value, default=str, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        return repr(value)
+    return value

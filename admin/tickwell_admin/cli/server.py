@@ -16,7 +16,7 @@ from tickwell_admin.cli.addresses import listening_address, to_listen_on, with_p
 from tickwell_admin.cli.console_flags import console_flags, console_listener, url_of
 from tickwell_admin.cli.console_keeper import ConsoleKeeper
 from tickwell_admin.cli.flags import flag
-from tickwell_admin.cli.process_log import log_level_flag, start_logging
+from tickwell_admin.cli.process_log import log_flags, start_logging
 from tickwell_admin.cli.quantities import microseconds, size_in_bytes
 from tickwell_scheduler.settings import NodeSettings, StartupError
 
@@ -104,21 +104,27 @@ def _advertised_address(context: click.Context, _flag: click.Parameter, text: st
 @flag("--etcd-ca", type=_FILE, help="Reach etcd with TLS, trusting this CA.")
 @flag("--etcd-cert", type=_FILE, help="This node's certificate for etcd.")
 @flag("--etcd-key", type=_FILE, help="Its private key.")
-@log_level_flag
+@log_flags
 def server(
-    no_migrate: bool, log_level: str, console: str, console_trust_proxy: bool, **flags: Any
+    no_migrate: bool,
+    log_level: str,
+    log_format: str,
+    console: str,
+    console_trust_proxy: bool,
+    **flags: Any,
 ) -> None:
     """Run a node and its console, until SIGTERM or Ctrl-C.
 
     TICKWELL_ADMIN_TOKEN sets the first credential. It has no flag, since a command line is
     visible to every user of the machine.
     """
-    start_logging(log_level)
+    start_logging(log_level, log_format)
     given = {name: value for name, value in flags.items() if value is not None}
     admin_token = os.environ.get("TICKWELL_ADMIN_TOKEN", "").strip()
     settings = NodeSettings(**given, migrate=not no_migrate, admin_token=admin_token)
     if console:
-        also = [f"--log-level={log_level}", *["--console-trust-proxy"] * console_trust_proxy]
+        also = [f"--log-level={log_level}", f"--log-format={log_format}"]
+        also += ["--console-trust-proxy"] * console_trust_proxy
         _serve_with_console(settings, console, also)
     else:
         serve(settings)
