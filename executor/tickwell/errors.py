@@ -66,6 +66,10 @@ class WrongState(TickwellError):
     """The run or job is not in a state that allows the call."""
 
 
+class Throttled(TickwellError):
+    """There have been too many sign-ins. The message says how long to wait."""
+
+
 class Unavailable(TickwellError):
     """No node served the call before its deadline."""
 

@@ -71,11 +71,17 @@ def cluster() -> Cluster:
     return current
 
 
-def call(request: Message, response_type: type[Response], *, token: str | None = None) -> Response:
-    """Calls the method that the request is named after. Raises `TickwellError`."""
+def call(
+    request: Message, response_type: type[Response], *, token: str | None = None, hold: float = 0
+) -> Response:
+    """Calls the method that the request is named after. Raises `TickwellError`.
+
+    `hold` is how many seconds the node may sit on it.
+    """
     if getattr(request, "request_id", None) == "":  # It may be sent again, to another node.
         request.MergeFrom(type(request)(request_id=secrets.token_urlsafe(16)))
-    return _ViewersClient(None, g.secret if token is None else token).call(request, response_type)
+    bearer = _ViewersClient(None, g.secret if token is None else token)
+    return bearer.call(request, response_type, hold=hold)
 
 
 def client(app: str | None = None) -> Client:

@@ -14,12 +14,15 @@ from tickwell.client.resending import Response
 from tickwell.v1 import scheduler_pb2 as api
 
 
-def call(client: BaseClient, request: Message, response_type: type[Response]) -> Plan[Response]:
+def call(
+    client: BaseClient, request: Message, response_type: type[Response], *, hold: float = 0
+) -> Plan[Response]:
     """Any method of the gRPC API, chosen by its request, with the usual resends and errors.
 
     A request that changes something needs a `request_id`, or a resend would be a new call.
+    `hold` is how many seconds the node may sit on it, beyond the deadline.
     """
-    return (yield from client.nodes.call(request, response_type))
+    return (yield from client.nodes.call(request, response_type, hold=lambda: hold))
 
 
 def status(client: BaseClient) -> Plan[Status]:

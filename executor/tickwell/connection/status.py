@@ -56,6 +56,8 @@ def to_error(rpc_error: grpc.RpcError) -> errors.TickwellError:
             return kind("That address is not a Tickwell node, or is one too old for this call.")
         kind = errors.Unavailable if code in _BROKEN_STREAM else kind
         return kind(_in_plain_words(code, message), outcome_unknown=not never_sent(rpc_error))
+    if code is grpc.StatusCode.RESOURCE_EXHAUSTED:  # From gRPC itself, it means too large.
+        kind = errors.Throttled
     return kind(
         message,
         field=detail.field or None,
