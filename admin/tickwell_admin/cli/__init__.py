@@ -34,6 +34,7 @@ _SECTIONS = {
         "logs": "Print or follow a run's log.",
         "apply": "Make jobs what a file or an app's code says.",
         "import": "Bring jobs over from a crontab or from XXL-JOB, and cut over.",
+        "alerts": "List alerts, and set up their channels and rules.",
         "apps": "List, pause, resume and set up apps.",
         "calendars": "List, show, put and delete named calendars.",
         "cron": "Explain a cron expression and show its next ticks.",
