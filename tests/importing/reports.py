@@ -13,4 +13,7 @@ def said(report, words):
 
 
 def jobs_in(node, app):
-    return {job.name: job for job in node.api.ListJobs(app=app, limit=1000).jobs}
+    pages = [node.api.ListJobs(app=app, limit=1000)]
+    while cursor := pages[-1].next_cursor:
+        pages.append(node.api.ListJobs(app=app, limit=1000, cursor=cursor))
+    return {job.name: job for page in pages for job in page.jobs}

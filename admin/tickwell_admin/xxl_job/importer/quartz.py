@@ -46,6 +46,11 @@ def _one_nth_weekday(field: str) -> str:
 
 
 def depends_on_release(cron: str) -> bool:
-    """Whether it uses W in a way that Quartz 2.3 reads otherwise than 2.5 and Tickwell."""
-    dates = cron.upper().split()[3]
-    return "W" in dates and bool(re.search(r",|(?:29|30|31)W|L-(?:2[5-9]|30)W", dates))
+    """Whether it uses W in a way that some release of Quartz gets wrong.
+
+    2.3 does in a list, and on a day that a month may lack. 2.5 ticks only once on a Monday that
+    stands in for a Sunday.
+    """
+    *times, dates = cron.upper().split()[:4]
+    in_doubt = re.search(r",|(?:29|30|31)W|L-(?:2[5-9]|30)W", dates)
+    return "W" in dates and bool(in_doubt or not "".join(times).isdigit())

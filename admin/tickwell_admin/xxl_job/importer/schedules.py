@@ -18,8 +18,8 @@ _REWRITTEN = Remark(
 )
 _NEAREST_WEEKDAY = Remark(
     Kind.CHANGED,
-    "Older releases of Quartz misread W in a list, and on a day that some months lack. Now each "
-    "day of a list counts, and such a month is passed over. `tickwell cron` shows the ticks.",
+    "Some releases of Quartz get W wrong: in a list, on a day that a month lacks, or with several "
+    "times a day. It now means what Quartz documents. `tickwell cron` shows the ticks.",
 )
 
 
