@@ -81,6 +81,15 @@ def _advertised_address(context: click.Context, _flag: click.Parameter, text: st
     help="How long failed runs are kept.",
 )
 @flag(
+    "--audit-retention",
+    "audit_retention_us",
+    metavar="TIME",
+    default="365d",
+    show_default=True,
+    callback=microseconds,
+    help="How long the audit trail is kept.",
+)
+@flag(
     "--log-limit",
     metavar="SIZE",
     default="1MiB",

@@ -15,7 +15,7 @@ class Link:
     label: str
     icon: str
     key: str = ""  # Pressed after g.
-    admin_only: bool = False
+    admin_only: bool = False  # Of any app.
 
 
 _GROUPS = {
@@ -32,8 +32,8 @@ _GROUPS = {
         Link("calendars", N_("Calendars"), "calendar"),
         Link("users", N_("Users"), "users", admin_only=True),
         Link("tokens", N_("Tokens"), "key", admin_only=True),
-        Link("retention", N_("Retention"), "archive", admin_only=True),
-        Link("audit", N_("Audit trail"), "history", admin_only=True),
+        Link("retention", N_("Retention"), "archive"),
+        Link("audit", N_("Audit trail"), "history"),
     ),
 }
 
@@ -41,7 +41,7 @@ _GROUPS = {
 def navigation() -> dict[str, list[Link]]:
     def shown(link: Link) -> bool:
         served = link.blueprint in current_app.blueprints
-        return served and (viewer().is_admin or not link.admin_only)
+        return served and (viewer().can_somewhere("admin") or not link.admin_only)
 
     return {title: list(filter(shown, links)) for title, links in _GROUPS.items()}
 

@@ -42,7 +42,8 @@ async def update_app(call: Call, request: api.UpdateAppRequest) -> api.UpdateApp
         if request.HasField("pause_new_schedules"):
             app = app._replace(pause_new_schedules=int(request.pause_new_schedules))
         apps.save_settings(tx, app)
-        call.changed(Change(app.name, f"app:{app.name}", _view(before), _view(app)))
+        if request.HasField("paused") or request.HasField("pause_new_schedules"):  # Or it adds one.
+            call.changed(Change(app.name, f"app:{app.name}", _view(before), _view(app)))
         return api.UpdateAppResponse(app=_view(app))
 
     def spread_pause(tx: Tx, after: str) -> str | None:

@@ -1,6 +1,6 @@
 """Cancel and reschedule many runs: those that match a filter, or that have one of some keys."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from tickwell.v1 import scheduler_pb2 as api
@@ -31,7 +31,7 @@ async def cancel_runs(call: Call, request: api.CancelRunsRequest) -> api.CancelR
     def cancel(tx: Tx) -> api.CancelRunsResponse:
         live, cursor = _lock_page(tx, call, request, states)
         started = len(cancel_locked(tx, call, live, kill=request.kill))
-        _note(call, request, len(live))
+        _note(call, tx, request, live)
         return api.CancelRunsResponse(
             cancelled=len(live) - started, already_started=started, next_cursor=cursor
         )
@@ -52,7 +52,7 @@ async def reschedule_runs(
         waiting = [run for run in live if not run.running]
         changed = [moved(run, when) for run in waiting if not would_expire(run, when)]
         runs.save(tx, changed)
-        _note(call, request, len(changed))
+        _note(call, tx, request, changed)
         return api.RescheduleRunsResponse(
             rescheduled=len(changed), would_expire=len(waiting) - len(changed), next_cursor=cursor
         )
@@ -61,13 +61,18 @@ async def reschedule_runs(
 
 
 def _note(
-    call: Call, request: api.CancelRunsRequest | api.RescheduleRunsRequest, count: int
+    call: Call,
+    tx: Tx,
+    request: api.CancelRunsRequest | api.RescheduleRunsRequest,
+    changed: list[LiveRun],
 ) -> None:
-    """One audit entry for a page, unless it had no runs."""
-    app, asked = request.filter.app, fields_of(request)
+    """One audit entry for each job, so that an app sees what a wider filter did to it."""
+    asked = fields_of(request)
     after = {name: value for name, value in asked.items() if name not in ("request_id", "cursor")}
-    subject = f"job:{request.filter.job}" if request.filter.job else f"app:{app}" if app else ""
-    call.changed(*[Change(app, subject, after=after | {"runs": count})] if count else [])
+    counts = Counter(run.job_id for run in changed)
+    call.changed()
+    for job in jobs.by_id(tx, counts).values():
+        call.changed(Change(job.app, f"job:{job.name}", after=after | {"runs": counts[job.id]}))
 
 
 def _lock_page(

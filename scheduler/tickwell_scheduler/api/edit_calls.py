@@ -44,7 +44,9 @@ async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobs
     def apply(tx: Tx) -> api.ApplyJobsResponse:
         applied[:] = apply_edits(tx, call.access, request, call.node.clock.now())
         if not request.dry_run:
-            call.changed(*(job_change(*each, request.note) for each in tx.paced(applied)))
+            notes = {edit.job: edit.note or request.note for edit in request.edits}
+            pairs = tx.paced(applied)
+            call.changed(*(job_change(old, new, notes.get(new.name, "")) for old, new in pairs))
         names = (Job(app=request.app, name=each.after.name) for each in applied)
         return api.ApplyJobsResponse(changes=[api.JobChange(after=job) for job in names])
 
