@@ -2044,10 +2044,13 @@ class PreviewScheduleResponse(_message.Message):
     TICKS_AT_US_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     ZONE_FIELD_NUMBER: _builtins.int
+    CRON_WORDS_ZH_FIELD_NUMBER: _builtins.int
     words: _builtins.str
     """The schedule in English words."""
     zone: _builtins.str
     """The zone's canonical name; empty if the schedule has none."""
+    cron_words_zh: _builtins.str
+    """As in `Job`."""
     @_builtins.property
     def ticks_at_us(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Fewer than `count` if the schedule finishes."""
@@ -2058,10 +2061,11 @@ class PreviewScheduleResponse(_message.Message):
         ticks_at_us: _abc.Iterable[_builtins.int] | None = ...,
         words: _builtins.str = ...,
         zone: _builtins.str = ...,
+        cron_words_zh: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ticks_at_us", b"ticks_at_us", "words", b"words", "zone", b"zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cron_words_zh", b"cron_words_zh", "ticks_at_us", b"ticks_at_us", "words", b"words", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

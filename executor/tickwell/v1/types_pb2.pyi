@@ -967,6 +967,7 @@ class Job(_message.Message):
     APP_PAUSED_FIELD_NUMBER: _builtins.int
     FORMER_NAMES_FIELD_NUMBER: _builtins.int
     NO_TICK_REASON_FIELD_NUMBER: _builtins.int
+    CRON_WORDS_ZH_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
     paused: _builtins.bool
@@ -984,6 +985,8 @@ class Job(_message.Message):
     """It is paused because its app is, whether or not it is paused itself."""
     no_tick_reason: Global___NoTickReason.ValueType
     """Why `next_tick_at_us` is zero, if it is."""
+    cron_words_zh: _builtins.str
+    """Its cron alone, in Simplified Chinese words."""
     @_builtins.property
     def definition(self) -> Global___JobDefinition:
         """What is in force: the declaration with the overrides on top."""
@@ -1017,10 +1020,11 @@ class Job(_message.Message):
         app_paused: _builtins.bool = ...,
         former_names: _abc.Iterable[_builtins.str] | None = ...,
         no_tick_reason: Global___NoTickReason.ValueType = ...,
+        cron_words_zh: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["declared", b"declared", "definition", b"definition"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "app_paused", b"app_paused", "created_at_us", b"created_at_us", "declared", b"declared", "definition", b"definition", "former_names", b"former_names", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "no_tick_reason", b"no_tick_reason", "offered", b"offered", "overridden", b"overridden", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "app_paused", b"app_paused", "created_at_us", b"created_at_us", "cron_words_zh", b"cron_words_zh", "declared", b"declared", "definition", b"definition", "former_names", b"former_names", "name", b"name", "next_tick_at_us", b"next_tick_at_us", "no_tick_reason", b"no_tick_reason", "offered", b"offered", "overridden", b"overridden", "paused", b"paused", "problem", b"problem", "schedule_words", b"schedule_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

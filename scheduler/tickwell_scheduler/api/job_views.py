@@ -7,6 +7,7 @@ from tickwell_scheduler.jobs.definition import decode, overrides_of
 from tickwell_scheduler.jobs.timing import schedule_of, words_for
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.schedule import ScheduleError
+from tickwell_scheduler.schedule.words_zh import cron_in_chinese
 from tickwell_scheduler.store.jobs import PAUSED_BY_APP, JobRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -35,6 +36,7 @@ class JobViews:
             problem=problem or "",
             created_at_us=job.created_at,
             schedule_words=words_for(definition, schedule),
+            cron_words_zh=cron_in_chinese(definition.schedule.cron),
             declared=None if job.declared is None else decode(job.declared),
             overridden=overrides_of(job).set_fields,
             app_paused=bool(job.paused & PAUSED_BY_APP),

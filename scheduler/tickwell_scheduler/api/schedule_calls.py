@@ -16,6 +16,7 @@ from tickwell_scheduler.jobs.links import Links
 from tickwell_scheduler.jobs.timing import checked_schedule, words_for
 from tickwell_scheduler.refusal import invalid, refuse_if
 from tickwell_scheduler.schedule import Schedule
+from tickwell_scheduler.schedule.words_zh import cron_in_chinese
 from tickwell_scheduler.store import apps, ids, runs
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import lane_of
@@ -117,6 +118,7 @@ async def preview_schedule(
         return api.PreviewScheduleResponse(
             ticks_at_us=list(tx.paced(ticks)),
             words=words_for(definition, schedule),
+            cron_words_zh=cron_in_chinese(definition.schedule.cron),
             zone=schedule.zone if schedule else "",
         )
 

@@ -6,6 +6,8 @@ from itertools import pairwise, product
 
 from tickwell_scheduler.schedule.cron import Cron
 from tickwell_scheduler.schedule.cron_days import Date, Days, Weekday
+from tickwell_scheduler.schedule.cron_parser import parse_cron
+from tickwell_scheduler.schedule.errors import ScheduleError
 from tickwell_scheduler.schedule.words import LONGEST_LIST, even_step, spans
 
 _WEEKDAYS = [f"周{day}" for day in "日一二三四五六"]
@@ -13,8 +15,12 @@ _ORDINALS = {1: "第一", 2: "第二", 3: "第三", 4: "第四", 5: "第五", -1
 
 
 @lru_cache(maxsize=1024)
-def cron_in_chinese(cron: Cron) -> str:
-    """From the largest unit to the smallest."""
+def cron_in_chinese(text: str) -> str:
+    """From the largest unit to the smallest. Empty if the text is no cron."""
+    try:
+        cron = parse_cron(text)
+    except ScheduleError:
+        return ""
     every_month = len(cron.months) == 12
     years = f"{_listed(cron.years)} 年" if cron.years else "" if every_month else "每年"
     months = "" if every_month else f"{_listed(cron.months)} 月"
