@@ -755,7 +755,9 @@ class RecallResponse(_message.Message):
 
         APP_FIELD_NUMBER: _builtins.int
         KEPT_FIELD_NUMBER: _builtins.int
+        EXECUTOR_FIELD_NUMBER: _builtins.int
         app: _builtins.str
+        executor: _builtins.str
         @_builtins.property
         def kept(self) -> Global___Kept: ...
         def __init__(
@@ -763,10 +765,11 @@ class RecallResponse(_message.Message):
             *,
             app: _builtins.str = ...,
             kept: Global___Kept | None = ...,
+            executor: _builtins.str = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["kept", b"kept"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "kept", b"kept"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "executor", b"executor", "kept", b"kept"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

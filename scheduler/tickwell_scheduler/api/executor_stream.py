@@ -1,16 +1,26 @@
 """Serves an executor's stream: carries messages between gRPC and its `Session`."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import grpc
 
-from tickwell.v1.executor_pb2 import Welcome, WorkRequest, WorkResponse
+from tickwell.v1.executor_pb2 import (
+    DeliverRequest,
+    DeliverResponse,
+    RecallRequest,
+    RecallResponse,
+    Welcome,
+    WorkRequest,
+    WorkResponse,
+)
 from tickwell.v1.executor_pb2_grpc import ExecutorServiceServicer
+from tickwell_scheduler.api import durable_calls
 from tickwell_scheduler.api.authentication import REMEMBER_FOR
 from tickwell_scheduler.api.checks import check_name
+from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.hello import check_hello
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
 from tickwell_scheduler.leader.session import Session
@@ -21,6 +31,7 @@ from tickwell_scheduler.store.database import DatabaseDown
 if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
+R = TypeVar("R")
 T = TypeVar("T")
 
 KEEP_IN_TOUCH = 1.0  # Seconds.
@@ -44,18 +55,32 @@ class ExecutorStream(ExecutorServiceServicer):
                 context, error.exceptions[0] if isinstance(error, ExceptionGroup) else error
             )
 
+    async def Deliver(self, request: DeliverRequest, context: Any) -> DeliverResponse:
+        return await self._as_leader(durable_calls.deliver, request, context)
+
+    async def Recall(self, request: RecallRequest, context: Any) -> RecallResponse:
+        return await self._as_leader(durable_calls.recall, request, context)
+
+    async def _as_leader(
+        self, serve: Callable[["Node", Term, Access, R], Awaitable[T]], request: R, context: Context
+    ) -> T:
+        try:
+            access = await self._identify(bearer_secret(context))
+            if (term := self._node.candidacy.term) is None:
+                raise self._not_the_leader()
+            return await serve(self._node, term, access, request)
+        except Exception as error:
+            await abort(context, error)
+
     async def _serve(self, context: Context) -> None:
         node, secret = self._node, bearer_secret(context)
         await context.send_initial_metadata(())  # Shows that this node's loop is turning.
         with ExitStack() as closing:
             admitted = await _keeping_in_touch(context, self._admit(context, secret, closing))
             if admitted is not None:
-                term, session, to_stop = admitted
-                welcome = Welcome(
-                    stop_attempt_ids=to_stop,
-                    log_limit=node.settings.log_limit,
-                    nodes=node.presence.addresses(),
-                )
+                term, session, welcome = admitted
+                welcome.log_limit = node.settings.log_limit
+                welcome.nodes.extend(node.presence.addresses())
                 await context.write(WorkResponse(welcome=welcome))
                 if await self._converse(context, term, session, secret):
                     return
@@ -63,16 +88,8 @@ class ExecutorStream(ExecutorServiceServicer):
 
     async def _admit(
         self, context: Context, secret: str, closing: ExitStack
-    ) -> tuple[Term, Session, list[int]] | None:
-        node = self._node
-        try:
-            # A node that is cut off from SQL must not keep executors from the new leader.
-            async with asyncio.timeout(
-                LEADERS_PATIENCE if node.candidacy.term else FOLLOWERS_PATIENCE
-            ):
-                access = await node.authenticator.identify(secret)
-        except TimeoutError:
-            raise unavailable("This node's database does not answer.") from None
+    ) -> tuple[Term, Session, Welcome] | None:
+        node, access = self._node, await self._identify(secret)
         if (term := node.candidacy.term) is None:
             return None
         first = await _read(context, HELLO_TIMEOUT)
@@ -83,8 +100,19 @@ class ExecutorStream(ExecutorServiceServicer):
         session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
         closing.callback(session.close)
         term.roster.knock(session)
-        to_stop = await asyncio.shield(session.admitted)
-        return None if to_stop is None else (term, session, to_stop)
+        welcome = await asyncio.shield(session.admitted)
+        return None if welcome is None else (term, session, welcome)
+
+    async def _identify(self, secret: str) -> Access:
+        node = self._node
+        try:
+            # A node that is cut off from SQL must not keep executors from the new leader.
+            async with asyncio.timeout(
+                LEADERS_PATIENCE if node.candidacy.term else FOLLOWERS_PATIENCE
+            ):
+                return await node.authenticator.identify(secret)
+        except TimeoutError:
+            raise unavailable("This node's database does not answer.") from None
 
     async def _converse(self, context: Context, term: Term, session: Session, secret: str) -> bool:
         """Says whether it was the executor that ended the stream."""

@@ -4,8 +4,9 @@ import asyncio
 import hashlib
 from collections.abc import Sequence
 
-from tickwell.v1.executor_pb2 import Hello
+from tickwell.v1.executor_pb2 import Durable, Hello
 from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values.instants import DAY, SECOND
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.jobs.checks import check, check_labels, check_range
@@ -17,6 +18,7 @@ MOST_SLOTS = 100_000
 MOST_FORMER_NAMES = 20
 NAME_LENGTH = 200
 VERSION_LENGTH = 40
+MEMO_LENGTH = 2000
 _BETWEEN_PAUSES = 200  # A service may declare 100,000 jobs, and the leader's loop must go on.
 
 
@@ -31,6 +33,9 @@ async def check_hello(hello: Hello) -> Offering:
 
     check_labels(hello.labels.items())
     check_range("allow_http's number of prefixes", len(hello.allow_http), 0, 100)
+    check_range("languages' number", len(hello.languages), 0, 100)
+    if hello.HasField("durable"):
+        _check_durable(hello.durable)
 
     offering = Offering("", {}, {}, {})
     for index, declaration in enumerate(hello.declarations):
@@ -47,6 +52,16 @@ async def check_hello(hello: Hello) -> Offering:
             await asyncio.sleep(0)
     summary = repr((sorted(offering.definitions.items()), sorted(offering.handlers.items())))
     return offering._replace(digest=hashlib.sha256(summary.encode()).hexdigest())
+
+
+def _check_durable(durable: Durable) -> None:
+    if not (0 < len(durable.speaker) <= NAME_LENGTH and durable.speaker.isprintable()):
+        speaker = quoted(durable.speaker)
+        raise invalid("speaker", f"speaker {speaker} is not 1 to 200 printable characters.")
+    check_range("grace_us", durable.grace_us, SECOND, DAY)
+    check_range("memo's length", len(durable.memo), 0, MEMO_LENGTH)
+    if "\0" in durable.memo:
+        raise invalid("memo", "memo holds a NUL character.")
 
 
 def check_declaration(name: str, definition: JobDefinition, was: Sequence[str]) -> None:

@@ -1,15 +1,17 @@
 """Checks what a definition names: its calendar, its handler and the jobs that it comes after."""
 
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.jobs.timing import checked_schedule
+from tickwell_scheduler.leader.crew import Traits
 from tickwell_scheduler.refusal import Refusal, invalid
 from tickwell_scheduler.schedule import ever_coincide, first_stop, is_country
-from tickwell_scheduler.store import jobs
+from tickwell_scheduler.store import jobs, members
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -63,10 +65,16 @@ class Links:
     def _check_handler(self, name: str) -> None:
         if (job := self._job(name)) and job.declared is not None:
             return
-        # With no executor yet, nothing can be told from a misspelling.
-        if declared := jobs.names_around(self._tx, self._app, name, only_declared=True):
+        # With no executor yet, or one that lists no handlers, a misspelling cannot be told.
+        declared = jobs.names_around(self._tx, self._app, name, only_declared=True)
+        if declared and not self._takes_any_handler:
             hint = suggestion(name, declared) or " Deploy it first."
             raise invalid("handler", f"handler {quoted(name)} has never been declared.{hint}")
+
+    @cached_property
+    def _takes_any_handler(self) -> bool:
+        rows = (row for row in members.live_executors(self._tx) if row.app == self._app)
+        return any(Traits.decode(row.traits).any_handler for row in rows)
 
     def _parents(self, job: JobRow) -> list[JobRow]:
         parents = []

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.executor_pb2 import Kept
+from tickwell_scheduler.leader import durable
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job
@@ -24,21 +26,19 @@ class Adopted(NamedTuple):
     on_threads: set[int]
     to_stop: list[int]  # Superseded, or killed.
     ready: dict[int, int]  # For those that have not been tallied: about when each was due to start.
+    kept: list[Kept]
 
 
 def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Adopted:
     offerings.keep(tx, crew.offering.digest, crew.offering.handlers)
     claimed = session.claims_to_hold
-    never_delivered = [
-        Result(run_id, attempt_id, pb.OUTCOME_HANDED_BACK)
-        for run_id, attempt_id in runs.on_executor(tx, session.lane)
-        if attempt_id not in claimed
-    ]
-    settle(tx, [], never_delivered, now)
+    if session.durable.grace_us:
+        claimed = claimed | durable.started_on(tx, session.lane)
+    durable.hand_back_all_but(tx, session.lane, claimed, now)
 
     known = search.by_id(tx, list(set(claimed.values())))
     job_rows = jobs.by_id(tx, {run.job_id for run in known.values()})
-    adopted = Adopted(dict.fromkeys(claimed, 0), set(), [], {})
+    adopted = Adopted(dict.fromkeys(claimed, 0), set(), [], {}, [])
     waiting: dict[int, int] = {}
     for attempt_id, run_id in sorted(claimed.items()):
         if (run := known.get(run_id)) is None or job_rows[run.job_id].app != session.app:
@@ -57,6 +57,9 @@ def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Ado
             job := agenda.job(revived.job_id), revived.id, revived.attempt_id, session.lane
         )
         agenda.put_back(job)
+    if session.durable.grace_us:  # What it listed may have been settled by another speaker since.
+        kept = durable.kept_on(tx, session.lane)
+        return adopted._replace(held={each.attempt_id: each.run_id for each in kept}, kept=kept)
     return adopted
 
 

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.urls import url_is_under
 from tickwell_scheduler.leader.job import Job
 
 if TYPE_CHECKING:
     from tickwell_scheduler.leader.session import Session
+
+_USUAL = range(pb.LANGUAGE_SHELL, pb.LANGUAGE_POWERSHELL + 1)  # What `allow_scripts` stands for.
 
 
 class Traits(msgspec.Struct, frozen=True):
@@ -19,6 +22,13 @@ class Traits(msgspec.Struct, frozen=True):
     labels: dict[str, str] = {}
     allow_scripts: bool = False
     allow_http: list[str] = []
+    any_handler: bool = False
+    languages: list[int] = []
+
+    @classmethod
+    def of(cls, hello: Hello) -> "Traits":
+        allowed = (hello.allow_scripts, sorted(hello.allow_http))
+        return cls(dict(hello.labels), *allowed, hello.any_handler, sorted(set(hello.languages)))
 
     def encode(self) -> str:
         return msgspec.json.encode(self, order="sorted").decode()
@@ -27,13 +37,16 @@ class Traits(msgspec.Struct, frozen=True):
     def decode(cls, stored: str) -> "Traits":
         return msgspec.json.decode(stored, type=cls)
 
-    def suit(self, definition: JobDefinition) -> bool:
+    def suit(self, definition: pb.JobDefinition) -> bool:
         """Whether it has the job's labels, and allows its program if it has one."""
         if any(self.labels.get(name) != value for name, value in definition.labels.items()):
             return False
         program = definition.program
         if program.HasField("http"):
             return any(url_is_under(program.http.url, prefix) for prefix in self.allow_http)
+        if program.HasField("script"):
+            language = program.script.language
+            return language in self.languages or (self.allow_scripts and language in _USUAL)
         return self.allow_scripts or not definition.HasField("program")
 
 
@@ -75,4 +88,7 @@ class Crew:
         if rules.program:
             return Offer(self, threaded=False, handler="")
         found = self.offering.handler_for(job)
+        # Never by a job's own name, or whoever may submit could call any handler that it has.
+        if found is None and rules.handler and self.traits.any_handler:
+            return Offer(self, threaded=False, handler=rules.handler)
         return found and Offer(self, *found)

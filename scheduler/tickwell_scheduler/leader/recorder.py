@@ -60,13 +60,7 @@ class Recorder:
         return batch
 
     def _record(self, tx: Tx, batch: list[Tidings]) -> None:
-        attempts.append_logs(tx, [row for each in batch for row in each.logs])
-        latest = {row[0]: row for each in batch for row in each.progress}
-        runs.note_progress(tx, list(latest.values()))
-        successes = [success for each in batch for success in each.successes]
-        others = [result for each in batch for result in each.others]
-        settle(tx, successes, others, self._mandate.clock.now())
-        tx.timings += [each.timings for each in batch]
+        record(tx, batch, self._mandate.clock.now())
 
     def _account(self, count: int, size: int) -> None:
         self._count += count
@@ -75,3 +69,13 @@ class Recorder:
             self._has_room.clear()
         else:
             self._has_room.set()
+
+
+def record(tx: Tx, batch: list[Tidings], now: int) -> None:
+    attempts.append_logs(tx, [row for each in batch for row in each.logs])
+    latest = {row[0]: row for each in batch for row in each.progress}
+    runs.note_progress(tx, list(latest.values()))
+    successes = [success for each in batch for success in each.successes]
+    others = [result for each in batch for result in each.others]
+    settle(tx, successes, others, now)
+    tx.timings += [each.timings for each in batch]

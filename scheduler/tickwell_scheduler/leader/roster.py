@@ -1,14 +1,19 @@
 """Admits executors, and gives up on those that have gone."""
 
+import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from grpc import StatusCode
+
+from tickwell.v1.executor_pb2 import Welcome
+from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.presence import Presence
-from tickwell_scheduler.leader import adoption
+from tickwell_scheduler.leader import adoption, durable
 from tickwell_scheduler.leader.absence import LOST_AFTER, Absence, Watch, suspects_itself
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
@@ -32,6 +37,11 @@ class _Member:
     row: ExecutorRow
     session: Session | None = None
     absence: Absence | None = None
+    may_hold_unstarted: bool = True
+
+    @property
+    def grace(self) -> float:
+        return self.row.grace / SECOND or LOST_AFTER
 
 
 class Roster:
@@ -50,6 +60,8 @@ class Roster:
         self._drained: set[int] = set()  # The lanes of executors that an operator has drained.
         self._gave_way = False
         self._dismissed = False
+        # Held from a change in SQL to what a durable executor holds, until its session knows of it.
+        self.books = asyncio.Lock()
 
     def knock(self, session: Session) -> None:
         """Its `admitted` is set once it has been let in or closed."""
@@ -69,6 +81,11 @@ class Roster:
         if wanted:
             for session in self._crews.sessions():
                 session.stop(wanted)
+
+    def note_delivered(self, ended: dict[int, int]) -> None:
+        """Takes run ids by attempt id."""
+        for session in self._crews.sessions() if ended else ():
+            session.note_delivered(ended)
 
     def call_the_roll(self, tx: Tx) -> None:
         """At the start of a term, every executor that SQL knows is awaited."""
@@ -107,6 +124,9 @@ class Roster:
     async def _admit(self, session: Session) -> None:
         known = self._members.get((session.app, session.name))
         if known and known.session:
+            if not known.session.yields_to(session):
+                message = f"{known.session.durable.speaker!r} speaks for that executor."
+                raise Refusal(StatusCode.ALREADY_EXISTS, message)
             known.session.close()
         if not (known or self._crews.have_declared(session.app, session.offering.digest)):
             await check_declarations(self._mandate, session.app, session.offering)
@@ -117,9 +137,10 @@ class Roster:
         crew = await self._crews.crew_for(row, session)
         now = self._mandate.clock.now()
         session.lane = lanes.executor_lane(row.id)
-        adopted = await self._mandate.write(
-            lambda tx: adoption.adopt(tx, self._agenda, crew, session, now)
-        )
+        async with self.books:
+            adopted = await self._mandate.write(
+                lambda tx: adoption.adopt(tx, self._agenda, crew, session, now)
+            )
         member.session = session
         member.absence = Absence(self._watch.now()) if session.closed else None
         if session.closed:
@@ -128,7 +149,7 @@ class Roster:
         session.drained = session.lane in self._drained
         session.on_close = partial(self._on_close, member, crew)
         session.on_room = self._on_change
-        session.admitted.set_result(adopted.to_stop)
+        session.admitted.set_result(Welcome(stop_attempt_ids=adopted.to_stop, kept=adopted.kept))
         crew.sessions.append(session)
         log.info("Executor %r of app %r is connected.", row.name, row.app)
         self._on_change()
@@ -151,6 +172,8 @@ class Roster:
             draining=int(session.draining),
             joined_at=self._mandate.clock.now(),
             handlers=len(session.offering.definitions),
+            grace=session.durable.grace_us,
+            memo=session.durable.memo,
         )
         return members.register_executor(tx, row)
 
@@ -167,8 +190,10 @@ class Roster:
         for member in list(self._members.values()):
             if self._at_the_door:
                 return  # The one that looks lost may be waiting there.
-            absence = member.absence
-            if absence and (absence.left_cleanly or self._watch.now() - absence.since > LOST_AFTER):
+            if member.row.grace and member.may_hold_unstarted:
+                await self._take_back_unstarted(member)
+            absence, now = member.absence, self._watch.now()
+            if absence and (absence.left_cleanly or now - absence.since > member.grace):
                 await self._release(member.row, cleanly=absence.left_cleanly)
             elif session := member.session:
                 session.check_responsive()
@@ -177,6 +202,17 @@ class Roster:
                 if row != member.row:
                     await self._mandate.write(partial(members.flag_executor, executor=row))
                     member.row = row
+
+    async def _take_back_unstarted(self, member: _Member) -> None:
+        """What a durable executor has not started need not wait out its long grace."""
+        if (absence := member.absence) is None:
+            return
+        watched, now = self._watch.now(), self._mandate.clock.now()
+        if not absence.is_recent(watched) or watched - absence.since > member.grace:
+            lane = lanes.executor_lane(member.row.id)
+            if await self._mandate.write(lambda tx: durable.hand_back_unstarted(tx, lane, now)):
+                member.absence = absence._replace(left_cleanly=False)
+            member.may_hold_unstarted = False
 
     def _note_who_is_awaited(self) -> None:
         now = self._watch.now()

@@ -5,8 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from tickwell.v1.executor_pb2 import Hello, Report, WorkResponse
+from tickwell.v1.executor_pb2 import Hello, Report, Welcome, WorkResponse
 from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.leader.absence import LOST_AFTER
 from tickwell_scheduler.leader.crew import Offering, Traits
 from tickwell_scheduler.leader.dispatch import Starts
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
@@ -22,15 +23,16 @@ class Session:
         self.app, self.name, self.version = hello.app, hello.name, hello.version
         self.slots, self.threads = hello.slots, hello.threads
         self.offering = offering
-        self.traits = Traits(dict(hello.labels), hello.allow_scripts, sorted(hello.allow_http))
+        self.traits = Traits.of(hello)
+        self.durable = hello.durable  # Empty unless it is.
         self.draining = hello.draining
         self.drained = False  # By an operator. Unlike one that is draining, it stays.
         self.claims_to_hold = {held.attempt_id: held.run_id for held in hello.held}
         self.lane = 0  # Set when it is admitted, like `on_close` and `on_room`.
         self.on_close: Callable[[Session], None] = lambda _: None
         self.on_room: Callable[[], None] = lambda: None
-        # The attempts to stop; or None if it was closed first.
-        self.admitted: asyncio.Future[list[int] | None] = asyncio.Future()
+        # None if it was closed first.
+        self.admitted: asyncio.Future[Welcome | None] = asyncio.Future()
         self.closed = False
         self._news = Alarm()
         self.last_attempt_id = 0
@@ -41,6 +43,7 @@ class Session:
         self._reader = ReportReader(self._held, self._ready, log_limit)
         self._outbox: deque[Starts] = deque()
         self._stops: list[int] = []
+        self._delivered: list[int] = []
         self._stamp = hello.stamp_us
         self._heard_at = time.monotonic()
         self._responsive = True
@@ -90,6 +93,22 @@ class Session:
             self._stops += held
             self._news.ring()
 
+    def note_delivered(self, ended: dict[int, int]) -> None:
+        """Frees the slots of attempts whose results have come by another way than this stream."""
+        for attempt_id, run_id in ended.items():
+            if self._held.get(attempt_id) == run_id:
+                del self._held[attempt_id]
+                self._ready.pop(attempt_id, None)
+                self._on_threads.discard(attempt_id)
+                self._delivered.append(attempt_id)
+                self._news.ring()
+
+    def yields_to(self, newer: "Session") -> bool:
+        """Two speakers for one executor must not take its stream from each other in turn."""
+        if self.closed or self.durable.speaker == newer.durable.speaker:
+            return True
+        return self.silence() > LOST_AFTER or (self.draining and not newer.draining)
+
     def keep_in_touch(self) -> None:
         self._news.ring()
 
@@ -113,6 +132,9 @@ class Session:
         if not self._outbox:  # A stop must not overtake its start.
             dispatch.stop_attempt_ids.extend(self._stops)
             self._stops.clear()
+        if self._delivered:
+            dispatch.delivered_attempt_ids.extend(self._delivered)
+            self._delivered.clear()
         return response
 
     def receive(self, report: Report, now: int) -> Tidings | None:

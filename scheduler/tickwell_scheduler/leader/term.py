@@ -17,6 +17,7 @@ from tickwell_scheduler.alerts.watch import Watch
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.claimer import CLAIM_AHEAD, WAKE_AHEAD, Claimer
+from tickwell_scheduler.leader.depot import Depot
 from tickwell_scheduler.leader.expirer import expire_runs
 from tickwell_scheduler.leader.follow_ups import follow_up
 from tickwell_scheduler.leader.job_feed import JobFeed
@@ -58,6 +59,7 @@ class Term:
         self._beat_at = 0.0
         self.recorder = Recorder(mandate, on_change=self._alarm.ring)
         self.roster = Roster(mandate, presence, self._agenda, on_change=self._alarm.ring)
+        self.depot = Depot(mandate, self.roster, settings.log_limit, on_change=self._alarm.ring)
         self._courier = Courier(mandate, post, settings.console_url)
         self.watch = Watch(mandate, presence, self._agenda, self._courier)
 
@@ -69,6 +71,7 @@ class Term:
                 duties.create_task(self._lead(), name="lead")
                 duties.create_task(self.recorder.run(), name="record")
                 duties.create_task(self.roster.run(), name="roster")
+                duties.create_task(self.depot.run(), name="depot")
                 duties.create_task(expire_runs(self._mandate), name="expire")
                 duties.create_task(purge_history(self._mandate, self._settings), name="purge")
                 duties.create_task(self.watch.run(lambda: not self._feed.behind), name="watch")

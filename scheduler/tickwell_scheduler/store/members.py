@@ -39,6 +39,8 @@ class ExecutorRow(NamedTuple):
     joined_at: int
     drained: int = 0
     handlers: int = 0
+    grace: int = 0
+    memo: str | None = None
 
 
 _clock = Statement(lambda sql: select(sql.now()))

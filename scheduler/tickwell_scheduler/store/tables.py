@@ -15,12 +15,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
+from tickwell.v1.types_pb2 import OUTCOME_LOST, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
 
 metadata = MetaData()
 
 UNSUCCESSFUL = f"state <> {RUN_STATE_SUCCEEDED}"
+LOST = f"outcome = {OUTCOME_LOST}"
 TROUBLED = "(skip_record_id IS NOT NULL OR problem IS NOT NULL)"  # Of a job's schedule.
 
 
@@ -90,6 +91,8 @@ executors = _table(
     _number("joined_at"),
     _number("drained", SmallInteger),  # By an operator.
     _number("handlers", Integer),
+    _number("grace"),  # Above zero if it is durable.
+    Column("memo", LONG_TEXT),
     _index("executors_by_name", "app", "name", unique=True),
 )
 
@@ -253,6 +256,7 @@ attempts = _table(
     Column("executor", exact_text(200), nullable=False),
     Column("error", LONG_TEXT),
     Column("traceback", LONG_TEXT),
+    _index("attempts_by_loss", "id", where=LOST),  # A late result may name only its attempt.
 )
 
 logs = _table(

@@ -36,12 +36,16 @@ def arguments_of(run: CurrentRun) -> str:
     return run.start.arguments_json or "{}"
 
 
-def parameter_of(run: CurrentRun) -> str:
+def one_string(arguments_json: str) -> str:
     """XXL-JOB's one string: the text of `{"param": "text"}`, or else the JSON."""
     try:
-        parameter = msgspec.json.decode(arguments_of(run), type=_Parameter).param
+        return msgspec.json.decode(arguments_json, type=_Parameter).param
     except msgspec.DecodeError:
-        parameter = arguments_of(run)
+        return arguments_json
+
+
+def parameter_of(run: CurrentRun) -> str:
+    parameter = one_string(arguments_of(run))
     if "\0" in parameter:
         raise InvalidInput(
             "param holds a NUL character, which no command line can. Give it another name, and "

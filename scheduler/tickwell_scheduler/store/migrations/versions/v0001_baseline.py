@@ -60,6 +60,8 @@ def upgrade() -> None:
         sa.Column("joined_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("drained", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("handlers", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("grace", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("memo", LONG_TEXT),
     )
     steps.create_index(
         "tickwell_executors_by_name", "tickwell_executors", ["app", "name"], unique=True
@@ -270,6 +272,9 @@ def upgrade() -> None:
         sa.Column("executor", exact_text(200), nullable=False),
         sa.Column("error", LONG_TEXT),
         sa.Column("traceback", LONG_TEXT),
+    )
+    steps.create_index(
+        "tickwell_attempts_by_loss", "tickwell_attempts", ["id"], where="outcome = 7"
     )
 
     steps.create_table(
