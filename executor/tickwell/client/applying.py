@@ -21,6 +21,9 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import DAY
 from tickwell.values.text import quoted, suggestion
 
+_FEW_JOBS = 100
+_SECONDS_A_JOB = 0.005  # Ten times what a node at rest takes.
+
 
 @dataclass(frozen=True)
 class JobSpec:
@@ -59,13 +62,17 @@ def apply_jobs(
     try:
         request = api.ApplyJobsRequest(app=client.required_app(), note=checked_text("note", note))
         specs = list(jobs)
+        # A try that is cut short is begun afresh, so a large call would never get through.
+        hold = (lambda: len(specs) * _SECONDS_A_JOB) if len(specs) > _FEW_JOBS else None
         present = yield from _present(client, specs)
         for index, spec in enumerate(specs):
             with _about("Job", spec.name, index):
                 request.edits.append(_edit_for(spec, present))
         # Calendars are stored by calls of their own, so everything is tried out before the first.
         to_put = yield from _changed_calendars(client, calendars or {})
-        answer = yield from client.nodes.call(_rehearsal(request, to_put), api.ApplyJobsResponse)
+        answer = yield from client.nodes.call(
+            _rehearsal(request, to_put), api.ApplyJobsResponse, hold=hold
+        )
         for index, spec in enumerate(specs):
             with _about("Job", spec.name, index):
                 _refuse_idle(spec, present)
@@ -79,7 +86,7 @@ def apply_jobs(
                 yield from client.nodes.call(put, api.PutCalendarResponse)
                 stored.append(each.name)
             request.request_id = change.request_id
-            response = yield from client.nodes.call(request, api.ApplyJobsResponse)
+            response = yield from client.nodes.call(request, api.ApplyJobsResponse, hold=hold)
             if all(each.after.created_at_us for each in response.changes):  # Not a resend's.
                 answer = response
     except TickwellError as error:
