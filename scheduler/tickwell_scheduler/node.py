@@ -21,6 +21,7 @@ from tickwell_scheduler.accounts import links
 from tickwell_scheduler.accounts.passwords import Passwords
 from tickwell_scheduler.alerts.post import Post
 from tickwell_scheduler.api.authentication import Authenticator, set_first_token
+from tickwell_scheduler.api.canceller import Canceller
 from tickwell_scheduler.api.executor_stream import ExecutorStream
 from tickwell_scheduler.api.health import Health
 from tickwell_scheduler.api.peers import Peers
@@ -124,6 +125,7 @@ class Node:
         self.authenticator = Authenticator(database, self.clock)
         self.passwords = Passwords()
         self.submitter = Submitter(database, self.ids, self.clock)
+        self.canceller = Canceller(database, self.clock)
         self.watcher = Watcher(database)
         self.tally = Tally(database, self.clock)
         self.survey = Survey(database, self.clock)
@@ -159,7 +161,14 @@ class Node:
                 from tickwell_scheduler.insight.metrics_server import MetricsServer
 
                 start("MetricsServer", MetricsServer(self).run())
-            for part in (self.tally, self.presence, self._link, self.submitter, self.watcher):
+            for part in (
+                self.tally,
+                self.presence,
+                self._link,
+                self.submitter,
+                self.canceller,
+                self.watcher,
+            ):
                 start(type(part).__name__, part.run())
             await server.start()
             stack.push_async_callback(server.stop, STOP_GRACE)

@@ -36,6 +36,24 @@ def test_a_resent_cancel_gets_its_first_answer_and_spares_a_later_run(shop):
     assert [shop.state(run) for run in later] == ["waiting"] * 2
 
 
+def test_cancels_that_arrive_together_each_get_their_own_answer(shop):
+    executor = shop.executor()
+    shop.submit(key="running")
+    executor.take()
+    keys = [f"k{n}" for n in range(30)]
+    shop.submit_many([{"key": key, "delay_us": HOUR} for key in (*keys, "spared")])
+    # Each key is cancelled by two calls, and each call is sent twice.
+    calls = [(key, f"{key}-{n}") for key in (*keys, "running", "never") for n in (1, 1, 2, 2)]
+    with ThreadPoolExecutor(16) as threads:
+        effects = list(threads.map(lambda each: shop.cancel(each[0], request_id=each[1]), calls))
+
+    answers = [sorted(effects[first : first + 4]) for first in range(0, len(calls), 4)]
+    assert effects[::2] == effects[1::2]
+    assert answers[:-2] == [["already_ended"] * 2 + ["cancelled"] * 2] * len(keys)
+    assert answers[-2:] == [["already_started"] * 4, ["not_found"] * 4]
+    assert [run.key for run in shop.runs(states=[pb.RUN_STATE_WAITING])] == ["spared"]
+
+
 def test_a_run_whose_cancel_races_its_claim_either_starts_or_is_cancelled(shop):
     executor = shop.executor(slots=500)
     at = now_us() + 300 * MS
@@ -43,7 +61,9 @@ def test_a_run_whose_cancel_races_its_claim_either_starts_or_is_cancelled(shop):
     keys = random.Random(4).sample([f"k{n}" for n in range(200)], 200)
     wait_until(lambda: now_us() > at - 100 * MS)
     with ThreadPoolExecutor(4) as threads:
-        effects = dict(zip(keys, threads.map(shop.cancel, keys), strict=True))
+        effects = dict(
+            zip(keys, threads.map(lambda key: shop.cancel(key, request_id=key), keys), strict=True)
+        )
     started = {key for key, effect in effects.items() if effect == "already_started"}
     assert set(effects.values()) <= {"cancelled", "already_started"}
     marker = shop.submit(key="marker", at_us=runs[-1].due_at_us + MS)

@@ -56,12 +56,9 @@ class Call:
                 audit.record(tx, self.access, request, changes, self.node.clock.now())
             return response
 
-        if not (given_id := getattr(request, "request_id")):  # noqa: B009
+        if not getattr(request, "request_id"):  # noqa: B009
             return await self.node.database.write(audited, patience=PATIENCE)
-        owner = app or f"token {digest_of(self.secret)}"
-        request_id = RequestId.of(given_id, type(request).__name__, owner)
-        # A fast hash of a request with a password in it would give the password away.
-        fingerprint = fingerprint_of(redacted(request).SerializeToString(deterministic=True))
+        request_id, fingerprint = self.identify(request, app)
 
         def transact(tx: Tx) -> M:
             if earlier := receipts.find(tx, [request_id.receipt_id]).get(request_id.receipt_id):
@@ -72,6 +69,13 @@ class Call:
             return response
 
         return await self.node.database.write(transact, patience=PATIENCE)
+
+    def identify(self, request: Message, app: str) -> tuple["RequestId", str]:
+        """The id under which a request's answer is kept, and the fingerprint of what it asks."""
+        given_id, owner = getattr(request, "request_id"), app or f"token {digest_of(self.secret)}"  # noqa: B009
+        # A fast hash of a request with a password in it would give the password away.
+        fingerprint = fingerprint_of(redacted(request).SerializeToString(deterministic=True))
+        return RequestId.of(given_id, type(request).__name__, owner), fingerprint
 
 
 @dataclass(slots=True)

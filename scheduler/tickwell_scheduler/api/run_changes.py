@@ -5,6 +5,7 @@ from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION
 from tickwell.values.instants import from_us
 from tickwell_scheduler.api.audit import Change, is_audited
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.canceller import KeyCancel
 from tickwell_scheduler.api.checks import asked_time
 from tickwell_scheduler.api.finding import check_selector, find_job, find_run
 from tickwell_scheduler.api.grants import Access
@@ -20,6 +21,11 @@ _Fields = dict[str, object]
 
 async def cancel_run(call: Call, request: api.CancelRunRequest) -> api.CancelRunResponse:
     check_selector(call.access, "submit", request.run)
+    if request.run.key and request.request_id and not is_audited(call.access, request):
+        request_id, fingerprint = call.identify(request, request.run.app)
+        shared = KeyCancel(request.run, request_id.receipt_id, fingerprint)
+        if await call.node.canceller.try_cancel(shared):
+            return api.CancelRunResponse(effect=api.EFFECT_CANCELLED)
 
     def cancel(tx: Tx) -> api.CancelRunResponse:
         live, otherwise = _lock(tx, call.access, request)

@@ -105,6 +105,7 @@ _insert = Insertion(runs, NewRun._fields)
 _insert_ticks = Insertion(runs, TickRun._fields)
 _read_keys = Statement(_with_keys)
 _lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update(), LiveRun)
+_lock_free_keys = Statement(lambda sql: _with_keys(sql).with_for_update(skip_locked=True), LiveRun)
 _lock_ids = Statement(
     lambda sql: (
         _live.with_hint(runs, lanes.BY_ID, "mysql")
@@ -189,6 +190,11 @@ def lock(tx: Tx, ids: list[int]) -> dict[int, LiveRun]:
 def lock_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
     """It may miss a run made while it waited for a lock. An insert of that key then collides."""
     return _lock_keys.fetch(tx, job=job_id, keys=keys)
+
+
+def lock_free_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
+    """Passes over the runs that another transaction has locked."""
+    return _lock_free_keys.fetch(tx, job=job_id, keys=keys)
 
 
 def lock_all_keys(tx: Tx, job_id: int, keys: list[str]) -> list[LiveRun]:
