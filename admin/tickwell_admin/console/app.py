@@ -9,7 +9,10 @@ from typing import Any
 from flask import Flask, g, request
 from jinja2 import StrictUndefined
 
-from tickwell_admin.console import i18n, pages, times
+from tickwell.options.dates import known_zone
+from tickwell.v1 import types_pb2
+from tickwell_admin.cli.terminal import inert
+from tickwell_admin.console import i18n, job_graph, job_options, pages, states, texts, times
 from tickwell_admin.console.cookies import YEAR, read_cookie, take_notice
 from tickwell_admin.console.errors import handle_errors
 from tickwell_admin.console.navigation import here, navigation
@@ -70,7 +73,12 @@ def _set_up_templates(app: Flask) -> None:
         ago=times.ago,
         moment=times.moment,
         duration=times.duration,
+        tick=times.tick,
         number="{:,}".format,
+        counted=texts.count,
+        first_line=texts.first_line,
+        inert=inert,
+        pretty_json=texts.pretty_json,
     )
     jinja.globals.update(
         csrf_token=csrf_token,
@@ -82,6 +90,12 @@ def _set_up_templates(app: Flask) -> None:
         status=status,
         take_notice=take_notice,
         zone=times.zone,
+        job_graph=job_graph,
+        job_options=job_options,
+        known_zone=known_zone,
+        pb=types_pb2,
+        schedule_words=texts.schedule_words,
+        states=states,
     )
     for name in ("ui", "forms"):  # Each sees the globals that are there by then.
         jinja.globals[name] = jinja.get_template(f"{name}.html").module

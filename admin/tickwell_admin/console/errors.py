@@ -20,10 +20,12 @@ _STATUSES: dict[type[errors.TickwellError], int] = {
 _TITLES = {
     403: N_("Your role does not allow this"),
     404: N_("Not found"),
+    410: N_("Not found"),
     413: N_("That is too large"),
     500: N_("Something went wrong"),
 }
 _ADVICE = {
+    403: N_("Ask an administrator for a role that does."),
     404: N_("There is no such page."),
     500: N_("The console's log has the details."),
 }

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from babel.messages.extract import extract_from_dir
 
+from tickwell.options.table import OPTIONS
 from tickwell_admin.console.i18n import catalog
+from tickwell_admin.console.job_options import label_of
 
 _METHODS = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 
@@ -13,7 +15,9 @@ _METHODS = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 def texts() -> dict[str, str]:
     """Each text, or its singular, with a file that it is in."""
     found = extract_from_dir(Path(__file__).parent, _METHODS, {"**.html": {"silent": "false"}})
-    return {text if isinstance(text, str) else text[0]: file for file, _, text, *_ in found}
+    written = {text if isinstance(text, str) else text[0]: file for file, _, text, *_ in found}
+    options = [text for name, option in OPTIONS.items() for text in (label_of(name), option.help)]
+    return dict.fromkeys(options, "the SDK's table of options") | written
 
 
 if __name__ == "__main__":

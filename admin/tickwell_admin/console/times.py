@@ -1,5 +1,6 @@
 """Times in the viewer's zone and language. Every instant that is shown names its zone."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
@@ -18,6 +19,8 @@ from tickwell_admin.console.i18n import N_, _
 NOTHING = Markup('<span class="muted">–</span>')
 WEEKDAYS = (N_("Mon"), N_("Tue"), N_("Wed"), N_("Thu"), N_("Fri"), N_("Sat"), N_("Sun"))
 _UNITS = ((DAY, N_("%(n)sd")), (HOUR, N_("%(n)sh")), (MINUTE, N_("%(n)sm")), (SECOND, N_("%(n)ss")))
+
+_LENGTH = re.compile(r"([\d.]+ *[A-Za-z]+ *)+")
 
 zone_names = cache(available_timezones)
 
@@ -89,6 +92,22 @@ def duration(us: float) -> str:
     return " ".join(parts)
 
 
+def exact_duration(us: int) -> str:
+    """For a setting, which must not be rounded."""
+    parts = []
+    for size, words in _UNITS[:-1]:
+        count, us = divmod(us, size)
+        parts += [_(words, n=count)] if count else []
+    seconds = f"{us / SECOND:f}".rstrip("0").rstrip(".")
+    return " ".join([*parts, _("%(n)ss", n=seconds)] if us or not parts else parts)
+
+
+def tick(us: int, in_zone: tzinfo | None = None) -> str:
+    """With its weekday, which is what a wrong cron most often gets wrong."""
+    weekday = WEEKDAYS[from_us(us).astimezone(in_zone or zone()).weekday()]
+    return f"{_(weekday)} {moment_text(us, in_zone)}"
+
+
 def typed(us: int) -> str:
     """For a form's field. `parse_time` reads it back."""
     return f"{local(us):%Y-%m-%d %H:%M:%S}" if us else ""
@@ -111,6 +130,11 @@ def parse_time(field: str, text: str) -> int:
     except (ValueError, OverflowError):
         message = _("This is not a time. Write 2030-01-31 09:00, “in 2h” or “3d ago”.")
         raise InvalidInput(message, field=field) from None
+
+
+def parse_due(field: str, text: str) -> int:
+    """As `parse_time`, and a bare "30m" is that long from now."""
+    return parse_time(field, f"in {text}" if _LENGTH.fullmatch(text.strip()) else text)
 
 
 def _with_offset(text: str) -> str:

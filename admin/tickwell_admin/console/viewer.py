@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from flask import g
+from flask import abort, g
 
 from tickwell.errors import Unauthenticated
 from tickwell.v1 import accounts_pb2 as accounts
@@ -39,6 +39,12 @@ def viewer() -> Viewer:
     """Templates have it as `g.viewer`."""
     current: Viewer = g.viewer
     return current
+
+
+def require(action: Action, app: str) -> None:
+    """For a form that the node would refuse only once it has been filled in."""
+    if not viewer().can(action, app):
+        abort(403)
 
 
 def session_secret() -> str:

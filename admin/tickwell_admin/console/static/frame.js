@@ -40,9 +40,39 @@ on("click", "[data-copy]", async (button) => {
   else document.execCommand("copy"); // A page served over plain HTTP has no other way.
   $("span", button).textContent = button.dataset.copied;
 });
-on("change", "form[data-submit-on-change] :is(select, [type=checkbox])", (input) =>
+
+// A form of filters keeps them in the URL, without the empty ones.
+function urlOf(form) {
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  return location.pathname + (query.size ? `?${query}` : "");
+}
+on("change", "form[data-submit-on-change] :is(select, [type=checkbox], [type=radio])", (input) =>
   input.form.requestSubmit(),
 );
+on("submit", "form[data-submit-on-change]:not([method=post], [action])", (form, event) => {
+  event.preventDefault();
+  location.assign(urlOf(form));
+});
+let typingTimer;
+on("input", "[data-search-as-typed]", (input) => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => {
+    history.replaceState(null, "", urlOf(input.form));
+    refresh();
+  }, 200);
+});
+
+// A chart's column says what it stands for.
+document.addEventListener("pointerover", (event) => {
+  const column = event.target.closest?.("[data-tip]");
+  const tip = $("#tip");
+  if (!tip || (tip.hidden = !column?.dataset.tip)) return;
+  tip.textContent = column.dataset.tip;
+  const { left, right, top } = column.getBoundingClientRect();
+  const fits = right + tip.offsetWidth + 24 < innerWidth;
+  tip.style.left = `${Math.max(fits ? right + 8 : left - tip.offsetWidth - 8, 4) + scrollX}px`;
+  tip.style.top = `${top + scrollY}px`;
+});
 
 let confirmed = null;
 on("submit", "form[method=post]", (form, event) => {
@@ -118,7 +148,10 @@ addEventListener("DOMContentLoaded", () => {
 on("htmx:beforeSwap", "#live", (_, event) => {
   if (event.detail.target.id === "live" && isBusy()) event.detail.shouldSwap = false;
 });
-on("htmx:afterRequest", "#live", (_, event) => ($("#stale").hidden = !!event.detail.successful));
+on("htmx:afterRequest", "#live", (_, { detail }) => {
+  if ([403, 404, 410].includes(detail.xhr.status)) location.reload(); // That page says why.
+  $("#stale").hidden = detail.xhr.status > 0 && detail.xhr.status < 500;
+});
 
 // Keys: the help dialog lists them.
 let leader = "";
