@@ -1,6 +1,7 @@
 """Fixtures for real servers. Each starts when first asked for, once per test process."""
 
 import contextlib
+import gc
 import os
 
 import pytest
@@ -84,6 +85,11 @@ def _fresh_database(server):
     yield url
     if server.running:
         server.drop_database(url)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
+    gc.set_threshold(50_000)  # Or collecting would go through every module again and again.
 
 
 @pytest.hookimpl(tryfirst=True)

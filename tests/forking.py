@@ -25,6 +25,10 @@ NODE = (
     *("aiosqlite", "asyncmy", "asyncpg", "alembic.command", "pyetcd"),
     *(f"sqlalchemy.dialects.{name}" for name in ("mysql", "postgresql", "sqlite")),
 )
+IMPORTED_LATE = {
+    "console": ["tickwell_admin.console.serving"],
+    "xxl-bridge": ["tickwell_admin.xxl_job.bridge.process"],
+}
 LAUNCHERS = ("tests.chaos.launcher", "tests.clock_launcher")
 # The interpreter and the libraries read these before a fork could change them.
 READ_AT_IMPORT = ("PYTHON", "GRPC_", "PROTOCOL_BUFFERS_", "LANG", "LC_", "LD_", "OTEL_")
@@ -54,8 +58,8 @@ def _imports_of(command):
             return NODE
         case ["-m", launcher, *_] if launcher in LAUNCHERS:
             return NODE
-        case ["-m", "tickwell_admin", name, *_] if name.isidentifier() and name != "dev":
-            return (f"tickwell_admin.cli.{name}",)
+        case ["-m", "tickwell_admin", "executor" | "console" | "xxl-bridge" as name, *_]:
+            return (f"tickwell_admin.cli.{name.replace('-', '_')}", *IMPORTED_LATE.get(name, ()))
     return ()
 
 

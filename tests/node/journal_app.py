@@ -27,3 +27,16 @@ def read_journal(path):
 async def job(seconds: float = 0) -> None:
     note_start()
     await asyncio.sleep(seconds)
+
+
+@app.job(retry=Retry(attempts=1))
+async def held(until_exists: str) -> None:
+    note_start()
+    while not Path(until_exists).exists():
+        await asyncio.sleep(0.05)
+
+
+@app.job
+async def echo(text: str) -> str:
+    print(text)
+    return text[:60_000]

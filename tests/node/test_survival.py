@@ -34,13 +34,13 @@ def start_executor(processes, node, journal):
     return processes.executor(node, "tests.node.journal_app:app", env={"JOURNAL": str(journal)})
 
 
-def assert_each_runs_once_despite(faults, node, journal):
+def assert_each_runs_once_despite(faults, node, journal, url=None):
     """Submits all the while, and makes sure that runs are starting before each fault."""
     done, acknowledged = threading.Event(), []
 
     def keep_submitting(seed):
         chance = random.Random(seed)
-        with Client("shop", url=node.address, token=node.token, deadline=90) as client:
+        with Client("shop", url=url or node.address, token=node.token, deadline=90) as client:
             while not done.wait(0.02):
                 batch = [
                     Submission(

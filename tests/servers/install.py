@@ -3,10 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from . import Etcd, MariaDB, Postgres
 from .chromium import Chromium
+from .pgbouncer import PgBouncer
+from .process import find_program
 from .rabbitmq import RabbitMQ
 
 # MariaDB's core packages hold the programs without the system service.
@@ -16,8 +19,12 @@ PACKAGES = {
     Etcd: ["etcd-server"],
     RabbitMQ: ["rabbitmq-server"],
     Chromium: ["chromium"],
+    PgBouncer: ["pgbouncer"],
 }
+# By the program that each brings. With --slow, for the tests that are marked so.
+SLOW_PACKAGES = {"nginx": "nginx", "promtool": "prometheus", "systemd-analyze": "systemd"}
 SERVICES = {
+    **{name: [name] for name in ("nginx", "pgbouncer", "prometheus")},
     "postgresql": ["postgresql"],
     "etcd-server": ["etcd"],
     "rabbitmq-server": ["rabbitmq-server", "epmd.socket", "epmd.service"],
@@ -27,6 +34,8 @@ SERVICE_POLICY = Path("/usr/sbin/policy-rc.d")
 
 def main() -> None:
     missing = [name for server, names in PACKAGES.items() if not server.find() for name in names]
+    if "--slow" in sys.argv:
+        missing += [name for program, name in SLOW_PACKAGES.items() if not find_program(program)]
     if not missing:
         return
     if os.geteuid() == 0 and shutil.which("apt-get"):

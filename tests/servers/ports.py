@@ -33,6 +33,11 @@ def free_port() -> int:
     raise RuntimeError("No free port is left outside the kernel's ephemeral range")
 
 
+def knock(port: int) -> None:
+    """Raises `OSError` unless something listens there."""
+    socket.create_connection(("127.0.0.1", port)).close()
+
+
 @functools.cache
 def _untried_ports():
     try:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pwd
 import signal
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import asyncpg
 from tests.waiting import wait_until
 
 from .database import DatabaseServer
-from .process import Process, find_program, run
+from .process import Process, find_program, run, unprivileged
 
 
 class Postgres(DatabaseServer):
@@ -55,7 +54,7 @@ class Postgres(DatabaseServer):
         command = [program.with_name("initdb"), data, "--username=postgres", "--no-sync"]
         command += ["--encoding=UTF8", "--no-locale"]
         command += ["--auth-local=trust", "--auth-host=scram-sha-256"]
-        run(self._unprivileged(command), cwd=self.directory)
+        run(unprivileged(command, self.directory), cwd=self.directory)
 
     def _launch(self, program):
         settings = {
@@ -68,18 +67,7 @@ class Postgres(DatabaseServer):
         command = [program, "-D", self.directory / "data"]
         command += [f"--{name}={value}" for name, value in settings.items()]
         options = {"kill_signal": signal.SIGQUIT, "cwd": self.directory}
-        return Process(self._unprivileged(command), self.directory / "log", **options)
-
-    def _unprivileged(self, command):
-        """PostgreSQL refuses to run as root, so root hands the files over."""
-        if os.geteuid() != 0:
-            return command
-        user = pwd.getpwnam("nobody")
-        for path in [self.directory, *self.directory.rglob("*")]:
-            os.chown(path, user.pw_uid, user.pw_gid)
-        # Popen's own `user=` would fork, which is not safe in a process that is using gRPC.
-        ids = [f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
-        return ["setpriv", *ids, *command]
+        return Process(unprivileged(command, self.directory), self.directory / "log", **options)
 
     def _create_account(self):
         self.execute(f"CREATE USER {self.user} PASSWORD '{self.password}'")

@@ -1,6 +1,7 @@
 """Finding, running and signalling a server's program."""
 
 import os
+import pwd
 import shutil
 import signal
 import subprocess
@@ -40,6 +41,18 @@ def run(command, **options):
     if done.returncode:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def unprivileged(command, directory):
+    """For a server that refuses to run as root. Root hands its directory over."""
+    if os.geteuid() != 0:
+        return command
+    user = pwd.getpwnam("nobody")
+    for path in [directory, *directory.rglob("*")]:
+        os.chown(path, user.pw_uid, user.pw_gid)
+    # Popen's own `user=` would fork, which is not safe in a process that is using gRPC.
+    ids = [f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
+    return ["setpriv", *ids, *command]
 
 
 class Process:

@@ -5,11 +5,10 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 from pathlib import Path
 from typing import Self
 
-from .ports import free_port
+from .ports import free_port, knock
 from .process import MissingServer, Process, find_program, scratch_directory
 
 CONFIG = """
@@ -49,7 +48,7 @@ class RabbitMQ:
             for program, port in ((find_program("epmd"), epmd_port), (self.find(), self.port)):
                 process = Process([program], directory / "log", env=env, cwd=directory)
                 cleanup.callback(_kill_with_children, process)
-                process.wait_until_ready(lambda port=port: _connect(port), OSError)
+                process.wait_until_ready(lambda port=port: knock(port), OSError)
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -74,10 +73,6 @@ def _environment(directory, epmd_port):
         "RABBITMQ_MNESIA_BASE": f"{directory}/data",
         "RABBITMQ_LOG_BASE": f"{directory}/logs",
     }
-
-
-def _connect(port):
-    socket.create_connection(("127.0.0.1", port)).close()
 
 
 def _kill_with_children(process):
