@@ -4,6 +4,8 @@
 PYTHON ?= python3
 # Tests mostly wait for other processes, so there are more workers than a small machine has cores.
 WORKERS ?= 4
+# The Python of `make test-newest`.
+NEWEST ?= 3.15
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -12,21 +14,38 @@ INSTALL := $(BIN)/python $(PIP) install --quiet --constraint constraints.txt --n
 BUILD_TOOLS := hatchling editables
 GENERATOR := $(VENV)/stub-generator
 STUBS := $(GENERATOR)/bin/python scripts/stubs.py --plugins $(BIN)
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
+CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
+VALIDATORS := $(VENV)/validators
+# The API as it was last released, which clients may still be using.
+RELEASED := proto/released.binpb
+BREAKING := $(BIN)/buf breaking proto --against $(RELEASED)
 SOURCE := $(wildcard executor scheduler admin examples bench scripts)
 
 # Tests start hundreds of processes, and each would compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test lint format stubs bench chaos servers mysql pins
+.PHONY: help run cluster test test-slow test-newest lint format stubs released wheels
+.PHONY: bench chaos servers mysql pins
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 run: $(VENV)/has-tickwell ## Start a node and a demo executor, on SQLite
 	$(BIN)/tickwell dev $(ARGS)
 
+cluster: $(VENV)/has-dev servers ## Start three nodes, etcd and PostgreSQL, to try failover on
+	@$(BIN)/python -m tests.local_cluster
+
 test: $(VENV)/has-dev servers ## Run the tests
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Test the packages and deploy/
+	$(BIN)/python -m tests.servers.install --slow
+	$(PYTEST) -m slow $(ARGS)
+
+test-newest: $(VENV)/python$(NEWEST)/bin/python ## Run the tests on the newest Python
+	$(MAKE) test VENV=$(VENV)/on$(NEWEST) PYTHON=$<
 
 lint: $(VENV)/has-dev $(VENV)/has-bench $(GENERATOR)/ready ## Check style, types, imports and proto
 	$(BIN)/ruff check .
@@ -34,6 +53,7 @@ lint: $(VENV)/has-dev $(VENV)/has-bench $(GENERATOR)/ready ## Check style, types
 	$(BIN)/mypy $(SOURCE)
 	$(BIN)/lint-imports --cache-dir $(VENV)/import-linter
 	$(BIN)/buf lint proto
+	$(BREAKING)
 	$(STUBS) --check
 
 format: $(VENV)/has-dev ## Format the code and sort its imports
@@ -42,6 +62,13 @@ format: $(VENV)/has-dev ## Format the code and sort its imports
 
 stubs: $(VENV)/has-dev $(GENERATOR)/ready ## Regenerate the gRPC stubs from proto/
 	$(STUBS)
+
+released: $(VENV)/has-dev ## At a release, record the API that `make lint` then keeps from breaking
+	$(BREAKING)
+	$(BIN)/buf build proto --exclude-source-info --output $(RELEASED)
+
+wheels: $(VENV)/has-tickwell ## Build tickwell and tickwell-sdk into dist/
+	$(BIN)/python $(PIP) wheel --quiet --no-deps --no-build-isolation --wheel-dir dist . ./executor
 
 bench: $(VENV)/has-dev $(VENV)/has-bench servers ## Measure throughput, lateness and failover
 	$(BIN)/python -m bench $(ARGS)
@@ -80,5 +107,12 @@ $(GENERATOR)/ready: scripts/stub-generator.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/mysql/bin/mysqld: | $(BIN)/pip
-	micromamba create --yes --quiet --prefix $(abspath $(VENV))/mysql --channel conda-forge \
-		mysql-server=8.4.2
+	$(CONDA) $(abspath $(VENV))/mysql mysql-server=8.4.2
+
+$(VENV)/python$(NEWEST)/bin/python: | $(BIN)/pip
+	$(CONDA) $(abspath $(VENV))/python$(NEWEST) python=$(NEWEST)
+
+$(VALIDATORS)/ready: scripts/validators.txt | $(BIN)/pip
+	$(CONDA) $(abspath $(VALIDATORS)) python=3.12 pip docker-compose=5.5.1 kustomize=5.8.1
+	$(VALIDATORS)/bin/python $(PIP) install --quiet --requirement $<
+	@touch $@
