@@ -88,7 +88,7 @@ def delete_channel(name: str, request_id: str | None) -> None:
 @client_flags
 def test(name: str, to: str | None) -> None:
     """Send a message through a channel now."""
-    request = pb.TestAlertChannelRequest(name=name, email=to)
+    request = pb.TestAlertChannelRequest(name=name, email=to or "")
     answer = connect().call(request, pb.TestAlertChannelResponse, hold=CHANNEL_TEST)
     if answer.error:
         raise click.ClickException(f"The message did not go. {answer.error}")

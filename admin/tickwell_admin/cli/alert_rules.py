@@ -48,7 +48,7 @@ def _thresholds(rule: pb.AlertRule) -> str:
 def rules() -> None:
     """List the rules. Without any, every kind of alert is on."""
     client = connect()
-    request = pb.ListAlertRulesRequest(app=client.app, limit=1000)
+    request = pb.ListAlertRulesRequest(app=client.app or "", limit=1000)
     pages = list(all_pages(client, request, pb.ListAlertRulesResponse))
     found = [rule for page in pages for rule in page.rules]
     if wants_json():

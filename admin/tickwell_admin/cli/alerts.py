@@ -26,7 +26,7 @@ def list_alerts(closed: bool, muted: bool, limit: int) -> None:
     """List what needs attention, the newest first."""
     client = connect()
     request = pb.ListAlertsRequest(
-        app=client.app, closed=closed, include_muted=muted, limit=min(limit + 1, 1000)
+        app=client.app or "", closed=closed, include_muted=muted, limit=min(limit + 1, 1000)
     )
     found: list[pb.Alert] = []
     for page in all_pages(client, request, pb.ListAlertsResponse):

@@ -42,7 +42,7 @@ class Unusable(Exception):
 
 def service_for(url: str, email: str = "") -> NotifyBase:
     with _loading:
-        parts = url_to_dict(url)
+        parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     if not parts:
         raise Unusable("This is not the URL of a service that Apprise knows.")
     scheme = parts["schema"]
@@ -63,7 +63,7 @@ def service_for(url: str, email: str = "") -> NotifyBase:
 
 
 def describe(service: NotifyBase) -> dict[str, Any]:
-    scheme = service.url(privacy=True).partition(":")[0]
+    scheme = service.url(privacy=True).partition(":")[0]  # type: ignore[no-untyped-call]
     return {
         "service": str(service.service_name),
         "address": f"{scheme}://{_public_host(service) or '…'}",

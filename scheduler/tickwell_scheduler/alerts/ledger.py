@@ -8,7 +8,7 @@ from tickwell_scheduler.alerts.rulebook import Rulebook
 from tickwell_scheduler.alerts.survey import PAGE
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.leader.mandate import Mandate
-from tickwell_scheduler.store import alert_channels, alert_rules, alerts
+from tickwell_scheduler.store import alert_channels, alert_rules, alerts, cluster
 from tickwell_scheduler.store.alerts import AlertQuery, AlertRow, Subject
 from tickwell_scheduler.store.tx import Tx
 
@@ -32,7 +32,7 @@ class Ledger:
     async def read(cls, mandate: Mandate) -> "Ledger":
         database = mandate.database
         # Under the lock, so that a commit whose answer was lost is over, one way or the other.
-        version, last_id = await mandate.write_results(
+        version, last_id = await database.write(
             lambda tx: (alerts.lock_version(tx), alerts.last_id(tx))
         )
         ledger = cls(mandate, version, last_id)
@@ -64,10 +64,12 @@ class Ledger:
                 for recipient in self.rulebook.terms(alert.app, alert.job_id).recipients(channels)
             ]
             alert_channels.add_news(tx, news)
+            # Last, since results cannot be recorded from here to the commit.
+            cluster.fence_results(tx, self._mandate.epoch)
             self.has_news |= bool(news)
             return changes
 
-        changes = await self._mandate.write_results(transact)
+        changes = await self._mandate.database.write(transact)
         for alert, _ in changes:
             if alert.closed_at:
                 self.open.pop(alert.subject, None)

@@ -49,7 +49,7 @@ def failed(old: AlertRow | None, more: AlertRow, now: int) -> AlertRow:
 
 
 def well(alert: AlertRow, since: int) -> AlertRow:
-    return alert if alert.well_since else alert._replace(well_since=since)
+    return alert if 0 < alert.well_since <= since else alert._replace(well_since=since)
 
 
 def settled(alert: AlertRow, terms: Terms, now: int) -> tuple[AlertRow, bool]:

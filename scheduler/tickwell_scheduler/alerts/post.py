@@ -82,7 +82,7 @@ class _Process:
         return cls(child, *await asyncio.open_connection(sock=ours))
 
     async def ask(self, number: int, request: dict[str, Any]) -> Answer:
-        self._asked[number] = answer = asyncio.get_running_loop().create_future()
+        answer = self._asked[number] = asyncio.Future[Answer]()
         try:
             self._requests.write(json.dumps([number, request]).encode() + b"\n")
             return await answer
