@@ -17,7 +17,7 @@ OPEN_TO_VIEWERS = (
     *("Submit", "CancelRun", "RescheduleRun", "RetryRun", "RetryRuns"),
     *("ApplyJobs", "DeleteJob", "PauseJob", "ResumeJob", "TriggerJob", "BackfillJob"),
     *("CancelRuns", "CancelKeys", "RescheduleRuns", "DrainExecutor"),
-    *("UpdateApp", "PutCalendar", "DeleteCalendar", "DismissAlert"),
+    *("UpdateApp", "PutCalendar", "DeleteCalendar", "DismissAlert", "PutAlertRules"),
 )
 
 
