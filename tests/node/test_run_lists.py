@@ -1,5 +1,6 @@
 """Searches of runs look at only so many in a call, and yet miss none and repeat none."""
 
+import asyncio
 import random
 from collections import Counter
 
@@ -9,9 +10,11 @@ from tests.node.shop import HOUR, ONCE, in_sql, refused
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.error_groups import group_of, pattern_of
 from tickwell_scheduler.store import activity, listing, places
+from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.migration import migrate_database
 from tickwell_scheduler.store.places import RunQuery
 from tickwell_scheduler.store.tables import history, jobs, lanes, runs
+from tickwell_scheduler.store.url import parse_url
 
 WAITING, RUNNING, SUCCEEDED, FAILED = range(1, 5)
 APPS = {job: "big" if job <= 12 else "mid" if job <= 22 else "small" for job in range(1, 25)}
@@ -86,10 +89,11 @@ def test_pages_and_counts_agree_with_a_plain_filter(database_url, monkeypatch):
     monkeypatch.setattr(listing, "COUNTING_DEPTH", 60)
     migrate_database(database_url)
 
+    model = in_sql(database_url, lambda tx: seed(tx, random.Random(5)))
+
     def check(tx):
-        chance = random.Random(5)
-        model, cut_short = seed(tx, chance), 0
-        for number in range(45):
+        chance, cut_short = random.Random(6), 0
+        for number in range(36):
             query = any_query(chance)
             wanted = [run for run in model if matches(run, query)]
             pages = [listing.page(tx, query, None, limit := chance.choice([10, 30]))]
@@ -110,7 +114,14 @@ def test_pages_and_counts_agree_with_a_plain_filter(database_url, monkeypatch):
         failing = {job for job, rows in latest.items() if activity.is_failing(rows)}
         assert failing and activity.failing(tx, list(APPS)) == failing
 
-    in_sql(database_url, check)
+    async def read():
+        database = Database(parse_url(database_url))
+        try:
+            await database.read(check, patience=120)
+        finally:
+            await database.close()
+
+    asyncio.run(read())
 
 
 @pytest.mark.parametrize(

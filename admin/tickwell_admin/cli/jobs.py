@@ -7,6 +7,7 @@ import click
 from tickwell_admin.cli import job_edits, times
 from tickwell_admin.cli.arguments import arguments_argument, read_arguments
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
+from tickwell_admin.cli.health_commands import search
 from tickwell_admin.cli.job_export import export
 from tickwell_admin.cli.job_flags import job_argument
 from tickwell_admin.cli.job_views import full_name, next_tick_sentence, print_job, print_jobs
@@ -129,5 +130,5 @@ def backfill(job: str, **flags: Any) -> None:
     note(f"That would make {counted(len(done.ticks), 'run')}. {DRY_RUN}")
 
 
-for _command in (*job_edits.COMMANDS, export):
+for _command in (*job_edits.COMMANDS, export, search):
     jobs.add_command(_command)

@@ -64,6 +64,7 @@ def print_run(client: Client, run: Run) -> None:
             "job": f"{run.app}/{run.job}",
             "key": run.key,
             "state": run.state,
+            "why": run.wait and run.wait.words,
             "progress": _progress(run.progress),
             "cancel": "requested, so no further attempt will start" if run.cancel_requested else "",
             "origin": f"retry of run {run.retry_of}" if run.retry_of else run.origin,

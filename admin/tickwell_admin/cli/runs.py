@@ -5,12 +5,19 @@ from typing import Any
 
 import click
 
-from tickwell.client import Client, Effect, Run, RunFilter
+from tickwell.client import Effect, Run
 from tickwell.values.limits import PAGE
-from tickwell_admin.cli.flags import app_flags, flag, request_id_flag, together
+from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
+from tickwell_admin.cli.health_commands import count, errors
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import counted, note, print_json, report, wants_json
 from tickwell_admin.cli.quantities import duration
+from tickwell_admin.cli.run_filters import (
+    check_one_or_all,
+    connect_for_filter,
+    filter_flags,
+    one_or_all,
+)
 from tickwell_admin.cli.run_views import (
     print_run,
     print_runs,
@@ -19,18 +26,8 @@ from tickwell_admin.cli.run_views import (
     wait_and_print,
     wait_flags,
 )
-from tickwell_admin.cli.session import connect, connect_for_job, connect_for_run, run_argument
+from tickwell_admin.cli.session import connect_for_run, run_argument
 from tickwell_admin.cli.times import instant
-
-_filter_flags = together(
-    flag("--job", metavar="[APP/]JOB", help="Only this job's."),
-    flag("--state", metavar="STATE,...", multiple=True, help="Only those in these states."),
-    flag("--key", of="run", metavar="KEY", help="Only those with this key."),
-    flag("--due-from", metavar="WHEN", callback=instant, help="Due at or after this: '2h ago'."),
-    flag("--due-before", metavar="WHEN", callback=instant, help="Due before this."),
-    flag("--error-contains", metavar="TEXT", help="Only those whose error has this text."),
-    flag("--shards-of", metavar="ID", help="The shards of this run, which are otherwise left out."),
-)
 
 
 @click.group(cls=ListingGroup)
@@ -42,13 +39,13 @@ def runs() -> None:
 
 
 @runs.command("list")
-@_filter_flags
+@filter_flags
 @flag("--limit", "-n", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
 @flag("--cursor", metavar="CURSOR", help="Go on from where an earlier list stopped.")
 @app_flags
 def list_runs(limit: int, cursor: str | None, **flags: Any) -> None:
     """List runs, the most recently made first."""
-    client, filters = _connect_for_filter(flags)
+    client, filters = connect_for_filter(flags)
     found: list[Run] = []
     while len(found) < limit:
         page = client.runs_page(limit=min(limit - len(found), PAGE), cursor=cursor, **filters)
@@ -84,12 +81,18 @@ def wait(run: str, key: str | None, timeout: str | None) -> None:
 
 
 @runs.command()
-@run_argument
+@one_or_all
 @request_id_flag
 @app_flags
-def cancel(run: str, key: str | None, request_id: str | None) -> None:
-    """Start no further attempt of a run. Exit with 1 unless it was waiting."""
-    client, run = connect_for_run(run, key)
+def cancel(run: str | None, every: bool, request_id: str | None, **flags: Any) -> None:
+    """Start no further attempt of a run. Exit with 1 unless it was waiting.
+
+    With --all, cancel those that match; by default, the waiting ones.
+    """
+    check_one_or_all(run, every, flags)
+    if run is None:
+        return _cancel_all(flags, request_id, kill=False)
+    client, run = connect_for_run(run, key := flags["key"])
     effect = client.cancel(run, key=key, request_id=request_id)
     _report_effect(
         effect,
@@ -100,12 +103,18 @@ def cancel(run: str, key: str | None, request_id: str | None) -> None:
 
 
 @runs.command()
-@run_argument
+@one_or_all
 @request_id_flag
 @app_flags
-def kill(run: str, key: str | None, request_id: str | None) -> None:
-    """Cancel a run, and stop its running attempt. Exit with 1 if it had ended."""
-    client, run = connect_for_run(run, key)
+def kill(run: str | None, every: bool, request_id: str | None, **flags: Any) -> None:
+    """Cancel a run, and stop its running attempt. Exit with 1 if it had ended.
+
+    With --all, do so to those that match, waiting or running.
+    """
+    check_one_or_all(run, every, flags)
+    if run is None:
+        return _cancel_all(flags, request_id, kill=True)
+    client, run = connect_for_run(run, key := flags["key"])
     effect = client.kill(run, key=key, request_id=request_id)
     if effect == "already_started":
         return report({"effect": effect}, "It is being stopped. `runs wait` waits for its end.")
@@ -113,26 +122,35 @@ def kill(run: str, key: str | None, request_id: str | None) -> None:
 
 
 @runs.command()
-@run_argument
+@one_or_all
 @flag("--delay", metavar="TIME", callback=duration, help="Due this long from now.")
 @flag("--at", metavar="WHEN", callback=instant, help="Due at this time, which needs a zone.")
 @request_id_flag
 @app_flags
 def reschedule(
-    run: str, key: str | None, delay: str | None, at: datetime | None, request_id: str | None
+    run: str | None,
+    every: bool,
+    delay: str | None,
+    at: datetime | None,
+    request_id: str | None,
+    **flags: Any,
 ) -> None:
-    """Move a waiting run. Exit with 1 unless it was waiting."""
+    """Move a waiting run, or all that match. Exit with 1 if RUN was not waiting."""
     if (delay is None) == (at is None):
         raise click.UsageError("Give the new time with either --delay or --at.")
-    client, run = connect_for_run(run, key)
+    check_one_or_all(run, every, flags)
+    if run is None:
+        client, filters = connect_for_filter(flags)
+        done = client.reschedule_all(delay=delay, at=at, request_id=request_id, **filters)
+        left = f" Left {done.would_expire:,} that would have expired." * bool(done.would_expire)
+        return report(done, f"Rescheduled {counted(done.rescheduled, 'run')}.{left}")
+    client, run = connect_for_run(run, key := flags["key"])
     effect = client.reschedule(run, key=key, delay=delay, at=at, request_id=request_id)
     _report_effect(effect, run, key, "It was not moved.")
 
 
 @runs.command()
-@click.argument("run", metavar="[RUN]", required=False)
-@flag("--all", "every", is_flag=True, help="Retry all that match; by default, the failed ones.")
-@_filter_flags
+@one_or_all
 @request_id_flag
 @wait_flags
 @app_flags
@@ -144,7 +162,7 @@ def retry(
     timeout: str | None,
     **flags: Any,
 ) -> None:
-    """Make a new run from an ended one, or from all that match.
+    """Make a new run from an ended one, or from all that match: by default, the failed ones.
 
     \b
     Examples:
@@ -154,26 +172,21 @@ def retry(
     if run is None:
         if not every or wait or timeout:
             raise click.UsageError("Name one RUN; or give --all, which cannot --wait.")
-        client, filters = _connect_for_filter(flags)
+        client, filters = connect_for_filter(flags)
         retried = client.retry_all(request_id=request_id, **filters)
         return report({"retried": retried}, f"Retried {counted(retried, 'run')}.")
-    key = flags.pop("key")
-    if every or any(flags.values()):
-        raise click.UsageError("Give either a RUN, or --all and its filters.")
-    client, run = connect_for_run(run, key)
+    check_one_or_all(run, every, flags)
+    client, run = connect_for_run(run, key := flags["key"])
     report_new_run(client, client.retry(run, key=key, request_id=request_id), wait, timeout)
 
 
-def _connect_for_filter(flags: dict[str, Any]) -> tuple[Client, RunFilter]:
-    client, job = (connect(), None) if flags["job"] is None else connect_for_job(flags["job"])
-    return client, RunFilter(
-        job=job,
-        state=[word for text in flags["state"] for word in text.split(",")] or None,
-        key=flags["key"],
-        due_from=flags["due_from"],
-        due_before=flags["due_before"],
-        error_contains=flags["error_contains"],
-        shards_of=flags["shards_of"],
+def _cancel_all(flags: dict[str, Any], request_id: str | None, *, kill: bool) -> None:
+    client, filters = connect_for_filter(flags)
+    done = client.cancel_all(kill=kill, request_id=request_id, **filters)
+    fate = "being stopped" if kill else "left to finish"
+    started = f" Already started, and {fate}: {done.already_started:,}."
+    report(
+        done, f"Cancelled {counted(done.cancelled, 'run')}.{started * bool(done.already_started)}"
     )
 
 
@@ -187,3 +200,7 @@ def _report_effect(effect: Effect, run: str, key: str | None, if_started: str) -
     }.get(effect)
     report({"effect": effect}, sentence or f"{subject} is {effect}.")
     click.get_current_context().exit(1 if sentence else 0)
+
+
+runs.add_command(count)
+runs.add_command(errors)

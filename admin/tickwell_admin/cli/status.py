@@ -1,5 +1,6 @@
 """`tickwell status`."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import click
@@ -32,8 +33,12 @@ def status() -> None:
         say()
         print_table([_node_row(node) for node in found.nodes])
     say()
-    if found.executors:
-        print_table([_executor_row(executor) for executor in found.executors])
+    print_executors(found.executors)
+
+
+def print_executors(executors: Sequence[ExecutorInfo]) -> None:
+    if executors:
+        print_table([_executor_row(executor) for executor in executors])
     else:
         say("No executor is connected, so runs wait.")
 
@@ -52,7 +57,7 @@ def _node_row(node: NodeInfo) -> dict[str, object]:
 
 
 def _executor_row(executor: ExecutorInfo) -> dict[str, object]:
-    state = "draining" if executor.draining else "connected"
+    state = "draining" if executor.draining else "drained" if executor.drained else "connected"
     return {
         "executor": executor.name,
         "app": executor.app,

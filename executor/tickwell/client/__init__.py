@@ -7,12 +7,21 @@ Each method is written once, as a plan: a generator that yields whatever it must
 from tickwell.client.applying import JobSpec
 from tickwell.client.asynchronous import AsyncClient
 from tickwell.client.blocking import Client
+from tickwell.client.bulk_changes import Cancelled, Rescheduled
 from tickwell.client.cluster_results import (
     ExecutorInfo,
     NewToken,
     NodeInfo,
     Status,
     TokenInfo,
+)
+from tickwell.client.insight_results import (
+    Count,
+    ErrorGroup,
+    ErrorGroups,
+    JobCondition,
+    JobSummary,
+    Retention,
 )
 from tickwell.client.job_results import (
     AppInfo,
@@ -38,6 +47,7 @@ from tickwell.client.results import (
     RunPage,
     RunState,
     SubmittedRun,
+    Wait,
 )
 from tickwell.client.selectors import RunFilter
 from tickwell.client.submission import IfExists, Submission, SubmitOptions
@@ -52,14 +62,20 @@ __all__ = [
     "Backfill",
     "CalendarChange",
     "CancelEffect",
+    "Cancelled",
     "Changes",
     "Client",
+    "Count",
     "Effect",
+    "ErrorGroup",
+    "ErrorGroups",
     "ExecutorInfo",
     "IfExists",
     "JobChange",
+    "JobCondition",
     "JobInfo",
     "JobSpec",
+    "JobSummary",
     "JobVersion",
     "LogChunk",
     "NewToken",
@@ -69,6 +85,8 @@ __all__ = [
     "Preview",
     "Progress",
     "RescheduleEffect",
+    "Rescheduled",
+    "Retention",
     "RetryInfo",
     "Role",
     "Run",
@@ -82,4 +100,5 @@ __all__ = [
     "TokenInfo",
     "UserInfo",
     "UserLink",
+    "Wait",
 ]

@@ -8,7 +8,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from tickwell.client import (
     app_calls,
     applying,
+    bulk_changes,
     cluster_calls,
+    insight_calls,
     job_calls,
     job_edits,
     run_changes,
@@ -79,15 +81,21 @@ class AsyncClient(BaseClient):
     kill = _awaited(run_changes.kill)
     reschedule = _awaited(run_changes.reschedule)
     retry = _awaited(run_changes.retry)
-    retry_all = _awaited(run_changes.retry_all)
+    retry_all = _awaited(bulk_changes.retry_all)
+    cancel_all = _awaited(bulk_changes.cancel_all)
+    cancel_keys = _awaited(bulk_changes.cancel_keys)
+    reschedule_all = _awaited(bulk_changes.reschedule_all)
 
     get = _awaited(run_reads.get)
     wait = _awaited(run_reads.wait)
     runs = _iterated(run_reads.runs)
     runs_page = _awaited(run_reads.runs_page)
+    count_runs = _awaited(insight_calls.count_runs)
+    error_groups = _awaited(insight_calls.error_groups)
     logs = _iterated(run_reads.logs)
 
     jobs = _awaited(job_calls.jobs)
+    search_jobs = _awaited(insight_calls.search_jobs)
     job = _awaited(job_calls.get_job)
     pause = _awaited(job_calls.pause)
     resume = _awaited(job_calls.resume)
@@ -113,6 +121,10 @@ class AsyncClient(BaseClient):
 
     call = _awaited(cluster_calls.call)
     status = _awaited(cluster_calls.status)
+    handlers = _awaited(insight_calls.handlers)
+    drain = _awaited(insight_calls.drain)
+    retention = _awaited(insight_calls.retention)
+    set_retention = _awaited(insight_calls.set_retention)
     tokens = _awaited(cluster_calls.tokens)
     create_token = _awaited(cluster_calls.create_token)
     revoke_token = _awaited(cluster_calls.revoke_token)

@@ -8,7 +8,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from tickwell.client import (
     app_calls,
     applying,
+    bulk_changes,
     cluster_calls,
+    insight_calls,
     job_calls,
     job_edits,
     run_changes,
@@ -79,15 +81,21 @@ class Client(BaseClient):
     kill = _blocking(run_changes.kill)
     reschedule = _blocking(run_changes.reschedule)
     retry = _blocking(run_changes.retry)
-    retry_all = _blocking(run_changes.retry_all)
+    retry_all = _blocking(bulk_changes.retry_all)
+    cancel_all = _blocking(bulk_changes.cancel_all)
+    cancel_keys = _blocking(bulk_changes.cancel_keys)
+    reschedule_all = _blocking(bulk_changes.reschedule_all)
 
     get = _blocking(run_reads.get)
     wait = _blocking(run_reads.wait)
     runs = _iterated(run_reads.runs)
     runs_page = _blocking(run_reads.runs_page)
+    count_runs = _blocking(insight_calls.count_runs)
+    error_groups = _blocking(insight_calls.error_groups)
     logs = _iterated(run_reads.logs)
 
     jobs = _blocking(job_calls.jobs)
+    search_jobs = _blocking(insight_calls.search_jobs)
     job = _blocking(job_calls.get_job)
     pause = _blocking(job_calls.pause)
     resume = _blocking(job_calls.resume)
@@ -113,6 +121,10 @@ class Client(BaseClient):
 
     call = _blocking(cluster_calls.call)
     status = _blocking(cluster_calls.status)
+    handlers = _blocking(insight_calls.handlers)
+    drain = _blocking(insight_calls.drain)
+    retention = _blocking(insight_calls.retention)
+    set_retention = _blocking(insight_calls.set_retention)
     tokens = _blocking(cluster_calls.tokens)
     create_token = _blocking(cluster_calls.create_token)
     revoke_token = _blocking(cluster_calls.revoke_token)

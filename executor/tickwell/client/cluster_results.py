@@ -28,6 +28,7 @@ class ExecutorInfo(msgspec.Struct, frozen=True, kw_only=True):
     running: int
     connected: bool
     draining: bool
+    drained: bool
     joined_at: datetime
     labels: dict[str, str]
 
@@ -99,6 +100,7 @@ def _read_executor(message: api.ExecutorStatus) -> ExecutorInfo:
         running=message.running,
         connected=message.connected,
         draining=message.draining,
+        drained=message.drained,
         joined_at=from_us(message.joined_at_us),
         labels=dict(sorted(message.labels.items())),
     )

@@ -26,7 +26,7 @@ Outcome: TypeAlias = Literal[
 ]
 
 
-class _Words(dict[int, Any]):
+class Words(dict[int, Any]):
     """An enum's values as lower-case words."""
 
     def __init__(self, enum: Any, prefix: str) -> None:
@@ -38,10 +38,12 @@ class _Words(dict[int, Any]):
         return "unknown"  # From a newer node.
 
 
-STATES = _Words(pb.RunState, "RUN_STATE_")
-EFFECTS = _Words(api.Effect, "EFFECT_")
-_ORIGINS = _Words(pb.Origin, "ORIGIN_")
-_OUTCOMES = _Words(pb.Outcome, "OUTCOME_")
+STATES = Words(pb.RunState, "RUN_STATE_")
+EFFECTS = Words(api.Effect, "EFFECT_")
+_ORIGINS = Words(pb.Origin, "ORIGIN_")
+_OUTCOMES = Words(pb.Outcome, "OUTCOME_")
+_WAIT_REASONS = Words(pb.WaitReason, "WAIT_REASON_")
+_SKIP_REASONS = Words(pb.SkipReason, "SKIP_REASON_")
 
 
 class SubmittedRun(msgspec.Struct, frozen=True, gc=False):
@@ -86,8 +88,15 @@ class Progress(msgspec.Struct, frozen=True):
     stopping: bool
 
 
+class Wait(msgspec.Struct, frozen=True):
+    """Why a run has not started: a `reason` such as "no_executor", and the same in English."""
+
+    reason: str
+    words: str
+
+
 class Run(msgspec.Struct, frozen=True, kw_only=True):
-    """One job due at one time. Lists leave out `arguments`, `result` and `attempts`.
+    """One job due at one time. Lists leave out `arguments`, `result`, `attempts` and `wait`.
 
     A run that was split has `shards`, their number. Each of them also has its index, `shard`, and
     the id of the `whole`.
@@ -120,6 +129,8 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     shards: int | None
     progress: Progress | None
     attempts: tuple[Attempt, ...]
+    wait: Wait | None = None
+    skip_reason: str | None = None
 
     @property
     def ended(self) -> bool:
@@ -127,7 +138,10 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class RunPage(msgspec.Struct, frozen=True):
-    """Some runs, and the cursor for the ones after them. That is None on the last page."""
+    """Some runs, and the cursor for the ones after them. That is None on the last page.
+
+    A call searches only so far, so an earlier page may be short or empty.
+    """
 
     runs: tuple[Run, ...]
     next_cursor: str | None
@@ -147,6 +161,7 @@ def read_submitted(message: api.Submitted, job: str, key: str | None) -> Submitt
 
 
 def read_run(message: pb.Run) -> Run:
+    wait = message.wait
     return Run(
         id=message.id,
         app=message.app,
@@ -175,6 +190,8 @@ def read_run(message: pb.Run) -> Run:
         shards=message.shards or None,
         progress=_read_progress(message.progress) if message.HasField("progress") else None,
         attempts=tuple(map(_read_attempt, message.attempts)),
+        wait=Wait(_WAIT_REASONS[wait.reason], wait.words) if wait.reason else None,
+        skip_reason=_SKIP_REASONS[message.skip_reason] if message.skip_reason else None,
     )
 
 

@@ -1,8 +1,6 @@
-"""Cancel, reschedule and retry runs."""
+"""Cancel, reschedule and retry one run."""
 
 from datetime import datetime
-from itertools import count
-from typing import Unpack
 
 from tickwell.checks import checked_duration, checked_instant
 from tickwell.client.base import BaseClient
@@ -15,8 +13,8 @@ from tickwell.client.results import (
     SubmittedRun,
     read_submitted,
 )
-from tickwell.client.selectors import RunFilter, RunOrJob, select_run, select_runs
-from tickwell.errors import InvalidInput, TickwellError
+from tickwell.client.selectors import RunOrJob, select_run
+from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import Duration
 
@@ -74,15 +72,23 @@ def reschedule(
             run=select_run(client, run, key),
             accept_undeclared=accept_undeclared,
         )
-        if (delay is None) == (at is None):
-            raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
-        if delay is None:
-            request.at_us = checked_instant("at", at)
-        else:
-            request.delay_us = checked_duration("delay", delay)
+        new_time(request, delay, at)
         response = yield from client.nodes.call(request, api.RescheduleRunResponse)
     effect: RescheduleEffect = EFFECTS[response.effect]
     return effect
+
+
+def new_time(
+    request: api.RescheduleRunRequest | api.RescheduleRunsRequest,
+    delay: Duration | None,
+    at: datetime | None,
+) -> None:
+    if (delay is None) == (at is None):
+        raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
+    if delay is None:
+        request.at_us = checked_instant("at", at)
+    else:
+        request.delay_us = checked_duration("delay", delay)
 
 
 def retry(
@@ -93,27 +99,3 @@ def retry(
         request = api.RetryRunRequest(request_id=request_id, run=select_run(client, run, key))
         response = yield from client.nodes.call(request, api.RetryRunResponse)
     return read_submitted(response.run, response.job, response.key or None)
-
-
-def retry_all(
-    client: BaseClient, *, request_id: str | None = None, **filters: Unpack[RunFilter]
-) -> Plan[int]:
-    """Retries each ended run that matches and has not been retried, and returns how many.
-
-    With no `state`, it means the failed ones.
-    """
-    change = Change(request_id)
-    retried = 0
-    try:
-        request = api.RetryRunsRequest(filter=select_runs(client, filters))
-        for page in count():
-            request.request_id = change.part(page)
-            response = yield from client.nodes.call(request, api.RetryRunsResponse)
-            retried += response.retried
-            request.cursor = response.next_cursor
-            if not request.cursor:
-                break
-    except TickwellError as error:
-        change.complete(error, f"{retried:,} runs were retried" if retried else "")
-        raise
-    return retried

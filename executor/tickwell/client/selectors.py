@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from tickwell.checks import (
     checked_choice,
+    checked_count,
     checked_instant,
     checked_key,
     checked_name,
@@ -26,7 +27,7 @@ _STATE_NUMBERS: dict[str, Any] = {word: number for number, word in STATES.items(
 
 
 class RunFilter(TypedDict, total=False):
-    """Every part that is given must match. `due_from` is inclusive, and `due_before` is not.
+    """Every part that is given must match. Each `from` is inclusive, and each `before` is not.
 
     Shards are left out, unless `shards_of` names their whole.
     """
@@ -36,7 +37,11 @@ class RunFilter(TypedDict, total=False):
     key: str | None
     due_from: datetime | None
     due_before: datetime | None
+    created_from: datetime | None
+    created_before: datetime | None
     error_contains: str | None
+    error_group: int | None
+    not_retried: bool
     shards_of: int | SubmittedRun | Run | None
 
 
@@ -69,10 +74,12 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
     if (key := given.get("key")) is not None:
         message.key = checked_key(key)
     # On the wire zero means "no limit", and no run is due before 1970.
-    if (due_from := given.get("due_from")) is not None:
-        message.due_from_at_us = max(checked_instant("due_from", due_from), 1)
-    if (due_before := given.get("due_before")) is not None:
-        message.due_before_at_us = max(checked_instant("due_before", due_before), 1)
+    for bound in ("due_from", "due_before", "created_from", "created_before"):
+        if (moment := given.get(bound)) is not None:
+            setattr(message, f"{bound}_at_us", max(checked_instant(bound, moment), 1))
+    if (group := given.get("error_group")) is not None:
+        message.error_group = checked_count("error_group", group, 1, _LARGEST_ID)
+    message.not_retried = bool(given.get("not_retried"))
     if (text := given.get("error_contains")) is not None:
         message.error_contains = checked_text("error_contains", text)
         if not message.error_contains:

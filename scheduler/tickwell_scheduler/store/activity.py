@@ -155,7 +155,7 @@ _apps = Statement(lambda sql: select(jobs.c.id, jobs.c.app).where(sql.among(jobs
 
 
 def apps_of(tx: Tx, job_ids: list[int]) -> dict[int, str]:
-    return {job_id: app for job_id, app in _apps.fetch(tx, ids=job_ids)}
+    return dict(_apps.fetch(tx, ids=job_ids))
 
 
 def broken(tx: Tx) -> set[int]:

@@ -15,7 +15,7 @@ from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 
 DEPTH = 4000  # Index entries.
-COUNTING_DEPTH = 2000  # For each state.
+COUNTING_DEPTH = 1000  # For each state.
 # How far a run's id may be from the time at which it was made.
 ID_AHEAD = 3 * SECOND
 ID_BEHIND = 2 * MINUTE
@@ -43,8 +43,8 @@ def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> Page:
     search, states = _Search(tx, query, before), query.possible_states()
     places = search.places.holding(states)
     found: dict[int, RunRow] = {}
-    # Most pages are filled by a glance.
-    for depth in (2 * limit + 20, DEPTH // max(1, len(places) // 2)):
+    glance = [] if query.error_contains else [2 * limit + 20]  # That fills most other pages.
+    for depth in (*glance, DEPTH // max(1, len(places) // 2)):
         windows, floor = search.windows(places, depth)
         for window in windows:
             rows = search.matching(LISTED[window.table], window, floor, states)
