@@ -24,6 +24,7 @@ _SECTIONS = {
         "server": "Run a node and its console.",
         "console": "Run a console alone.",
         "executor": "Run an app's handlers.",
+        "xxl-bridge": "Run jobs on XXL-JOB's executors, unchanged.",
         "migrate": "Bring a database's schema up to date.",
     },
     "Work with a cluster": {
@@ -66,7 +67,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, summaries in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:9}", summary) for name, summary in summaries.items()])
+                formatter.write_dl([(f"{name:10}", summary) for name, summary in summaries.items()])
 
 
 @click.group(

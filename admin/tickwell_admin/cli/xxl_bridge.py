@@ -11,7 +11,7 @@ from tickwell.values.instants import DAY, SECOND
 from tickwell.values.text import quoted
 from tickwell_admin.cli.addresses import to_listen_on
 from tickwell_admin.cli.flags import connection_flags, flag, shared_values
-from tickwell_admin.cli.process_log import log_level_flag, start_logging
+from tickwell_admin.cli.process_log import log_flags, start_logging
 from tickwell_admin.cli.quantities import microseconds
 from tickwell_admin.cli.session import chosen_tls
 from tickwell_admin.xxl_job.bridge.addresses import Network, executor_url
@@ -134,9 +134,11 @@ def _networks(_context: click.Context, _flag: click.Parameter, texts: list[str])
     callback=_seconds,
     help="How long to wait for an executor to answer.",
 )
-@log_level_flag
+@log_flags
 @connection_flags
-def xxl_bridge(access_token: str, app_token: dict[str, str], log_level: str, **flags: Any) -> None:
+def xxl_bridge(
+    access_token: str, app_token: dict[str, str], log_level: str, log_format: str, **flags: Any
+) -> None:
     """Stand in for XXL-JOB's admin, so that its executors run Tickwell's jobs.
 
     Its own --token needs the grant APP:execute for each app that it serves.
@@ -153,7 +155,7 @@ def xxl_bridge(access_token: str, app_token: dict[str, str], log_level: str, **f
             raise click.UsageError(f"--executor names {quoted(app)}, which has no access token.")
     shared = shared_values()
     connection = Settings.resolve(shared["url"], shared["token"], chosen_tls())
-    start_logging(log_level)
+    start_logging(log_level, log_format)
     if _PUBLISHED_TOKEN in (access_token, *app_token.values()):
         logging.getLogger("tickwell.xxl_bridge").warning(
             "Everyone knows XXL-JOB's default token, and it lets them run code on its executors."
