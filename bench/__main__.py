@@ -13,7 +13,18 @@ from bench.failover.faults import FAULTS
 from bench.machine import describe_machine
 from bench.profiler import Profiler, find_py_spy
 from bench.results import CACHE, RESULTS, TRIAL_RESULTS, Results
-from bench.scenarios import backlog, burst, cron, failover, idle, lateness, soak, submit, wide
+from bench.scenarios import (
+    backlog,
+    burst,
+    cron,
+    failover,
+    idle,
+    lateness,
+    pages,
+    soak,
+    submit,
+    wide,
+)
 from bench.scenarios.scenario import Options, Scenario
 from bench.systems.apscheduler import APScheduler
 from bench.systems.celery import Celery
@@ -28,7 +39,7 @@ from tickwell import TickwellError
 SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer, River, Celery, APScheduler]
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (burst, lateness, cron, submit, backlog, idle, soak, failover, wide)
+    for module in (burst, lateness, cron, submit, backlog, idle, soak, pages, failover, wide)
     for scenario in module.SCENARIOS
 }
 GROUPS = {

@@ -34,6 +34,7 @@ _SETTINGS = {"wal_level": "minimal", "max_wal_senders": 0, "max_wal_size": "4GB"
 
 class Pages:
     name = "pages"
+    targets = (Target(SLOWEST, "at most", 200),)
 
     def measure(self, databases: Databases, options: Options) -> Table:
         jobs, waiting, ended = (max(200, round(n * options.scale)) for n in (JOBS, WAITING, ENDED))
@@ -42,7 +43,7 @@ class Pages:
             "ended runs; PostgreSQL",
             list(ROLES),
             ratios=False,
-            targets=[Target(SLOWEST, "at most", 200)],
+            targets=self.targets,
         )
         with Postgres(durable=False, settings=_SETTINGS) as server, open_workbench() as workbench:
             url = server.create_database()

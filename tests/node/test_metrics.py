@@ -80,6 +80,7 @@ def test_a_node_counts_for_prometheus_and_keeps_its_state_through_a_restart(proc
         }
         assert {key: seen[key] for key in wanted} == wanted
         assert seen["oldest_due_seconds", "shop", "true"] > 0
+        wait_until(lambda: scrape(url, node.token).get(("open_alerts", "shop", "failing")) == 1)
         assert not any("shop" in key for key in scrape(url, node.token_for("other:view")))
         for wrong in ("", "wrong"):
             with pytest.raises(HTTPError, match="401") as raised:

@@ -15,6 +15,7 @@ from tests.node.shop import in_sql
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store import migration
 from tickwell_scheduler.store.migration import migrate_database, migration_sql, prepare_schema
+from tickwell_scheduler.store.migrations.steps import NOT_ON_MYSQL
 from tickwell_scheduler.store.tables import metadata
 from tickwell_scheduler.store.url import parse_url
 
@@ -26,6 +27,8 @@ def execute(url, *statements):
 def differences(url):
     def compare(tx):
         options = {"version_table": migration.VERSION_TABLE, "compare_type": False}
+        if tx.dialect == "mysql":
+            options["include_object"] = lambda _, name, *_rest: name not in NOT_ON_MYSQL
         return compare_metadata(MigrationContext.configure(tx._connection, opts=options), metadata)
 
     return in_sql(url, compare)

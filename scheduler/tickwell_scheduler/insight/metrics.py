@@ -10,13 +10,15 @@ from prometheus_client import Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.alerts_pb2 import AlertKind
+from tickwell.values.grants import EVERY_APP
 from tickwell.values.instants import SECOND
 from tickwell.values.version import VERSION
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.insight.histogram import BOUNDS, Histogram
 from tickwell_scheduler.insight.staff import EXECUTOR_STATES, state_of
 from tickwell_scheduler.insight.tally import ENDED_STATES, AppCounts
-from tickwell_scheduler.store import cluster, members
+from tickwell_scheduler.store import alerts, cluster, members
 from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.tx import Tx
 
@@ -55,6 +57,7 @@ class Metrics:
                 jobs = await node.survey.catalog.within(access.reach("view"))
                 apps = {name for app in sorted({job.app for job in jobs}) if (name := label(app))}
                 of_cluster += await node.database.read(lambda tx: list(_members(tx, apps, label)))
+                of_cluster.append(await node.database.read(lambda tx: _alerts(tx, access, label)))
                 of_cluster += await self._backlog([job.id for job in jobs], apps, label)
         # A series that starts at zero lets Prometheus see its first rise.
         counts = defaultdict(AppCounts, {app: AppCounts() for app in apps})
@@ -110,6 +113,16 @@ def _members(tx: Tx, apps: set[str], label: _Labeller) -> Iterator[Metric]:
     yield _gauge("has_leader", "1 if some node leads.", {(): led})
     yield _gauge("epoch", "Rises each time a node takes the lead.", {(): seat.epoch})
     yield _gauge("nodes", "Live nodes.", {(): len(nodes)})
+
+
+def _alerts(tx: Tx, access: Access, label: _Labeller) -> Metric:
+    opened = Counter[tuple[str, ...]]()
+    own = "" if access.allows("view", EVERY_APP) else None  # The label of the cluster's own.
+    for app, kind, number in alerts.open_counts(tx):
+        if (name := label(app) if app else own) is not None and kind in AlertKind.values():
+            word = AlertKind.Name(AlertKind.ValueType(kind)).removeprefix("ALERT_KIND_").lower()
+            opened[name, word] += number
+    return _gauge("open_alerts", "Open alerts, by kind.", opened, "app", "kind")
 
 
 def _counted(by_app: dict[str, AppCounts]) -> Iterable[Metric]:

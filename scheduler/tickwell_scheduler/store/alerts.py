@@ -136,6 +136,15 @@ def count(tx: Tx, query: AlertQuery) -> int:
     return int(tx.execute(counted.where(*query.conditions())).scalar_one())
 
 
+def open_counts(tx: Tx) -> list[tuple[str, int, int]]:
+    """Each app and kind, with its number of open alerts that are not muted."""
+    counted = select(alerts.c.app, alerts.c.kind, func.count()).group_by(
+        alerts.c.app, alerts.c.kind
+    )
+    shown = AlertQuery(include_muted=False).conditions()
+    return [(app, kind, number) for app, kind, number in tx.execute(counted.where(*shown))]
+
+
 def purge(tx: Tx, since: int, *, before: int, limit: int) -> int | None:
     """Gives the `since` for the next batch, or None if this was the last."""
     old = select(alerts.c.id, alerts.c.closed_at).order_by(alerts.c.closed_at).limit(limit)

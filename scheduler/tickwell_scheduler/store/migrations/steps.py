@@ -8,6 +8,9 @@ import sqlalchemy as sa
 from alembic import context, op
 from sqlalchemy.schema import SchemaItem
 
+# MySQL has no partial indexes, and in full these would cost more than they are worth.
+NOT_ON_MYSQL = {"tickwell_history_by_job_and_state"}
+
 
 def create_table(
     name: str, *items: SchemaItem, autoincrement: bool = False, fillfactor: int = 0
@@ -26,6 +29,8 @@ def create_table(
 def create_index(
     name: str, table: str, columns: list[str], *, unique: bool = False, where: str | None = None
 ) -> None:
+    if name in NOT_ON_MYSQL and op.get_context().dialect.name == "mysql":
+        return
     if context.is_offline_mode() or not sa.inspect(op.get_bind()).has_index(table, name):
         only = sa.text(where) if where else None
         op.create_index(
