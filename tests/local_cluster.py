@@ -1,4 +1,4 @@
-"""`make cluster`: three nodes, three etcd members, PostgreSQL and two executors, to break at will."""
+"""`make cluster`: three nodes, etcd, PostgreSQL and two executors, to break at will."""
 
 import cmd
 import secrets
