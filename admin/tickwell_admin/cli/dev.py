@@ -67,7 +67,8 @@ def dev(
     Capacity.resolve(**options_from(given))  # No saving of a file would cure a wrong flag.
     sources = Sources(target) if target else None
     if not (target or app or no_executor):
-        target, given["allow_scripts"] = DEMO, True
+        target = DEMO
+        given |= {"allow_scripts": True, "drain": given["drain"] or "0.1s"}
     command = [
         "executor",
         *as_arguments({**given, "app": app}),
@@ -119,7 +120,9 @@ def _supervise(
     }
     node = Tethered(["server", *flags], node_env)
     node.begin()
-    executor = ReloadingExecutor(command, executor_env, node, sources) if command else None
+    # What the demo prints would soon scroll the link away, and is in its runs' logs anyway.
+    is_demo = command is not None and command[-1] == DEMO
+    executor = ReloadingExecutor(command, executor_env, node, sources, is_demo) if command else None
 
     from tickwell_admin.cli.dev_calls import is_serving  # Only now, while the children load too.
 
@@ -148,6 +151,8 @@ def _supervise(
             _stop(child, signals, told=executor is not None and child in executor.replaced)
     if ended and ended[0] < 0:
         raise click.ClickException(f"A child process was killed by signal {-ended[0]}.")
+    if ended and is_demo and not node.process.returncode:
+        raise click.ClickException(f"The demo has stopped. `tickwell executor {DEMO}` says why.")
     click.get_current_context().exit(ended[0] if ended else 0)  # The child has said why.
 
 

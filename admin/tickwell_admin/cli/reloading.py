@@ -64,8 +64,9 @@ class ReloadingExecutor:
         env: Mapping[str, str],
         node: Tethered,
         sources: Sources | None,
+        quiet: bool = False,
     ) -> None:
-        self._start = partial(Tethered, command, env, node)
+        self._start = partial(Tethered, command, env, node, quiet=quiet)
         self._sources = sources
         self._has_begun = False
         self._awaits_a_save = False

@@ -24,6 +24,7 @@ class Tethered:
         env: Mapping[str, str],
         outlived_by: "Tethered | None" = None,
         inherits: Sequence[int] = (),
+        quiet: bool = False,
     ) -> None:
         child_end, self._own_end = os.pipe()
         # By holding the other child's pipe open too, this one makes sure that it stops first.
@@ -31,6 +32,8 @@ class Tethered:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(child_end), *arguments],
             env=env,
+            stdout=subprocess.DEVNULL if quiet else None,
+            stderr=subprocess.DEVNULL if quiet else None,
             pass_fds=[child_end, *also_held, *inherits],
             start_new_session=True,  # Ctrl-C reaches only the parent, which stops them in order.
         )

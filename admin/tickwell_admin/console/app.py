@@ -33,7 +33,7 @@ def create_app(settings: ConsoleSettings) -> Flask:
     )
     app.extensions.update(settings=settings, cluster=Cluster(settings.nodes))
     app.url_map.strict_slashes = False
-    app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign]
+    app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign,assignment]
     app.before_request(lambda: _admit(app))
     app.after_request(add_headers)
     handle_errors(app)

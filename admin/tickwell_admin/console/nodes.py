@@ -79,7 +79,7 @@ def call(
     `hold` is how many seconds the node may sit on it.
     """
     if getattr(request, "request_id", None) == "":  # It may be sent again, to another node.
-        request.MergeFrom(type(request)(request_id=secrets.token_urlsafe(16)))
+        request.request_id = secrets.token_urlsafe(16)  # type: ignore[attr-defined]
     bearer = _ViewersClient(None, g.secret if token is None else token)
     return bearer.call(request, response_type, hold=hold)
 

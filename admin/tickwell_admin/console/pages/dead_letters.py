@@ -11,7 +11,7 @@ blueprint = Blueprint("dead_letters", __name__)
 
 @blueprint.get("/dead-letters")
 def index() -> str:
-    asked = api.ListErrorGroupsRequest(filter=run_filter(), cursor=request.args.get("cursor"))
+    asked = api.ListErrorGroupsRequest(filter=run_filter(), cursor=request.args.get("cursor", ""))
     asked.filter.not_retried = True
     found = call(asked, api.ListErrorGroupsResponse)
     return render_template("runs/dead_letters.html", found=found, apps=app_names())

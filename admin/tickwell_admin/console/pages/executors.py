@@ -40,7 +40,9 @@ def show(app: str) -> str:
     found = [each for each in status().executors if (each.app, each.name) == (app, name)]
     if not found:
         abort(410, _("This executor has gone. Every start of a process is a new one."))
-    asked = insight.ListHandlersRequest(app=app, executor=name, cursor=request.args.get("cursor"))
+    asked = insight.ListHandlersRequest(
+        app=app, executor=name, cursor=request.args.get("cursor", "")
+    )
     handlers = call(asked, insight.ListHandlersResponse)
     return render_template("executors/show.html", executor=found[0], handlers=handlers)
 

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from tickwell.errors import NotFound
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1 import types_pb2 as pb
 from tickwell.values.names import key_problem
 from tickwell_admin.console.nodes import call
 from tickwell_admin.console.run_filters import LARGEST_ID
@@ -21,7 +22,7 @@ _MOST = 20
 def index() -> ResponseReturnValue:
     text = request.args.get("q", "").strip()[:200]
     jobs = call(insight.SearchJobsRequest(text=text, limit=_MOST), insight.SearchJobsResponse)
-    runs = []
+    runs: list[pb.Run] = []
     if not key_problem(text):
         by_key = api.ListRunsRequest(filter=api.RunFilter(key=text), limit=_MOST)
         runs += call(by_key, api.ListRunsResponse).runs

@@ -1,8 +1,6 @@
 """One run: its story, its log, and what can be done to it."""
 
-from collections.abc import Iterator
-
-from flask import Blueprint, Response, abort, render_template, request, stream_with_context, url_for
+from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import scheduler_pb2 as api
@@ -39,7 +37,7 @@ def show(id: int) -> str:
 @blueprint.get("/log")
 def log(id: int) -> ResponseReturnValue:
     """What is new since the cursor. The page polls, so it holds no thread in between."""
-    asked = api.ReadLogRequest(run=api.RunSelector(id=id), cursor=request.args.get("cursor"))
+    asked = api.ReadLogRequest(run=api.RunSelector(id=id), cursor=request.args.get("cursor", ""))
     answer = call(asked, api.ReadLogResponse)
     # Ids are sent as text, since JavaScript's numbers are too small for them.
     chunks = [{"attempt": str(each.attempt_id), "text": inert(each.text)} for each in answer.chunks]
@@ -49,14 +47,9 @@ def log(id: int) -> ResponseReturnValue:
 @blueprint.get("/log.txt")
 def download(id: int) -> Response:
     _get(id)  # A refusal must come before the first byte.
-
-    @stream_with_context
-    def texts() -> Iterator[str]:
-        for chunk in client().logs(id):
-            yield inert(chunk.text)
-
+    texts = (inert(chunk.text) for chunk in client().logs(id))
     headers = {"Content-Disposition": f'attachment; filename="run-{id}.log"'}
-    return Response(texts(), mimetype="text/plain", headers=headers)
+    return Response(texts, mimetype="text/plain", headers=headers)
 
 
 @blueprint.post("/cancel")

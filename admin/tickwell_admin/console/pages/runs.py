@@ -19,7 +19,9 @@ def index() -> ResponseReturnValue:
     found, counts, apps = api.ListRunsResponse(), {}, app_names()
     with form.catching(RENAMES):
         wanted = run_filter()
-        asked = api.ListRunsRequest(filter=wanted, limit=_PAGE, cursor=request.args.get("cursor"))
+        asked = api.ListRunsRequest(
+            filter=wanted, limit=_PAGE, cursor=request.args.get("cursor", "")
+        )
         found = call(asked, api.ListRunsResponse)
         wanted.ClearField("states")
         counted = call(api.CountRunsRequest(filter=wanted), api.CountRunsResponse)

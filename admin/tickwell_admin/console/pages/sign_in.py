@@ -25,7 +25,9 @@ def sign_in() -> ResponseReturnValue:
     form = Form()
     if form.submitted:
         asked = accounts.SignInRequest(
-            name=form["name"], password=form.raw("password"), client_address=request.remote_addr
+            name=form["name"],
+            password=form.raw("password"),
+            client_address=request.remote_addr or "",
         )
         try:
             with form.catching():
