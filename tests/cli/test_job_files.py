@@ -124,6 +124,8 @@ def test_json_as_other_programs_write_it(apply, client):
         ("after: god", "line 5: Job 'bad': after names 'god'"),
         ("command: ! grep x", "line 5: a value starts with '!'"),
         ("limit:\xa01", "Line 5 has a no-break space"),
+        ("limit: 1\n```", "Line 6 starts with ```"),
+        ("arguments: {n: NaN}", "line 5: Job 'bad': arguments have NaN"),
         ("paused: maybe", "line 5: Job 'bad': paused is 'maybe'"),
         ("declared:\n      every: soon", "line 6: Job 'bad': every 'soon'"),
         ("arguments: &a {x: *a}", "an alias contains itself"),

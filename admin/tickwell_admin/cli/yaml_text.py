@@ -17,6 +17,7 @@ from tickwell.values.text import quoted
 
 _JSON_VALUE = re.compile(r"true|false|-?(0|[1-9]\d{0,999})(\.\d+)?(e[-+]?\d+)?", re.ASCII | re.I)
 _LOOK_ALIKE = re.compile(r"^ *(?:[\w-]+:?)?([\xa0\u3000：])", re.MULTILINE)
+_NOT_YAML = re.compile(r"^(```|//)", re.MULTILINE)
 _MOST_VALUES = 2_000_000  # Aliases of aliases multiply.
 _USE_QUOTES = "Put the value in quotes, as in cron: '*/5 * * * *'."
 
@@ -63,7 +64,10 @@ def load_all(text: str) -> list[Any]:
 
 
 def look_alike_hint(text: str) -> str:
-    """For a file that was refused: a sentence on a character that only looks like YAML's own."""
+    """For a file that was refused: a sentence on what only looks like YAML's own."""
+    if stray := _NOT_YAML.search(text):
+        line = text.count("\n", 0, stray.end()) + 1
+        return f" Line {line} starts with {stray[1]}. Remove it; a comment starts with #."
     found = _LOOK_ALIKE.search(text)
     if found is None:
         return ""
@@ -77,6 +81,11 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(as_json, value))
     if isinstance(value, _Unquoted):
+        if value in ("NaN", "Infinity", "-Infinity"):  # As Python's `json` writes them.
+            raise InvalidInput(
+                f"arguments have {value}, which is not JSON. Quote it to mean text.",
+                field="arguments",
+            )
         return exact_json(value.lower()) if _JSON_VALUE.fullmatch(value) else str(value)
     return value
 
