@@ -69,7 +69,7 @@ class Crontab:
 
 def plan_crontab(text: str, crontab: Crontab, report: Report) -> Plan:
     if "\0" in text:
-        raise InvalidInput(f"{crontab.path} is not UTF-8 text. Save it as that.")
+        raise InvalidInput(f"{crontab.path} holds a NUL character. Save it as UTF-8 text.")
     entries = list(read_entries(text, report))
     system = has_user_column(crontab.path, entries) if crontab.system is None else crontab.system
     jobs = []

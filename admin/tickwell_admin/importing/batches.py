@@ -32,7 +32,7 @@ def send(
     while pending:
         batch = _fitting(islice(pending, size))
         request = api.ApplyJobsRequest(
-            request_id=os.urandom(12).hex(), app=app, edits=batch, dry_run=dry_run
+            request_id=os.urandom(12).hex(), app=app, edits=batch, dry_run=dry_run, names_only=True
         )
         try:
             response = client.call(request, api.ApplyJobsResponse)

@@ -1527,12 +1527,15 @@ class ApplyJobsRequest(_message.Message):
     EDITS_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    NAMES_ONLY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     app: _builtins.str
     dry_run: _builtins.bool
     """Check everything and answer, but change nothing."""
     note: _builtins.str
     """Why, for the jobs' versions. Up to 1,000 characters."""
+    names_only: _builtins.bool
+    """Answer as for a resend, with only the names. That is much quicker for many jobs."""
     @_builtins.property
     def edits(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobEdit]:
         """At most 10,000."""
@@ -1545,10 +1548,11 @@ class ApplyJobsRequest(_message.Message):
         edits: _abc.Iterable[Global___JobEdit] | None = ...,
         dry_run: _builtins.bool = ...,
         note: _builtins.str = ...,
+        names_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "dry_run", b"dry_run", "edits", b"edits", "note", b"note", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "dry_run", b"dry_run", "edits", b"edits", "names_only", b"names_only", "note", b"note", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -52,11 +52,13 @@ async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobs
 
     read = partial(call.node.database.read, patience=PATIENCE)
     if request.dry_run:
-        await read(apply)
-        return await read(partial(_shown, call, applied))
+        answer = await read(apply)
+        return answer if request.names_only else await read(partial(_shown, call, applied))
     answer = await call.once(request, request.app, api.ApplyJobsResponse, apply)
+    if request.names_only or not applied:
+        return answer
     with after_commit():
-        return await read(partial(_shown, call, applied)) if applied else answer
+        return await read(partial(_shown, call, applied))
 
 
 def _shown(call: Call, applied: list[Applied], tx: Tx) -> api.ApplyJobsResponse:

@@ -63,16 +63,17 @@ class Links:
             raise invalid("calendar", "every tick falls on a day off. Move them to a working day.")
 
     def _check_handler(self, name: str) -> None:
-        if (job := self._job(name)) and job.declared is not None:
+        if self._takes_any_handler or ((job := self._job(name)) and job.declared is not None):
             return
-        # With no executor yet, or one that lists no handlers, a misspelling cannot be told.
         declared = jobs.names_around(self._tx, self._app, name, only_declared=True)
-        if declared and not self._takes_any_handler:
-            hint = suggestion(name, declared) or " Deploy it first."
-            raise invalid("handler", f"handler {quoted(name)} has never been declared.{hint}")
+        hint = suggestion(name, declared) or " Deploy it first."
+        raise invalid("handler", f"handler {quoted(name)} has never been declared.{hint}")
 
     @cached_property
     def _takes_any_handler(self) -> bool:
+        """With no executor yet, or one that lists no handlers, a misspelling cannot be told."""
+        if not jobs.names_around(self._tx, self._app, "", only_declared=True):
+            return True
         rows = (row for row in members.live_executors(self._tx) if row.app == self._app)
         return any(Traits.decode(row.traits).any_handler for row in rows)
 
