@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import resource
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,13 +17,19 @@ Roles = Mapping[str, Sequence[int]]  # The ids of the processes in each.
 def metering(roles: Callable[[], Roles]) -> Iterator[Figures]:
     """Gives figures that are filled in when the block ends. The client is this process."""
     figures: Figures = {}
-    before = cpu_seconds(roles()) | {"client": time.process_time()}
+    before = cpu_seconds(roles()) | {"client": _own_seconds()}
     yield figures
-    client = time.process_time()
+    client = _own_seconds()
     after = cpu_seconds(roles()) | {"client": client}
     used = {role: seconds - before.get(role, 0) for role, seconds in after.items()}
     figures |= {f"CPU of {role} (s)": seconds for role, seconds in used.items()}
     figures["CPU in all (s)"] = sum(used.values())
+
+
+def _own_seconds() -> float:
+    """With those of the commands that it has run to their end."""
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + commands.ru_utime + commands.ru_stime
 
 
 def megabytes(pid: int, *, peak: bool = False) -> float:

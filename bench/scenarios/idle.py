@@ -11,6 +11,7 @@ from time import perf_counter, sleep
 
 from bench.figures import Figures
 from bench.scenarios.scenario import Solo, Stage
+from bench.systems.tickwell import TickwellWithConsole
 from bench.targets import Target
 from bench.workbench import open_workbench
 from tests.harness import environment
@@ -21,13 +22,13 @@ SETTLING_SECONDS = 2
 PATIENCE_SECONDS = 60
 TICKWELL = str(Path(sys.executable).with_name("tickwell"))
 
-IDLE = "node and executor (% of a core)"
+IDLE = "node, console and executor (% of a core)"
 HELP = "`tickwell --help` (s)"
 DEV = "`tickwell dev` ready (s)"
 
 
 async def idle(stage: Stage) -> AsyncIterator[tuple[str, Figures]]:
-    async with stage.tickwell() as system:
+    async with stage.tickwell(TickwellWithConsole) as system:
         await asyncio.sleep(SETTLING_SECONDS)
         shares = []
         for _ in range(stage.repeat):
@@ -63,7 +64,7 @@ def _seconds_to_be_ready() -> float:
 SCENARIOS = [
     Solo(
         "idle",
-        "a node and an executor for {} s at a time, and the start of commands",
+        "a node, its console and an executor for {} s at a time, and the start of commands",
         SECONDS,
         idle,
         [Target(IDLE, "at most", 1), Target(HELP, "at most", 0.2), Target(DEV, "at most", 2)],

@@ -4,7 +4,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import uvloop
 
@@ -19,6 +19,8 @@ from bench.workbench import open_workbench
 
 DEFAULT_REPEAT = 3
 DEFAULT_DATABASE = "postgresql"
+
+_Tickwell = TypeVar("_Tickwell", bound=Tickwell)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Stage:
     database_kind: str
 
     @asynccontextmanager
-    async def tickwell(self, kind: type[Tickwell] = Tickwell) -> AsyncIterator[Tickwell]:
+    async def tickwell(self, kind: type[_Tickwell]) -> AsyncIterator[_Tickwell]:
         conditions = Conditions(self.options.scale, profiler=self.options.profiler)
         with self.databases.fresh(self.database_kind) as database, open_workbench() as workbench:
             system = kind(workbench, database, Tuning.THROUGHPUT, conditions)

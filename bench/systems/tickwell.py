@@ -1,14 +1,17 @@
 # mypy: allow-untyped-calls
 """Tickwell: one node and one executor, driven through the public SDK."""
 
+import json
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from http.client import HTTPConnection
 
 from bench.systems.sql_system import SqlSystem
 from bench.systems.system import Tuning
-from bench.work import Run
+from bench.work import InvalidTrial, Run
 from tests.harness import Node
+from tests.servers import free_port
 from tests.waiting import wait_until
 from tickwell import AsyncClient, Client, Submission
 from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
@@ -81,6 +84,27 @@ class TickwellOnSqlite(Tickwell):
 class TickwellOnMariaDB(Tickwell):
     database_kind = "mariadb"
     submissions_a_second = 25_000
+
+
+class TickwellWithConsole(Tickwell):
+    """The console is the node's child, so its CPU time counts as the node's."""
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        address = f"127.0.0.1:{free_port()}"
+        self.node_flags = [f"--console={address}"]
+        async with super().serving():
+            with closing(HTTPConnection(address, timeout=60)) as self.console:
+                self.post("GetStatus", {})  # It listens before it is ready, so this waits.
+                yield
+
+    def post(self, method: str, request: object) -> None:
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.console.request("POST", f"/api/v1/{method}", json.dumps(request), headers)
+        response = self.console.getresponse()
+        body = response.read().decode()
+        if response.status != 200:
+            raise InvalidTrial(f"The HTTP API refused {method}: {body}")
 
 
 class TickwellWithoutExecutors(Tickwell):
