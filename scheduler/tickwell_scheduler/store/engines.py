@@ -11,6 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from tickwell.values.mysql import connection_arguments
 from tickwell_scheduler.settings import StartupError
+from tickwell_scheduler.store.postgres_sessions import set_up_sessions
 
 # A node that freezes inside a transaction loses it, and its locks, after this many seconds.
 ABANDON_AFTER = 3
@@ -79,12 +80,12 @@ def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine
     if not patient:
         session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
         session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.
-    session["application_name"] = "tickwell-migration" if patient else SESSION_NAME
+    name = "tickwell-migration" if patient else SESSION_NAME
     # asyncpg reads libpq's options, such as sslmode, only from a DSN.
     dsn = url.set(drivername="postgresql").difference_update_query(
         ["connect_timeout", "application_name"]
     )
-    return _create(
+    engine = _create(
         "postgresql+asyncpg://",
         pool_size=size,
         max_overflow=0,
@@ -92,10 +93,12 @@ def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine
         connect_args={
             "statement_cache_size": 400,
             "dsn": dsn.render_as_string(hide_password=False),
-            "server_settings": session,
+            "server_settings": {"application_name": name},  # A pooler passes on few others.
             "timeout": CONNECT_TIMEOUT,
         },
     )
+    set_up_sessions(engine, session)
+    return engine
 
 
 def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:

@@ -14,6 +14,7 @@ from sqlalchemy import ClauseElement, Connection, CursorResult, Dialect, Executa
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.util import await_
 
+from tickwell_scheduler.store.postgres_sessions import local_settings
 from tickwell_scheduler.store.tx import Parameters, Prepared, Tx
 
 T = TypeVar("T")
@@ -55,13 +56,14 @@ def _text_of(statement: Executable, dialect: Dialect, parameters: Parameters) ->
 
 
 class PostgresTx(Tx):
-    """Its connection is in autocommit mode. Unless it `writes`, each statement stands alone, which
-    at READ COMMITTED sees just what it would in a transaction."""
+    """Its connection is in autocommit mode. Unless it `writes` or is behind a pooler, each
+    statement stands alone, which at READ COMMITTED sees just what it would in a transaction."""
 
     def __init__(self, connection: Connection, *, writes: bool) -> None:
         super().__init__(connection)
         self._driver: asyncpg.Connection = connection.connection.driver_connection
-        self._writes = writes
+        self._settings = local_settings(connection)
+        self._needs_begin = writes or bool(self._settings)
         self._open = False
 
     def execute(
@@ -104,9 +106,11 @@ class PostgresTx(Tx):
         return text
 
     def _begin(self) -> None:
-        if self._writes and not self._open:
+        if self._needs_begin and not self._open:
             self._open = True
-            self._wait(self._driver.execute("BEGIN ISOLATION LEVEL READ COMMITTED"))
+            self._wait(
+                self._driver.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED{self._settings}")
+            )
 
     def _send(self, how: Callable[..., Awaitable[T]], text: _Text, parameters: Parameters) -> T:
         self._begin()
