@@ -19,6 +19,7 @@ from bench.scenarios import (
     cron,
     failover,
     idle,
+    importing,
     lateness,
     pages,
     soak,
@@ -39,7 +40,19 @@ from tickwell import TickwellError
 SYSTEMS: list[type[System]] = [Tickwell, PgQueuer, PollingPgQueuer, River, Celery, APScheduler]
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (burst, lateness, cron, submit, backlog, idle, soak, pages, failover, wide)
+    for module in (
+        burst,
+        lateness,
+        cron,
+        submit,
+        backlog,
+        idle,
+        soak,
+        pages,
+        failover,
+        wide,
+        importing,
+    )
     for scenario in module.SCENARIOS
 }
 GROUPS = {
