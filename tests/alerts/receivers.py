@@ -16,7 +16,7 @@ class Webhook:
     """While `status` is not 200 it refuses, and while `answering` is clear it hangs."""
 
     def __init__(self):
-        self.messages, self.requests, self.status = [], [], 200
+        self.messages, self.requests, self.status, self.reply = [], [], 200, ""
         self.answering = threading.Event()
         self.answering.set()
         hook = self
@@ -30,6 +30,7 @@ class Webhook:
                     hook.messages.append(json.loads(body))
                 self.send_response(status)
                 self.end_headers()
+                self.wfile.write(hook.reply.encode())
 
             def log_message(self, *_):
                 pass

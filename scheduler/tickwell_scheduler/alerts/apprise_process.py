@@ -18,6 +18,11 @@ MAIL = {"mailto", "mailtos"}
 LOCAL = {"blink1", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog"}
 LOCAL |= {"syslog", "windows", "vapid"}
 FILE_OPTIONS = {"keyfile", "subfile", "pgpkey", "pgppub", "pgpprv", "attach", "template"}
+# What these two give to copy. Apprise knows the others' own URLs.
+_OWN_URLS = {
+    r"https://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)": r"dingtalk://\1",
+    r"https://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)": r"feishu://\1",
+}
 # Apprise logs why a connection failed only for debugging, beside the URL and its secrets.
 _CAUSE = re.compile(r"(?<=\d\] )[A-Z][a-z ]+|timed out|certificate verify failed|\b5\d\d, b'[^']*'")
 _FAILURE = re.compile(r"[\w ]*(Exception|[Ee]rror)")
@@ -41,6 +46,8 @@ class Unusable(Exception):
 
 
 def service_for(url: str, email: str = "") -> NotifyBase:
+    for own, in_apprise in _OWN_URLS.items():
+        url = re.sub(f"^{own}$", in_apprise, url)
     with _loading:
         parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     if not parts:

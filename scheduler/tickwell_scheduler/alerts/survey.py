@@ -23,6 +23,7 @@ from tickwell_scheduler.store.tx import Tx
 T = TypeVar("T")
 
 STRETCH = 0.001  # Seconds of work, after which the leader's loop gets as long.
+LONGEST_REST = 120.0
 PAGE = 200
 COMMIT_LAG = 15 * SECOND  # A row may be committed this long after the time that it bears.
 
@@ -39,6 +40,12 @@ async def gently(items: Iterable[T]) -> AsyncIterator[T]:
 
 def pages(items: list[T], size: int = PAGE) -> Iterable[list[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def rest_after(cpu_seconds: float, shortest_threshold: float) -> float:
+    """Surveys take a sliver of a core, unless that would be slow for the thresholds. Even in a
+    huge outage they take only a twentieth."""
+    return max(min(500 * cpu_seconds, shortest_threshold / 4), min(20 * cpu_seconds, LONGEST_REST))
 
 
 class Survey:
@@ -74,9 +81,11 @@ class Survey:
 
     async def look_at_lanes(self) -> None:
         """The agenda has every lane's head, so SQL is asked only about those that look late."""
-        suspects = []
-        async for some in gently(pages(self._agenda.jobs(), 10 * PAGE)):
-            suspects += [job for job in some if job.heads and self._looks_late(job)]
+        suspects: list[Job] = []
+        now = self._now
+        async for some in gently(pages(self._agenda.jobs(), 5 * PAGE)):
+            due = {job for job in some for head in job.heads.values() if head.ready_at <= now}
+            suspects += filter(self._looks_late, due)
         if not suspects:
             return
         paused, attended = await self._database.read(

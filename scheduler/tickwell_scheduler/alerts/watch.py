@@ -1,6 +1,5 @@
 """The duty that opens and closes alerts, in a round every few seconds."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.alerts import findings, lifecycle
 from tickwell_scheduler.alerts.courier import Courier
 from tickwell_scheduler.alerts.ledger import Change, Ledger, Outdated
-from tickwell_scheduler.alerts.survey import COMMIT_LAG, PAGE, Survey, gently, pages
+from tickwell_scheduler.alerts.survey import COMMIT_LAG, PAGE, Survey, gently, pages, rest_after
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.mandate import Mandate
@@ -26,8 +25,7 @@ log = logging.getLogger("tickwell.alerts")
 
 INTERVAL = 5.0  # Seconds. Less if a rule has a threshold that is not much longer.
 FIRST_ROUND = 1.0
-LONGEST_REST = 30.0
-REST = 10  # Times as long as a round took, so that a huge outage is not made worse.
+AFTER_A_BUG = 30.0
 FAILURE_PAGES = 500
 
 
@@ -40,6 +38,7 @@ class Watch:
         self._alarm = Alarm()
         self._doubts = lifecycle.Doubts()
         self._ledger: Ledger | None = None
+        self._survey_at = 0.0
         self._last_look = mandate.clock.now()
 
     def hurry(self) -> None:
@@ -50,7 +49,7 @@ class Watch:
         rest = FIRST_ROUND
         while True:
             await self._alarm.wait(rest)
-            began, rest = time.monotonic(), FIRST_ROUND
+            rest = FIRST_ROUND
             try:
                 if knows_all_jobs():
                     rest = await self._round()
@@ -62,9 +61,8 @@ class Watch:
                 self._ledger, rest = None, INTERVAL
                 log.warning("Alerts will be looked for again. %s", error)
             except Exception:  # Nothing about alerts may stop runs from starting.
-                self._ledger, rest = None, LONGEST_REST
+                self._ledger, rest = None, AFTER_A_BUG
                 log.exception("Looking for alerts failed.")
-            rest = max(rest, min(REST * (time.monotonic() - began), LONGEST_REST))
 
     async def _round(self) -> float:
         """Gives the seconds until the next."""
@@ -74,28 +72,37 @@ class Watch:
         )
         if self._ledger is None or self._ledger.version != version:
             self._ledger = await Ledger.read(self._mandate)
+            self._survey_at = 0.0
             self._courier.ring()
         ledger = self._ledger
         for _ in range(FAILURE_PAGES if any_failure else 0):
             if not await ledger.commit(partial(self._count_failures, ledger)):
                 break
+        self._send_news(ledger)
+        shortest = min(ledger.rulebook.shortest.values()) / SECOND
+        if time.monotonic() >= self._survey_at:
+            began = time.thread_time()
+            await self._survey(ledger)
+            self._survey_at = time.monotonic() + rest_after(time.thread_time() - began, shortest)
+            self._send_news(ledger)
+        return min(INTERVAL, shortest / 2)
 
+    def _send_news(self, ledger: Ledger) -> None:
+        if ledger.has_news:
+            ledger.has_news = False
+            self._courier.ring()
+
+    async def _survey(self, ledger: Ledger) -> None:
         now = self._mandate.clock.now()
-        survey = Survey(database, self._agenda, ledger.rulebook, now)
-        await database.read(partial(survey.look_at_runs, last_look=self._last_look))
+        survey = Survey(self._mandate.database, self._agenda, ledger.rulebook, now)
+        await self._mandate.database.read(partial(survey.look_at_runs, last_look=self._last_look))
         await survey.look_at_lanes()
         survey.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))
         for node in self._presence.others:
             survey.add(findings.clock_off(node.address, node.clock_offset))
-
-        for changes in pages(await self._review(ledger, survey, now)):
+        async for changes in gently(pages(await self._review(ledger, survey, now))):
             await ledger.commit(partial(_given, changes))
-            await asyncio.sleep(0.001)
         self._last_look = now
-        if ledger.has_news:
-            ledger.has_news = False
-            self._courier.ring()
-        return min(INTERVAL, min(ledger.rulebook.shortest.values()) / SECOND / 2)
 
     def _count_failures(self, ledger: Ledger, tx: Tx) -> list[Change]:
         now = self._mandate.clock.now()
