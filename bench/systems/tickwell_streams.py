@@ -12,7 +12,8 @@ from bench.systems.tickwell_app import app
 async def serve(count: int) -> None:
     async with AsyncExitStack() as stack:
         for _ in range(count):
-            await stack.enter_async_context(app.executor())
+            executor = await stack.enter_async_context(app.executor())
+            await executor.wait_connected(None)  # One by one, as joining is not what is measured.
         await asyncio.Event().wait()
 
 
