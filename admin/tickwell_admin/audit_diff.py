@@ -4,9 +4,11 @@ import difflib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 from tickwell.client import AuditEntry
+from tickwell.v1 import scheduler_pb2
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import from_us
 
@@ -29,22 +31,23 @@ class Difference(NamedTuple):
 
 def differences(entry: AuditEntry, show_time: ShowTime) -> list[Difference]:
     old, new = (dict(_leaves("", side or {}, show_time)) for side in (entry.before, entry.after))
-    if entry.before is None or entry.after is None:  # The subject names it, and off is no news.
-        quiet = (("name", entry.subject.partition(":")[2]),)
-        old, new = (
-            {field: text for field, text in side.items() if (field, text) not in quiet}
-            for side in (old, new)
-        )
-    return [
-        Difference(field, old.get(field), new.get(field))
-        for field in sorted(old | new)
-        if old.get(field, "false") != new.get(field, "false")
-    ]
+    whole = entry.before is None or entry.after is None  # It was made, or deleted.
+    found = []
+    for field in sorted(old | new):
+        before, after = old.get(field), new.get(field)
+        if (before or "false") == (after or "false"):  # A message leaves out what is off.
+            continue
+        if whole and field == "name":
+            continue  # The subject has it.
+        if not whole and "true" in (before, after):
+            before, after = before or "false", after or "false"
+        found.append(Difference(field, before, after))
+    return found
 
 
 def _leaves(path: str, fields: Mapping[str, Any], show_time: ShowTime) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
-        if isinstance(value, dict) and (value or name == "roles"):
+        if isinstance(value, dict):
             yield from _leaves(f"{path}{name}.", value, show_time)
         elif value is not None:
             items = value if isinstance(value, list) else [value]
@@ -57,4 +60,18 @@ def _shown(name: str, value: Any, show_time: ShowTime) -> str:
         if name.endswith("at_us"):
             return show_time(from_us(int(value))) or ""
         return format_duration(int(value))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    return _enum_words().get(value, value)
+
+
+@cache
+def _enum_words() -> dict[str, str]:
+    """Such as "shell" for LANGUAGE_SHELL."""
+    files = (scheduler_pb2.DESCRIPTOR, *scheduler_pb2.DESCRIPTOR.dependencies)
+    return {
+        value.name: value.name.removeprefix(enum.values[0].name.removesuffix("UNSPECIFIED")).lower()
+        for file in files
+        for enum in file.enum_types_by_name.values()
+        for value in enum.values
+    }

@@ -149,6 +149,6 @@ def test_the_trail_shows_a_scripts_diff_only_to_admins(web, visitor, node, app_n
         Shop(node, app_name).edit(program={"script": script}, description=line[::-1])
     assert '<del class="bad">-echo one</del>' in web.get("/audit", app=app_name).text
     seen = visitor({app_name: "viewer"}).get("/audit").text
-    assert "eno ohce" in seen and "echo one" not in seen
+    assert "eno ohce" in seen and "echo one" not in seen and "hidden, and changed" in seen
     assert "No changes match" in web.get("/audit", app=app_name, actor=HOSTILE).text
     assert web.get("/audit", since=HOSTILE).status_code == 422

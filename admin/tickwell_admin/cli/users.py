@@ -8,7 +8,7 @@ import click
 from tickwell.client import UserInfo, UserLink
 from tickwell.values.grants import EVERY_APP
 from tickwell_admin.cli import times
-from tickwell_admin.cli.flags import app_flags, client_flags, request_id_flag, together
+from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag, together
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import note, print_json, print_table, report, say, wants_json
 from tickwell_admin.cli.session import connect
@@ -84,7 +84,7 @@ def set_roles(name: str, roles: dict[str, Any], request_id: str | None) -> None:
 
 @users.command()
 @_about_a_user
-@click.option("--sign-in", is_flag=True, help="Only sign them in, and leave the password alone.")
+@flag("--sign-in", is_flag=True, help="Only sign them in, and leave the password alone.")
 def link(name: str, sign_in: bool, request_id: str | None) -> None:
     """Print a one-time link, for a user who has forgotten their password."""
     made = connect().create_link(name, sign_in_only=sign_in, request_id=request_id)

@@ -57,7 +57,7 @@ def _apps(access: Access, action: Action) -> list[str] | None:
 def _view(access: Access, entry_id: int, entry: Entry) -> pb.AuditEntry:
     before, after = entry.before_json, entry.after_json
     if not access.allows("admin", entry.app):
-        before, after = _without_programs(before), _without_programs(after)
+        before, after = _without_programs(before, after)
     return pb.AuditEntry(
         id=entry_id,
         at_us=entry.at,
@@ -71,12 +71,18 @@ def _view(access: Access, entry_id: int, entry: Entry) -> pb.AuditEntry:
     )
 
 
-def _without_programs(text: str) -> str:
-    """Leaves only a program's kind, wherever it is."""
+def _without_programs(before: str, after: str) -> tuple[str, str]:
+    """Leaves only a program's kind, wherever it is, and whether it has changed."""
+    programs = []
 
     def hide(fields: dict[str, object]) -> dict[str, object]:
         if isinstance(program := fields.get("program"), dict):
-            fields["program"] = dict.fromkeys(program, "(hidden)")
+            programs.append(program)
+            text = "(hidden)" if program == programs[0] else "(hidden, and changed)"
+            fields["program"] = dict.fromkeys(program, text)
         return fields
 
-    return text and json.dumps(json.loads(text, object_hook=hide), ensure_ascii=False)
+    def hidden(side: str) -> str:
+        return side and json.dumps(json.loads(side, object_hook=hide), ensure_ascii=False)
+
+    return hidden(before), hidden(after)

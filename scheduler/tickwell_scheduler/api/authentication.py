@@ -69,7 +69,8 @@ class Authenticator:
 def set_first_token(tx: Tx, secret: str, now: int) -> None:
     """A new secret takes the place of the last one. One that was revoked stays so."""
     if not secret:
-        if not any(token.revoked_at is None for token in tokens.every(tx)):
+        any_token = any(token.revoked_at is None for token in tokens.every(tx))
+        if not (any_token or users.administrators(tx)):
             raise StartupError(
                 f"No token exists yet, so no call could be made. Set {FIRST_TOKEN} to a long "
                 "random secret, such as the output of `openssl rand -hex 32`."

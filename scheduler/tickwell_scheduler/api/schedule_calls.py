@@ -7,6 +7,7 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.instants import SECOND
+from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import check_name, page_size
 from tickwell_scheduler.api.finding import check_job, find_job
@@ -36,6 +37,8 @@ async def trigger_job(call: Call, request: api.TriggerJobRequest) -> api.Trigger
         job = find_job(tx, call.access, "submit", request.app, request.job)
         now = call.node.clock.now()
         (run,) = _start_now(tx, job, [now], pb.ORIGIN_TRIGGER, request.arguments_json, now)
+        made = {"run": run.run_id, "arguments": request.arguments_json or None}
+        call.changed(Change(job.app, f"job:{job.name}", after=made))
         return api.TriggerJobResponse(run=run)
 
     return await call.once(request, request.app, api.TriggerJobResponse, trigger)

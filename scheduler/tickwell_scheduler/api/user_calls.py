@@ -131,7 +131,8 @@ async def create_link(call: Call, request: pb.CreateLinkRequest) -> pb.CreateLin
             message = f"{name!r} is disabled. Enable them first."
             raise Refusal(StatusCode.FAILED_PRECONDITION, message)
         link = _seeded_link(call, tx, name, kind)
-        call.changed(Change(sole_app(grants_of(user.roles)), f"user:{name}", after=link))
+        made = pb.Link(kind=kind, expires_at_us=link.expires_at_us)
+        call.changed(Change(sole_app(grants_of(user.roles)), f"user:{name}", after=made))
         return pb.CreateLinkResponse(link=link)
 
     response = await call.once(request, "", pb.CreateLinkResponse, create)

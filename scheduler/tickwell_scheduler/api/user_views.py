@@ -81,7 +81,7 @@ def _state(user: UserRow | None, earlier: UserRow | None) -> State:
     return {
         "roles": {app: _role_name(role) for app, role in user.roles.items()},
         "disabled": bool(user.disabled),
-        "password": "changed" if replaced else "set" if user.password_hash else "none",
+        "password": "changed" if replaced else "set" if user.password_hash else None,
         "signed_in_at_us": user.signed_in_at or None,
     }
 

@@ -6,7 +6,6 @@ from flask.typing import ResponseReturnValue
 from tickwell.checks import checked_choice
 from tickwell.client.user_results import ROLES
 from tickwell.v1 import accounts_pb2 as accounts
-from tickwell.values.grants import EVERY_APP
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import _
@@ -84,7 +83,7 @@ def administered_apps() -> list[str]:
 
 
 def _role_in(form: Form) -> dict[str, accounts.Role.ValueType]:
-    return {form["app"] or EVERY_APP: checked_choice("role", form["role"], ROLES)}
+    return {form["app"]: checked_choice("role", form["role"], ROLES)}
 
 
 def _update(asked: accounts.UpdateUserRequest) -> accounts.User:
