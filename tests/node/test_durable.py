@@ -108,8 +108,13 @@ def test_what_is_offered(lite):
     lite.edit("groovy", program={"script": {"language": pb.LANGUAGE_GROOVY, "source": "1"}})
     lite.submit("nameless")
     assert not lite.job("groovy").offered
-    speak(lite, "only", languages=[pb.LANGUAGE_GROOVY])
+    speaker = speak(lite, "only", languages=[pb.LANGUAGE_GROOVY])
     lite.edit(handler="foreign")
+    lite.edit("second", handler="other")
+    lite.edit("php", program={"script": {"language": pb.LANGUAGE_PHP, "source": "<?php"}})
+    lite.submit_many([{"job": job} for job in ("php", "groovy", "job", "second")])
+    started = {start.job: start.handler for start in speaker.take(3)}
+    assert started == {"groovy": "", "job": "foreign", "second": "other"}
     assert [lite.job(job).offered for job in ("job", "groovy", "nameless")] == [True, True, False]
 
 

@@ -60,8 +60,9 @@ class Pools:
     def pool_for(self, job: Job) -> Pool | None:
         rules = job.rules
         handlers = tuple(offering.handler_for(job) for offering in self._offerings)
-        kind = rules.program and (rules.program.WhichOneof("kind"), rules.program.http.url)
-        needs = (handlers, tuple(rules.labels.items()), kind)
+        program = rules.program
+        kind = program and (program.WhichOneof("kind"), program.http.url, program.script.language)
+        needs = (handlers, rules.handler, tuple(rules.labels.items()), kind)
         if needs not in self._by_needs:
             offers = tuple(offer for crew in self._crews if (offer := crew.offer(job)))
             if offers and offers not in self.by_offers:
