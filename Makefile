@@ -26,7 +26,7 @@ SOURCE := $(wildcard executor scheduler admin examples bench scripts)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help run cluster test test-slow test-newest lint format stubs released wheels
-.PHONY: bench chaos servers mysql pins
+.PHONY: interop bench chaos servers mysql pins
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,9 @@ test: $(VENV)/has-dev servers ## Run the tests
 test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Test the packages and deploy/
 	$(BIN)/python -m tests.servers.install --slow
 	$(PYTEST) -m slow $(ARGS)
+
+interop: $(VENV)/has-dev ## Test with XXL-JOB's executors, Quartz, Go and Java; needs go and mvn
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/interop $(ARGS)
 
 test-newest: $(VENV)/python$(NEWEST)/bin/python ## Run the tests on the newest Python
 	$(MAKE) test VENV=$(VENV)/on$(NEWEST) PYTHON=$<
