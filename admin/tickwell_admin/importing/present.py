@@ -13,7 +13,7 @@ from tickwell_admin.importing.plan import NOTE, Imported, Mark
 
 def jobs_of(client: Client, app: str) -> Iterator[pb.Job]:
     """With an empty `app`, those of every app."""
-    request = api.ListJobsRequest(app=app, limit=limits.PAGE)
+    request = api.ListJobsRequest(app=app, limit=limits.PAGE, settings_only=True)
     while True:
         response = client.call(request, api.ListJobsResponse)
         yield from response.jobs

@@ -1211,21 +1211,25 @@ class ListJobsRequest(_message.Message):
     APP_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
+    SETTINGS_ONLY_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     """Empty for every app within the token's reach."""
     limit: _builtins.int
     """At most 1,000. Zero means 100."""
     cursor: _builtins.str
+    settings_only: _builtins.bool
+    """Give only each job's names, definitions and pauses. That is much quicker for many jobs."""
     def __init__(
         self,
         *,
         app: _builtins.str = ...,
         limit: _builtins.int = ...,
         cursor: _builtins.str = ...,
+        settings_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cursor", b"cursor", "limit", b"limit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cursor", b"cursor", "limit", b"limit", "settings_only", b"settings_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -75,4 +75,5 @@ def check_declaration(name: str, definition: JobDefinition, was: Sequence[str]) 
         raise invalid(
             "program", "a declaration runs its own handler, and cannot name anything else."
         )
-    check(definition)
+    if definition.ListFields():
+        check(definition)

@@ -41,7 +41,7 @@ async def list_jobs(call: Call, request: api.ListJobsRequest) -> api.ListJobsRes
             if len(response.jobs) == limit or size > PAGE_BYTES:
                 response.next_cursor = f"{response.jobs[-1].app}:{response.jobs[-1].name}"
                 break
-            response.jobs.append(views.view(job))
+            response.jobs.append(views.settings(job) if request.settings_only else views.view(job))
             size += len(job.definition)
         return response
 

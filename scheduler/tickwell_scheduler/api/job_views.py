@@ -26,24 +26,28 @@ class JobViews:
         next_tick = None if job.paused or problem else job.next_tick_at
         if next_tick and schedule and definition.HasField("calendar"):
             next_tick = schedule.next_after(next_tick - 1)  # What is stored may be a day off.
+        view = self.settings(job)
+        view.next_tick_at_us, view.problem = next_tick or 0, problem or ""
+        view.offered = self._staff.is_offered(Job.of(job))
+        view.schedule_words = words_for(definition, schedule)
+        view.cron_words_zh = cron_in_chinese(definition.schedule.cron)
+        if not next_tick:
+            view.no_tick_reason = _why_no_tick(job, view)
+        return view
+
+    def settings(self, job: JobRow) -> pb.Job:
+        """Only what is stored, and nothing that takes working out."""
         view = pb.Job(
             app=job.app,
             name=job.name,
-            definition=definition,
+            definition=decode(job.definition),
             paused=bool(job.paused),
-            next_tick_at_us=next_tick or 0,
-            offered=self._staff.is_offered(Job.of(job)),
-            problem=problem or "",
             created_at_us=job.created_at,
-            schedule_words=words_for(definition, schedule),
-            cron_words_zh=cron_in_chinese(definition.schedule.cron),
             declared=None if job.declared is None else decode(job.declared),
             overridden=overrides_of(job).set_fields,
             app_paused=bool(job.paused & PAUSED_BY_APP),
             former_names=job.aliases,
         )
-        if not next_tick:
-            view.no_tick_reason = _why_no_tick(job, view)
         if view.definition.calendar.name:
             view.definition.calendar.ClearField("days")  # They are the named calendar's.
         if not self._access.allows("admin", job.app):

@@ -1,7 +1,7 @@
 """How a job's definition is stored, and made of its declaration and its overrides."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import JobVersion
+from tickwell.values.definitions import FIELDS
 from tickwell.values.instants import MINUTE, SECOND
 from tickwell_scheduler.store.jobs import JobRow
 
@@ -16,6 +17,7 @@ M = TypeVar("M", bound=Message)
 
 DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
 _CACHED_LENGTH = 4096
+_ALL_FIELDS = frozenset(FIELDS)
 
 
 def encode(message: Message) -> str:
@@ -43,17 +45,15 @@ def overrides_of(job: JobRow) -> JobVersion:
 
 
 def copy_fields(source: pb.JobDefinition, target: pb.JobDefinition, names: Collection[str]) -> None:
+    if not names:
+        return
     chosen = pb.JobDefinition()
     chosen.CopyFrom(source)
-    _clear(chosen, lambda name: name not in names)
-    _clear(target, lambda name: name in names)
+    for name in _ALL_FIELDS.difference(names):
+        chosen.ClearField(name)  # type: ignore[arg-type]
+    for name in _ALL_FIELDS.intersection(names):
+        target.ClearField(name)  # type: ignore[arg-type]
     target.MergeFrom(chosen)
-
-
-def _clear(message: Message, which: Callable[[str], bool]) -> None:
-    for field, _ in message.ListFields():
-        if which(field.name):
-            message.ClearField(field.name)
 
 
 def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
