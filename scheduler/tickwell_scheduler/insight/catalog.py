@@ -114,6 +114,8 @@ def _parts(stored: str) -> tuple[str, Rules, str]:
     needs, timing = pb.JobDefinition(handler=whole.handler, labels=whole.labels), ""
     if whole.program.HasField("http"):
         needs.program.http.url = whole.program.http.url
+    elif whole.program.HasField("script"):
+        needs.program.script.language = whole.program.script.language
     elif whole.HasField("program"):
         needs.program.command = ""
     if whole.HasField("schedule"):
