@@ -10,7 +10,6 @@ from tickwell_scheduler.api.checks import app_reach, job_cursor, page_size
 from tickwell_scheduler.api.finding import find_job
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.insight.catalog import Entry
-from tickwell_scheduler.insight.staff import Staff
 from tickwell_scheduler.insight.survey import OVERDUE_AFTER, earliest_by_job
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.store import activity, backlog, jobs
@@ -68,11 +67,6 @@ async def _meeting(call: Call, condition: int, some: list[Entry]) -> list[Entry]
     if condition in _IN_THE_CATALOG:
         return list(filter(_IN_THE_CATALOG[condition], some))
     survey = call.node.survey
-
-    def unoffered(tx: Tx) -> set[int]:
-        staff, apps = Staff(tx), tx.paced({job.app for job in some})
-        return set().union(*(survey.catalog.unoffered(staff, app) for app in apps))
-
     if condition == insight.JOB_CONDITION_FAILING:
         ids = await survey.failing([job.id for job in some])
     elif condition == insight.JOB_CONDITION_OVERDUE:
@@ -80,7 +74,8 @@ async def _meeting(call: Call, condition: int, some: list[Entry]) -> list[Entry]
     elif condition == insight.JOB_CONDITION_BROKEN:
         ids = await call.node.database.read(activity.broken)
     else:
-        ids = await call.node.database.read(unoffered)
+        apps = {job.app for job in some}
+        ids = await call.node.database.read(lambda tx: survey.catalog.unoffered(tx, apps))
     return [job for job in some if job.id in ids]
 
 

@@ -24,7 +24,7 @@ async def get_run(call: Call, request: api.GetRunRequest) -> api.GetRunResponse:
 
 
 async def wait_run(call: Call, request: api.WaitRunRequest) -> api.WaitRunResponse:
-    run = await _get(call, request.run)
+    run = await _get(call, request.run, with_reason=False)
     if run.state in UNFINISHED:
         timeout = min(request.timeout_us or MINUTE, MINUTE)
         await call.node.watcher.wait(run.id, timeout / SECOND)
@@ -32,13 +32,13 @@ async def wait_run(call: Call, request: api.WaitRunRequest) -> api.WaitRunRespon
     return api.WaitRunResponse(run=run)
 
 
-async def _get(call: Call, selector: api.RunSelector) -> pb.Run:
+async def _get(call: Call, selector: api.RunSelector, *, with_reason: bool = True) -> pb.Run:
     def read(tx: Tx) -> pb.Run:
         run, job = require_run(tx, call.access, "view", selector, full=True)
         earlier = attempts.latest(tx, run.id, ATTEMPTS_SHOWN) if run.attempt_id else []
         view = run_view(run, job)
         view.attempts.extend(attempt_views(run, earlier))
-        if run.state == pb.RUN_STATE_WAITING:
+        if with_reason and run.state == pb.RUN_STATE_WAITING:
             last_outcome = earlier[-1].outcome if earlier else pb.OUTCOME_UNSPECIFIED
             view.wait.CopyFrom(why_waiting(tx, run, job, last_outcome, call.node.clock.now()))
         return view

@@ -37,6 +37,14 @@ class Entry(NamedTuple):
     timing: str  # A definition with only what decides its ticks; empty if it has no schedule.
 
 
+class _Unoffered(NamedTuple):
+    """An app's jobs that no executor offers, and what that was worked out from."""
+
+    ids: set[int]
+    entries: list[Entry]
+    crews: set[tuple[str, str]]
+
+
 class Catalog:
     def __init__(self, database: Database) -> None:
         self.by_id: dict[int, Entry] = {}
@@ -44,7 +52,7 @@ class Catalog:
         self._seen = (0, 0)  # A version, and how far through that version's jobs.
         self._by_app: dict[str, dict[int, Entry]] = defaultdict(dict)
         self._sorted: dict[str, list[Entry]] = {}
-        self._unoffered: dict[str, tuple[object, set[int]]] = {}  # With the crews that it is of.
+        self._unoffered: dict[str, _Unoffered] = {}
         self._reading = asyncio.Lock()
 
     async def within(self, reach: Reach) -> list[Entry]:
@@ -64,12 +72,18 @@ class Catalog:
             )
         return found
 
-    def unoffered(self, staff: Staff, app: str) -> set[int]:
+    def unoffered(self, tx: Tx, apps: set[str]) -> set[int]:
+        staff = Staff(tx)
+        return set().union(*(self._unoffered_of(tx, staff, app) for app in tx.paced(apps)))
+
+    def _unoffered_of(self, tx: Tx, staff: Staff, app: str) -> set[int]:
         crews = {(crew.offering.digest, crew.traits.encode()) for crew in staff.crews(app)}
-        if app not in self._unoffered or self._unoffered[app][0] != crews:
-            led = (Job(e.id, app, e.name, e.former_names, e.needs) for e in self._of(app))
-            self._unoffered[app] = (crews, {job.id for job in led if not staff.is_offered(job)})
-        return self._unoffered[app][1]
+        entries, last = self._of(app), self._unoffered.get(app)
+        if last is None or last.entries is not entries or last.crews != crews:
+            led = (Job(e.id, app, e.name, e.former_names, e.needs) for e in tx.paced(entries))
+            ids = {job.id for job in led if not staff.is_offered(job)}
+            last = self._unoffered[app] = _Unoffered(ids, entries, crews)
+        return last.ids
 
     def _of(self, app: str) -> list[Entry]:
         if app not in self._sorted:
@@ -93,8 +107,7 @@ class Catalog:
         return more
 
     def _put(self, row: JobRow) -> None:
-        for derived in (self._sorted, self._unoffered):
-            derived.pop(row.app, None)
+        self._sorted.pop(row.app, None)
         if row.heir_id is None:
             self.by_id[row.id] = self._by_app[row.app][row.id] = _entry(row)
         elif self.by_id.pop(row.id, None):

@@ -22,7 +22,7 @@ class ComingTicks:
     def __init__(self, now: int, steps: range) -> None:
         self.counts = [0] * len(steps)
         self.partial_from = 0
-        self.effort = 0  # Schedules read and ticks walked.
+        self.effort = 0  # Jobs and schedules read, and ticks walked.
         self._now, self._steps = now, steps
         self._next: list[tuple[int, int, int, Schedule]] = []  # With a tie-breaker and its jobs.
 
@@ -33,6 +33,7 @@ class ComingTicks:
             if job.timing:
                 is_cron = definition_of(job.timing).schedule.cron
                 alike[job.timing, 0 if is_cron else job.scheduled_at] += 1
+                await self._pace()
         for (timing, anchor), number in alike.items():
             with suppress(ScheduleError):  # Such a job does not tick.
                 schedule = schedule_of(definition_of(timing), anchor)

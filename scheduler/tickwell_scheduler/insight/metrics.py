@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from typing import TYPE_CHECKING
 
 from prometheus_client import Metric, ProcessCollector
@@ -40,7 +40,8 @@ class Metrics:
         self._process = ProcessCollector(registry=None)
         self._labelled: set[str] = set()
 
-    async def collect(self, access: Access) -> list[Metric]:
+    async def collect(self, access: Access) -> Iterable[Metric]:
+        """Most of the samples are made only as the answer is iterated, in any thread."""
         node, of_cluster = self._node, []
 
         def label(app: str) -> str | None:
@@ -64,7 +65,7 @@ class Metrics:
         for app, total in node.tally.totals.items():
             if name := label(app):
                 counts[name].add(total)
-        return [*_counted(counts), *of_cluster, *self._own(), *self._process.collect()]
+        return chain(_counted(counts), of_cluster, list(self._own()), self._process.collect())
 
     async def _backlog(self, job_ids: list[int], apps: set[str], label: _Labeller) -> list[Metric]:
         survey = self._node.survey
@@ -125,7 +126,7 @@ def _alerts(tx: Tx, access: Access, label: _Labeller) -> Metric:
     return _gauge("open_alerts", "Open alerts, by kind.", opened, "app", "kind")
 
 
-def _counted(by_app: dict[str, AppCounts]) -> Iterable[Metric]:
+def _counted(by_app: dict[str, AppCounts]) -> Iterator[Metric]:
     runs = CounterMetricFamily("tickwell_runs", "Runs that ended.", labels=["app", "state"])
     attempts = CounterMetricFamily(
         "tickwell_attempts", "Attempts that ended.", labels=["app", "outcome"]
@@ -145,7 +146,7 @@ def _counted(by_app: dict[str, AppCounts]) -> Iterable[Metric]:
             attempts.add_metric([app, name], counts.attempts[outcome])
         _add_histogram(lateness, app, counts.lateness)
         _add_histogram(durations, app, counts.durations)
-    return runs, attempts, lateness, durations
+    yield from (runs, attempts, lateness, durations)
 
 
 def _add_histogram(family: HistogramMetricFamily, app: str, histogram: Histogram) -> None:

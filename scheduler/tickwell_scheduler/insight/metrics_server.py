@@ -52,10 +52,10 @@ class _Server(ThreadingMixIn, WSGIServer):
 
 
 class _Collected:
-    def __init__(self, metrics: list[Metric]) -> None:
+    def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics = metrics
 
-    def collect(self) -> list[Metric]:
+    def collect(self) -> Iterable[Metric]:
         return self._metrics
 
 
@@ -97,7 +97,7 @@ class MetricsServer:
         app: Any = make_wsgi_app(_Collected(metrics))
         return list(app(environ, start))
 
-    async def _scrape(self, secret: str) -> list[Metric]:
+    async def _scrape(self, secret: str) -> Iterable[Metric]:
         return await self._metrics.collect(await self._identify(secret))
 
     async def _identify(self, secret: str) -> Access:
