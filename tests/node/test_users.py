@@ -5,9 +5,11 @@ import pytest
 
 from tests.node.people import PASSWORD, fresh_name, numbered, person
 from tests.node.puppet import Puppet
-from tests.node.shop import refused
+from tests.node.shop import HOUR, refused
 from tests.waiting import wait_until
 from tickwell.v1 import accounts_pb2 as pb
+from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1.scheduler_pb2_grpc import SchedulerServiceStub
 
 
 @pytest.fixture
@@ -102,3 +104,13 @@ def test_a_bad_name_is_refused(lite, name):
     with refused("INVALID_ARGUMENT", "name") as refusal:
         lite.api.CreateUser(name=name)
     assert refusal.detail.field == "name"
+
+
+def test_a_wait_that_outlasts_its_user_tells_them_nothing(lite, boss):
+    run = lite.submit(delay_us=HOUR)
+    asked = api.WaitRunRequest(run={"id": run.run_id})
+    waiting = SchedulerServiceStub(boss.channel).WaitRun.future(asked, metadata=boss.metadata)
+    boss.GetRun(run=asked.run)  # The wait was sent first, on the same connection.
+    lite.api.DeleteUser(name=boss.name)
+    lite.cancel(run)
+    assert waiting.code() == grpc.StatusCode.UNAUTHENTICATED

@@ -28,6 +28,7 @@ async def wait_run(call: Call, request: api.WaitRunRequest) -> api.WaitRunRespon
     if run.state in UNFINISHED:
         timeout = min(request.timeout_us or MINUTE, MINUTE)
         await call.node.watcher.wait(run.id, timeout / SECOND)
+        call.access = await call.node.authenticator.identify(call.secret)  # It may be revoked.
         run = await _get(call, api.RunSelector(id=run.id))
     return api.WaitRunResponse(run=run)
 
