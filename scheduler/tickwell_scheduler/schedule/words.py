@@ -6,7 +6,6 @@ here, because it cannot read `L-3W` and has its own idea of how the two day fiel
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from itertools import groupby, pairwise, product
 
 from tickwell_scheduler.schedule.cron import Cron
@@ -60,11 +59,6 @@ def _describe_time_of_day(cron: Cron) -> str:
     if (cron.minutes, cron.seconds) != ((0,), (0,)):
         # As 14-14, an hour reads "14:00 through 14:59"; alone it reads "at 14:00".
         hour = ",".join(f"{item}-{item}" if item.isdigit() else item for item in hour.split(","))
-    return _describe_pattern(second, minute, hour)
-
-
-@lru_cache(maxsize=4096)  # The library reads its catalogue from disk at each call.
-def _describe_pattern(second: str, minute: str, hour: str) -> str:
     try:
         # Imported here because it is slow to load and only people need it.
         from cron_descriptor import Options, get_description  # type: ignore[import-untyped]
