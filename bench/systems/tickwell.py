@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 from http.client import HTTPConnection
 
+import grpc
+
 from bench.systems.sql_system import SqlSystem
 from bench.systems.system import Tuning
 from bench.work import InvalidTrial, Run
@@ -63,9 +65,12 @@ class Tickwell(SqlSystem):
     def wait_for_executors(self, count: int, seconds: float) -> None:
         def are_connected() -> bool:
             assert all(each.running for each in self.programs["executor"]), "An executor has ended."
-            return sum(each.connected for each in self.node.status().executors) == count
+            try:
+                return sum(each.connected for each in self.node.status().executors) == count
+            except grpc.RpcError:  # A crowd of executors can keep a node too busy to answer.
+                return False
 
-        wait_until(are_connected, seconds, interval=0.1, what=f"{count} executors to connect")
+        wait_until(are_connected, seconds, interval=0.5, what=f"{count} executors to connect")
 
     async def submit_many(self, runs: Sequence[Run]) -> None:
         await self.client.submit_many(submissions(self.job, runs))
