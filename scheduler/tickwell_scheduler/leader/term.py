@@ -83,11 +83,16 @@ class Term:
 
     def nudge(self, arrivals: list[Arrival], stopped: list[tuple[int, int]], *, look: bool) -> None:
         """Word of a commit. It is taken in between turns, so that no turn's reading undoes it."""
-        if arrivals or stopped or look:
-            self._arrivals += arrivals
-            self._stopped += stopped
-            self._look |= look
+        self._arrivals += arrivals
+        self._stopped += stopped
+        self._look |= look
+        if stopped or look or (arrivals and self._any_soon(arrivals)):
             self._alarm.ring()
+
+    def _any_soon(self, arrivals: list[Arrival]) -> bool:
+        """The others can wait for the next beat."""
+        first = min([arrival.ready_at for arrival in arrivals])
+        return first < self._mandate.clock.now() + 2 * BEAT * SECOND
 
     def _open(self, tx: Tx) -> None:
         now = self._mandate.clock.now()
@@ -134,10 +139,8 @@ class Term:
         if time.monotonic() >= self._beat_at:
             self._beat(tx)
             look = True
-        if self._feed.catch_up(
-            tx, jobs_version, clock.now()
-        ):  # Draining an executor counts as a change to jobs.
-            self.roster.note_drained(tx)
+        if self._feed.catch_up(tx, jobs_version, clock.now()):
+            self.roster.note_drained(tx)  # Draining an executor counts as a change to jobs.
         if self._feed.behind:
             return Seating(agenda, clock.now()), {}
 

@@ -11,6 +11,7 @@ from sqlalchemy import URL, exc
 from sqlalchemy.ext.asyncio import AsyncEngine
 from sqlalchemy.util import greenlet_spawn
 
+from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.engines import open_engine
 from tickwell_scheduler.store.postgres import ConnectionLost, PostgresTx
@@ -22,13 +23,11 @@ T = TypeVar("T")
 PATIENCE = 10.0
 TRIES = 20
 _DEADLOCKS = {"40001", "40P01", 1213, 1020}  # PostgreSQL's states and MySQL's numbers.
-_PASSING = (
-    Collision,
-    ConnectionLost,
-    exc.IntegrityError,
+_REFUSALS = (
     asyncpg.IntegrityConstraintViolationError,
     asyncpg.InvalidCachedStatementError,  # A newer node has migrated the schema.
 )
+_PASSING = (Collision, ConnectionLost, exc.IntegrityError, *_REFUSALS)
 _FAILURES = (
     exc.DBAPIError,
     exc.TimeoutError,
@@ -110,6 +109,7 @@ class Database:
                 try:
                     result = work(tx)
                     lanes.leave_word(tx)
+                    tx.prepare_commit()
                 except BaseException:
                     with suppress(*_FAILURES):  # The first error is the one to tell.
                         tx.roll_back()
@@ -124,13 +124,15 @@ class Database:
 
 async def _within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.timeout`, but does not wait for a dead connection to be cleaned up."""
-    _in_flight.add(task := asyncio.ensure_future(work))
+    alarm = Alarm()
+    _in_flight.add(task := asyncio.create_task(work))
     task.add_done_callback(_forget)
+    task.add_done_callback(lambda _: alarm.ring())
     try:
-        done, _ = await asyncio.wait([task], timeout=seconds)
+        await alarm.wait(seconds)
     finally:
         task.cancel()
-    if not done:
+    if not task.done():
         raise TimeoutError(f"no answer in {seconds:g} s")
     return task.result()
 
@@ -161,8 +163,10 @@ def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
             or code in _DEADLOCKS
         )
         reason = (str(cause).splitlines() or [type(cause).__name__])[0]
+        # Writes that travel with the commit can be refused there, and then nothing is in doubt.
+        refused = isinstance(error, _REFUSALS) or code in _DEADLOCKS
         raise DatabaseDown(
             f"Cannot use the database {describe(url)}: {reason}",
-            outcome_unknown=progress is not None and progress.committing,
+            outcome_unknown=progress is not None and progress.committing and not refused,
             passing=passing,
         ) from None

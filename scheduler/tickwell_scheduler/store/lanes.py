@@ -101,11 +101,13 @@ def leave_word(tx: Tx) -> None:
     """Stores the transaction's arrivals, so that the leader finds them even if no nudge does."""
     if tx.arrivals:
         tx.arrivals = earliest(take_arrivals(tx))
-        _insert_arrivals.run(tx, rows=tx.arrivals)
+        _insert_arrivals.defer(tx, rows=tx.arrivals)
 
 
 def take_arrivals(tx: Tx) -> list[Arrival]:
     """The leader calls this itself, and so leaves no word for itself."""
+    if not tx.arrivals:
+        return []
     taken, tx.arrivals = tx.arrivals, []
     prioritised = {lane for lane, _, _ in taken if lane != lane_of(job_of(lane))}
     _note_lanes.run(tx, rows=[(lane,) for lane in sorted(prioritised)])

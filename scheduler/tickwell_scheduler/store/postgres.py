@@ -5,16 +5,16 @@ So here SQLAlchemy only writes the text, once, and lends the connection.
 """
 
 from collections import namedtuple
-from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 import asyncpg
-from sqlalchemy import ClauseElement, Connection, CursorResult, Dialect, Executable
-from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy import Connection, CursorResult, Executable
 from sqlalchemy.util import await_
 
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.postgres_sessions import local_settings
+from tickwell_scheduler.store.postgres_text import Text, as_one, text_of
 from tickwell_scheduler.store.tx import Parameters, Prepared, Tx
 
 T = TypeVar("T")
@@ -26,50 +26,23 @@ class ConnectionLost(OSError):
     """The connection broke in use. A new one may well work."""
 
 
-class _Text:
-    """A statement as PostgreSQL takes it."""
-
-    def __init__(self, compiled: SQLCompiler) -> None:
-        self.sql = compiled.string
-        self.as_row: Callable[[Any], Any] | None = None  # Known from its first answer.
-        binds = [compiled.binds[name] for name in compiled.positiontup or ()]
-        self._fixed = {
-            compiled.bind_names[bind]: bind.effective_value for bind in binds if not bind.required
-        }
-        self._places = [
-            (name, bind.type.dialect_impl(compiled.dialect).bind_processor(compiled.dialect))
-            for name, bind in zip(compiled.positiontup or (), binds, strict=True)
-        ]
-
-    def arguments(self, parameters: Mapping[str, object]) -> list[object]:
-        values = {**self._fixed, **parameters}
-        return [adapt(values[name]) if adapt else values[name] for name, adapt in self._places]
-
-
-def _text_of(statement: Executable, dialect: Dialect, parameters: Parameters) -> _Text | None:
-    """None for a statement whose text depends on its parameters."""
-    assert isinstance(statement, ClauseElement)
-    compiled = statement.compile(dialect=dialect, column_keys=list(parameters))
-    assert isinstance(compiled, SQLCompiler)
-    varies = compiled.post_compile_params or compiled.literal_execute_params
-    return None if varies else _Text(compiled)
-
-
 class PostgresTx(Tx):
-    """Its connection is in autocommit mode. Unless it `writes` or is behind a pooler, each
+    """Its connection is in autocommit mode, and it says BEGIN only when it must. Until then each
     statement stands alone, which at READ COMMITTED sees just what it would in a transaction."""
 
     def __init__(self, connection: Connection, *, writes: bool) -> None:
         super().__init__(connection)
         self._driver: asyncpg.Connection = connection.connection.driver_connection
-        self._settings = local_settings(connection)
-        self._needs_begin = writes or bool(self._settings)
+        self._settings = local_settings(connection)  # Behind a pooler, each transaction sets them.
+        self._writes = writes
         self._open = False
+        self._deferred: list[Text] = []
+        self._deferred_arguments: list[object] = []
 
     def execute(
         self, statement: Executable, /, **parameters: object
     ) -> CursorResult[*tuple[Any, ...]]:
-        self._begin()
+        self._catch_up(changing=self._writes)
         return super().execute(statement, **parameters)
 
     def fetch(self, prepared: Prepared, parameters: Parameters) -> list[Any]:
@@ -79,8 +52,7 @@ class PostgresTx(Tx):
         if not records:
             return []
         if text.as_row is None:
-            row = prepared.row or namedtuple("Row", records[0].keys(), rename=True)
-            text.as_row = partial(tuple.__new__, row)
+            text.as_row = maker(prepared.row or namedtuple("Row", records[0].keys(), rename=True))
         return list(map(text.as_row, records))
 
     def run(self, prepared: Prepared, parameters: Parameters) -> int:
@@ -89,31 +61,53 @@ class PostgresTx(Tx):
         status: str = self._send(self._driver.execute, text, parameters)
         return int(status.rpartition(" ")[2])
 
+    def defer(self, prepared: Prepared, parameters: Parameters) -> None:
+        if (text := self._text(prepared, parameters)) is None:
+            return super().defer(prepared, parameters)
+        if any(each.table is text.table for each in self._deferred):
+            self._catch_up(changing=True)  # Parts of one statement do not see each other's changes.
+        self._deferred.append(text)
+        self._deferred_arguments += text.arguments(parameters)
+
+    def prepare_commit(self) -> None:
+        if self._deferred and (self._open or self._settings):
+            self._catch_up(changing=True)
+
     def commit(self) -> None:
-        if self._open and self._wait(self._driver.execute("COMMIT")) != "COMMIT":
+        if self._deferred:
+            self._send_deferred()  # One statement is a transaction by itself.
+        elif self._open and self._wait(self._driver.execute("COMMIT")) != "COMMIT":
             raise AssertionError("A failed statement was passed over, so nothing was committed.")
 
     def roll_back(self) -> None:
         if self._open and not self._connection.invalidated:
             self._wait(self._driver.execute("ROLLBACK"))
 
-    def _text(self, prepared: Prepared, parameters: Parameters) -> _Text | None:
+    def _text(self, prepared: Prepared, parameters: Parameters) -> Text | None:
         names = tuple(parameters)  # In an update, they say which columns are set.
         if names not in prepared.forms:
             dialect = self._connection.dialect
-            prepared.forms[names] = _text_of(prepared.statement, dialect, parameters)
-        text: _Text | None = prepared.forms[names]
+            prepared.forms[names] = text_of(prepared.statement, dialect, parameters)
+        text: Text | None = prepared.forms[names]
         return text
 
-    def _begin(self) -> None:
-        if self._needs_begin and not self._open:
+    def _catch_up(self, *, changing: bool) -> None:
+        """Does what must come before the next statement."""
+        if not self._open and (changing or self._deferred or self._settings):
             self._open = True
-            self._wait(
-                self._driver.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED{self._settings}")
-            )
+            begin = f"BEGIN ISOLATION LEVEL READ COMMITTED{self._settings}"
+            self._wait(self._driver.execute(begin))
+        if self._deferred:
+            self._send_deferred()
 
-    def _send(self, how: Callable[..., Awaitable[T]], text: _Text, parameters: Parameters) -> T:
-        self._begin()
+    def _send_deferred(self) -> None:
+        sql, arguments = as_one(tuple(self._deferred)), self._deferred_arguments
+        self._deferred, self._deferred_arguments = [], []
+        self._wait(self._driver.execute(sql, *arguments))
+        self.begun = True
+
+    def _send(self, how: Callable[..., Awaitable[T]], text: Text, parameters: Parameters) -> T:
+        self._catch_up(changing=not text.only_looks)
         answer = self._wait(how(text.sql, *text.arguments(parameters)))
         self.begun = True
         return answer

@@ -31,4 +31,4 @@ def insert(tx: Tx, new: dict[str, Receipt], now: int) -> None:
         (receipt_id, receipt.fingerprint, b64encode(receipt.answer).decode(), now)
         for receipt_id, receipt in sorted(new.items())
     ]
-    _insert.run(tx, rows=rows)
+    _insert.defer(tx, rows=rows)

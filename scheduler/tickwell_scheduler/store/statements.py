@@ -33,6 +33,7 @@ from tickwell.values.limits import MIB
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
+_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\"})
 
 
 class _Array(UserDefinedType[Any]):
@@ -57,6 +58,21 @@ class _Numbers(TypeDecorator[Any]):
         return f"{{{msgspec.json.encode(value)[1:-1].decode()}}}"
 
 
+class _Names(TypeDecorator[Any]):
+    """An array literal of short texts. The driver would ask of each whether it is an array."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: object) -> str:
+        items = msgspec.json.encode(value)[1:-1].decode()
+        if "\\" in items:  # The two escape differently.
+            items = ",".join(
+                ["null" if it is None else f'"{it.translate(_ESCAPES)}"' for it in value]
+            )
+        return f"{{{items}}}"
+
+
 class _Json(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
@@ -68,7 +84,8 @@ class _Json(TypeDecorator[Any]):
 def _array(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
     if isinstance(like.type, Integer):
         return cast(bindparam(name, type_=_Numbers), _Array("bigint"))
-    return cast(bindparam(name), _Array("text"))
+    short = getattr(like.type, "length", None)
+    return cast(bindparam(name, type_=_Names if short else None), _Array("text"))
 
 
 class Sql:
@@ -163,6 +180,12 @@ class Statement:
         prepared, parts = self._prepare(tx, parameters)
         return sum([tx.run(prepared, part) for part in parts])
 
+    def defer(self, tx: Tx, **parameters: Any) -> None:
+        """For a plain insert or update whose count is not needed. It may save a round trip."""
+        prepared, parts = self._prepare(tx, parameters)
+        for part in parts:
+            tx.defer(prepared, part)
+
     def _prepare(self, tx: Tx, given: dict[str, Any]) -> tuple[Prepared, list[dict[str, Any]]]:
         if tx.dialect not in self._built:
             sql = Sql(tx.dialect)
@@ -174,8 +197,10 @@ class Statement:
             return prepared, [given]
         rows, columns = given.pop("rows", None), given.pop("columns", None)
         if tx.dialect == "postgresql":
-            columns = columns or zip(*rows, strict=True)
-            return prepared, [given | {f"rows_{n}": values for n, values in enumerate(columns)}]
+            for number, values in enumerate(columns or zip(*rows, strict=True)):
+                unset = number and values[0] is None and values.count(None) == len(values)
+                given[f"rows_{number}"] = () if unset else values  # `unnest` pads with nulls.
+            return prepared, [given]
         rows = rows or list(zip(*columns, strict=True))
         return prepared, [given | {"rows": packet} for packet in _packets(rows)]
 
@@ -203,7 +228,7 @@ class Insertion:
         }
         if (names := tuple(columns)) not in self._statements:
             self._statements[names] = Statement(lambda sql: sql.insert(self._table, *names))
-        self._statements[names].run(tx, columns=list(columns.values()))
+        self._statements[names].defer(tx, columns=list(columns.values()))
 
 
 def _packets(rows: Sequence[object]) -> list[str]:

@@ -39,7 +39,7 @@ def standing_of(job: JobRow) -> Standing:
 
 
 def advance(tx: Tx, standings: list[Standing]) -> None:
-    _advance.run(tx, rows=standings)
+    _advance.defer(tx, rows=standings)
 
 
 def rewind(tx: Tx, ticked_after: int, now: int) -> None:

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, select
+
+from tickwell_scheduler.rows import maker
 
 T = TypeVar("T")
 
@@ -71,10 +72,17 @@ class Tx:
 
     def fetch(self, prepared: Prepared, parameters: Parameters) -> list[Any]:
         rows = self.execute(prepared.statement, **parameters).all()
-        return list(map(partial(tuple.__new__, prepared.row), rows) if prepared.row else rows)
+        return list(map(maker(prepared.row), rows) if prepared.row else rows)
 
     def run(self, prepared: Prepared, parameters: Parameters) -> int:
         return self.execute(prepared.statement, **parameters).rowcount
+
+    def defer(self, prepared: Prepared, parameters: Parameters) -> None:
+        """Like `run`, but it may be sent later, with others. It is before whatever follows."""
+        self.run(prepared, parameters)
+
+    def prepare_commit(self) -> None:
+        """After this, a failure may leave it unknown whether the transaction took effect."""
 
     def commit(self) -> None:
         self._connection.commit()
