@@ -7,11 +7,12 @@ import secrets
 
 import pytest
 
-from tests.console.visitors import Visitor, session_for, watched_page
+from tests.console.visitors import HOSTILE, Visitor, session_for, watched_page
 from tests.harness import TICKWELL, Processes, environment
 from tests.servers import free_port
 from tests.servers.chromium import Chromium
 from tests.waiting import wait_until
+from tickwell import Client
 from tickwell.connection.settings import Settings
 from tickwell_admin.console.app import create_app
 from tickwell_admin.console.settings import ConsoleSettings
@@ -74,3 +75,21 @@ def page(signed_out_page, console_url, node):
     cookie = {"name": "tickwell_session", "value": secret, "url": console_url}
     signed_out_page.context.add_cookies([cookie])
     return signed_out_page
+
+
+@pytest.fixture(scope="package")
+def showroom(_shared_node, tmp_path_factory):
+    """A client for the app in shop.py, whose executor is running."""
+    node = _shared_node
+    with Processes(tmp_path_factory.mktemp("showroom")) as started:
+        label = f"rack={HOSTILE.partition(chr(27))[0]}"
+        started.executor(node, "tests.console.shop:app", "--allow-scripts", "--label", label)
+        with Client("showroom", url=node.address, token=node.token) as client:
+            yield client
+
+
+@pytest.fixture
+def client(node, app_name):
+    """A client for an app of the test's own, which has no executor."""
+    with Client(app_name, url=node.address, token=node.token) as made:
+        yield made
