@@ -9,7 +9,7 @@ from tickwell import App, Retry, current_run
 app = App("showroom")
 
 
-@app.job(retry=Retry(attempts=1), timeout="1h", description=HOSTILE)
+@app.job(retry=Retry(attempts=1), timeout="1h")
 async def fail(why: str) -> None:
     print(why)
     raise ValueError(why)

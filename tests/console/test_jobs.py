@@ -163,6 +163,7 @@ def test_jobs_are_searched_and_filtered(web, client):
 
 
 def test_a_job_shows_its_dependencies_and_its_run_its_shards(web, showroom):
+    assert "which has not run yet" in web.get("/apps/showroom/jobs/load").text
     showroom.wait(showroom.submit("extract"), timeout=60)
     whole = showroom.wait(wait_until(lambda: next(showroom.runs(job="load"), None)), timeout=60)
     graph = web.get("/apps/showroom/jobs/load").text.partition('class="graph"')[2]

@@ -28,7 +28,7 @@ def test_why_it_did_not_run_is_one_click_from_the_overview(page, client):
 def test_a_job_is_made_with_a_preview_and_its_script_is_edited_and_rolled_back(page, client):
     page.goto(f"/jobs/new?app={client.app}")
     page.get_by_label("Name", exact=True).fill("report")
-    page.locator("label", has_text="Script").first.click()
+    page.locator(".segments").get_by_text("Script").click()
     page.locator(".CodeMirror").click()
     page.keyboard.type("echo one")
     cron, preview = page.locator("input[name=cron]"), page.locator("#preview")

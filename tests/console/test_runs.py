@@ -72,7 +72,7 @@ def test_a_skipped_tick_says_why(web, client):
     client.create_job("often", command="true", every="100ms")
     run = wait_until(lambda: next(client.runs(state="skipped"), None))
     for path in (f"/runs/{run.id}", f"/runs?app={client.app}", f"/apps/{client.app}/jobs/often"):
-        assert "An earlier run was still waiting for an executor." in web.get(path).text
+        assert "An earlier run had not ended." in web.get(path).text
 
 
 def test_every_reason_that_a_node_gives_has_words(flask_app):

@@ -88,10 +88,10 @@ def _short(number: float) -> str:
 
 
 def _path(columns: Sequence[Column], tone: str, top: float) -> str:
-    """Broken where nothing was measured. A lone point is a line of no length, drawn as a dot."""
+    """Broken where nothing was measured. Each stretch spans its steps, so a lone one shows."""
     values = [(index, dict(column.parts).get(tone)) for index, column in enumerate(columns)]
     path = ""
     for _, stretch in groupby(values, lambda each: each[1] is None):
         points = [f"{i + 0.5} {100 - 100 * v / top:.1f}" for i, v in stretch if v is not None]
-        path += f"M{points[0]}L{' '.join(points)}" if points else ""
+        path += f"M{points[0]}m-.3 0L{' '.join(points)}h.3" if points else ""
     return path

@@ -52,6 +52,7 @@ def show(app: str, job: str) -> ResponseReturnValue:
         ticks=_next_ticks(summary.job),
         durations=_durations(summary),
         graph=lay_out(graph.jobs) if len(graph.jobs) > 1 else None,
+        late_parents=_late_parents(job, graph),
         graph_is_cut=graph.more,
     )
 
@@ -136,6 +137,16 @@ def _held_up(summary: insight.JobSummary) -> pb.Run | None:
                 ).run
                 return run if 0 < run.wait.reason < pb.WAIT_REASON_ABOUT_TO_START else None
     return None
+
+
+def _late_parents(job: str, graph: insight.GetJobGraphResponse) -> list[insight.GraphJob]:
+    """The jobs that it comes after, and that keep it from running."""
+    named = {each.name: each for each in graph.jobs}
+    parents = [named[name] for name in named[job].parents]
+    late = [
+        each for each in parents if each.paused or each.last_run.state != pb.RUN_STATE_SUCCEEDED
+    ]
+    return [] if named[job].any and len(late) < len(parents) else late
 
 
 def _next_ticks(job: pb.Job) -> list[int]:

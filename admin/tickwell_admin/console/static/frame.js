@@ -133,8 +133,7 @@ on("click", ".live", (button) => {
   if (button.ariaPressed === "false") refresh();
 });
 addEventListener("DOMContentLoaded", () => {
-  const live = $("#live");
-  if (!live) return;
+  if (!$("#live")) return;
   $(".live").ariaPressed = sessionStorage.paused === "true";
   Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) =>
     !(name === "open" && element.matches("details"));
@@ -142,7 +141,8 @@ addEventListener("DOMContentLoaded", () => {
     const wanted = sessionStorage.paused !== "true" && !$("[data-settled]");
     if (wanted && !isBusy()) refresh();
   };
-  setInterval(refreshIfWanted, live.dataset.seconds * 1000);
+  const wait = () => setTimeout(() => (refreshIfWanted(), wait()), $("#live").dataset.seconds * 1000);
+  wait();
   document.addEventListener("visibilitychange", refreshIfWanted);
 });
 on("htmx:beforeSwap", "#live", (_, event) => {
