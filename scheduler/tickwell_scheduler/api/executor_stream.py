@@ -35,6 +35,8 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 KEEP_IN_TOUCH = 1.0  # Seconds.
+# An executor awaits the headers before its hello, and nginx holds them back until a message follows.
+FIRST_TOUCH = 0.02
 HELLO_TIMEOUT = 30.0
 FOLLOWERS_PATIENCE = 0.3
 LEADERS_PATIENCE = 3.0
@@ -160,9 +162,12 @@ class ExecutorStream(ExecutorServiceServicer):
 
 async def _keeping_in_touch(context: Context, work: Coroutine[Any, Any, T]) -> T:
     """An admission may be slow. Empty messages tell that from a node that has stalled."""
-    task = asyncio.ensure_future(work)
+    task, pause = asyncio.ensure_future(work), FIRST_TOUCH
+    # If the executor goes first, nobody is left to hear why it would have been refused.
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
     try:
-        while not (await asyncio.wait([task], timeout=KEEP_IN_TOUCH))[0]:
+        while not (await asyncio.wait([task], timeout=pause))[0]:
+            pause = KEEP_IN_TOUCH
             try:
                 await context.write(WorkResponse())
             except grpc.aio.BaseError:
