@@ -1,7 +1,10 @@
 """Where a console listens, and where people reach it."""
 
+import errno
 import ipaddress
 import socket
+import time
+from typing import Any
 from urllib.parse import urlsplit
 
 import click
@@ -13,6 +16,7 @@ from tickwell_admin.cli.flags import flag, together
 
 DEFAULT_CONSOLE_PORT = 7480
 DEFAULT_CONSOLE = f"127.0.0.1:{DEFAULT_CONSOLE_PORT}"
+_PORT_PATIENCE = 1.5  # Seconds.
 
 
 def _address(_context: click.Context, _flag: click.Parameter, text: str) -> str:
@@ -61,12 +65,24 @@ def console_listener(address: str, public_url: str, plaintext: bool) -> socket.s
                 f"A console on {address} would take passwords in the clear. Put a TLS proxy before "
                 "it and give --console-url https://..., or --plaintext if the network is trusted."
             )
-        return socket.create_server(found, family=family)
+        return _bind(found, family)
     except OSError as error:
         why = (error.strerror or str(error)).partition(" (while")[0].lower()
         raise click.ClickException(
             f"The console cannot listen on {address}: {why}. Choose another with --console."
         ) from None
+
+
+def _bind(address: tuple[Any, ...], family: socket.AddressFamily) -> socket.socket:
+    """The console of a node that has just been killed holds the port a moment longer."""
+    give_up_at = time.monotonic() + _PORT_PATIENCE
+    while True:
+        try:
+            return socket.create_server(address, family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE or time.monotonic() > give_up_at:
+                raise
+        time.sleep(0.05)
 
 
 def url_of(listener: socket.socket) -> str:
