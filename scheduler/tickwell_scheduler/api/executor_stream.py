@@ -35,7 +35,7 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 KEEP_IN_TOUCH = 1.0  # Seconds.
-# An executor awaits the headers before its hello, and nginx holds them back until a message follows.
+# An executor awaits the headers before its hello, and nginx holds them until a message follows.
 FIRST_TOUCH = 0.02
 HELLO_TIMEOUT = 30.0
 FOLLOWERS_PATIENCE = 0.3
