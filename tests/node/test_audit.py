@@ -6,13 +6,11 @@ import pytest
 
 from tests.harness import METHODS
 from tests.node.people import fresh_name, numbered, person
-from tests.node.shop import HOUR, ONCE, in_sql, refused
+from tests.node.shop import HOUR, ONCE, refused
 from tests.servers import free_port
+from tests.waiting import wait_until
 from tickwell.v1 import types_pb2 as pb
-from tickwell.v1.alerts_pb2 import ALERT_KIND_FAILING
 from tickwell.values.instants import now_us
-from tickwell_scheduler.store import alerts, jobs
-from tickwell_scheduler.store.alerts import AlertRow
 
 CHANGING = {name for name, m in METHODS.items() if "request_id" in m.input_type.fields_by_name}
 READING = ("Get", "List", "Search", "Count", "Read", "Wait", "Preview", "WhoAmI")
@@ -34,12 +32,12 @@ def changes(shop, secret):
     yield "CancelRun", {"run": {**job, "key": "a"}}
     yield "CancelKeys", {**job, "keys": ["b"]}
     yield "CancelRuns", {"filter": job}
+    yield "DismissAlert", {"id": open_alert(shop).id}
     yield "RetryRun", {"run": {"id": shop.wait(failed).id}}
     yield "RetryRuns", {"filter": {**job, "states": [pb.RUN_STATE_CANCELLED]}}
     yield "BackfillJob", {**job, "from_at_us": now_us() - 2 * HOUR, "before_at_us": now_us()}
     for method in ("TriggerJob", "PauseJob", "ResumeJob"):
         yield method, job
-    yield "DismissAlert", {"id": open_alert(shop).id}
     yield "PutAlertRules", {"rules": [{**job, "behind_us": HOUR}]}
     yield "DeleteJob", {**job, "force": True}
     yield "DrainExecutor", {"app": app, "executor": executor.name}
@@ -61,10 +59,7 @@ def changes(shop, secret):
 
 
 def open_alert(shop):
-    job_id = in_sql(shop.node.db, lambda tx: jobs.ids_by_name(tx, shop.app, ["job"]))["job"]
-    alert = AlertRow(ALERT_KIND_FAILING, shop.app, job_id, id=-job_id)
-    in_sql(shop.node.db, lambda tx: alerts.save(tx, [alert]))
-    return alert
+    return wait_until(lambda: shop.api.ListAlerts(app=shop.app, job="failing").alerts, 40)[0]
 
 
 def test_every_method_that_changes_something_is_audited_once_and_without_secrets(lite):
