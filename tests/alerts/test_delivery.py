@@ -70,13 +70,14 @@ def test_mail_goes_to_the_channel_and_to_each_address_of_the_job_despite_a_bad_o
         executor = lite.executor({"job": {}, "other": {}})
         lite.rule("job", emails=["gone@example.com", " owner@example.com "])
         lite.rule("other", emails=["other@example.com"])
-        name = lite.channel(f"{mailbox.url}&to=ops@example.com")
+        name = lite.channel(f"{mailbox.url}&to=ops@example.com,gone@example.com")
         run = lite.fail(executor, error=HOSTILE + " 库存不足")
         for address in ("ops@example.com", "owner@example.com"):
             letter = mailbox.wait_for(address)
             assert letter["Subject"] == f"[Tickwell] {lite.app}/job is failing"
             assert letter.get_content_type() == "text/plain" and not letter["Bcc"]
             assert "库存不足" in letter.get_content() and str(run.run_id) in letter.get_content()
+        wait_until(lambda: lite.channel_named(name).pending == 1)  # To the bad address alone.
         assert len(mailbox.letters) == 2
         error = lite.api.TestAlertChannel(name=name, email="gone@example.com").error
         assert "gone@example.com" in error and "550" in error

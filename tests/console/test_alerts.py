@@ -43,14 +43,16 @@ def test_an_operator_sees_an_alert_and_dismisses_it_and_a_viewer_cannot(visitor,
     assert shop.app not in visitor({"other": "operator"}).get("/alerts").text
     assert viewer.post(f"/alerts/{alert.id}/dismiss").status_code == 403
     assert "No open alerts" in operator.post(f"/alerts/{alert.id}/dismiss").text
-    assert f"/runs/{run.run_id}" in viewer.get("/alerts", closed=1).text
+    assert f"/runs/{run.run_id}" in viewer.get("/alerts", closed=1, app=shop.app, job="job").text
     assert operator.post("/alerts/channels", name="mine", url="json://x").status_code != 200
 
 
 def test_a_rule_keeps_what_was_typed_until_it_is_right(visitor, shop):
     shop.edit()
     operator, url = visitor({shop.app: "operator"}), f"/alerts/rules/edit?app={shop.app}&job=job"
-    assert 'placeholder="1s"' in operator.get(url).text  # From the app's rule.
+    assert "Did you mean" in operator.post("/alerts/rules", app=shop.app, job="jbo").text
+    form = operator.post("/alerts/rules", app=shop.app, job="job")
+    assert 'placeholder="1s"' in form.text  # From the app's rule.
     wrong = operator.post(url, behind_us="soon", emails=HOSTILE)
     assert wrong.status_code == 422 and 'value="soon"' in wrong.text
     assert "not an e-mail address" in operator.post(url, emails="nobody").text

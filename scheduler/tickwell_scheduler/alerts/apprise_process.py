@@ -87,8 +87,8 @@ def _public_host(service: NotifyBase) -> str:
     return f"{host}:{service.port}" if service.port else str(host)
 
 
-def send(service: NotifyBase, title: str, body: str, good_news: bool) -> str:
-    """Gives the reason if it did not go."""
+def send(service: NotifyBase, title: str, body: str, good_news: bool) -> tuple[bool, str]:
+    """Gives whether it reached anybody, and why it did not reach all."""
     notify_type = NotifyType.SUCCESS if good_news else NotifyType.FAILURE
     with Apprise(service, asset=_ASSET).notify(
         body,
@@ -99,14 +99,16 @@ def send(service: NotifyBase, title: str, body: str, good_news: bool) -> str:
         log_level=logging.DEBUG,
     ) as result:
         if result:
-            return ""
+            return True, ""
         if result.timeout_count:
-            return f"No answer in {TIMEOUT:g} s."
+            return False, f"No answer in {TIMEOUT:g} s."
         entries = list(result.logs())
     reasons = [entry.message for entry in entries if entry.level in ("WARNING", "ERROR")]
     exceptions = " ".join(entry.message for entry in entries if _FAILURE.match(entry.message))
     cause = _CAUSE.search(exceptions)
-    return (reasons[0] if reasons else "It was not accepted.") + (f" ({cause[0]})" if cause else "")
+    reason = reasons[0] if reasons else "It was not accepted."
+    partly = any(entry.level == "INFO" and entry.message.startswith("Sent ") for entry in entries)
+    return partly, f"{reason} ({cause[0]})" if cause else reason
 
 
 def without_secrets(text: str, url: str, public: str = "") -> str:
@@ -125,13 +127,13 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         if "message" not in request:
             return describe(service)
         public = _public_host(service)
-        error = send(service, **request["message"])
+        went, error = send(service, **request["message"])
     except Unusable as unusable:
         return {"error": str(unusable)}
     except Exception as failure:  # Each of Apprise's plugins has its own.
-        error = str(failure) or type(failure).__name__
+        went, error = False, str(failure) or type(failure).__name__
     error = without_secrets(error, url, public)
-    return {"error": f"To {email}: {error}" if email and error else error}
+    return {"went": went, "error": f"To {email}: {error}" if email and error else error}
 
 
 def main() -> None:

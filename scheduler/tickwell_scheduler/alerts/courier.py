@@ -113,11 +113,12 @@ class Courier:
     async def _deliver(self, channel: ChannelRow, recipient: Recipient) -> bool:
         database = self._mandate.database
         digest, name = await database.read(partial(self._read_news, recipient=recipient))
-        error = ""
+        # One that has reached some is not sent again, or a dead address would flood the others.
+        went, error = True, ""
         if digest.first:
             message = wording.compose(digest, name, self._console_url)
-            error = await self._post.send(channel.url, recipient.email, message)
-        if error and not self._paces[recipient].wait:
+            went, error = await self._post.send(channel.url, recipient.email, message)
+        if not went and not self._paces[recipient].wait:
             log.warning(
                 "An alert did not go through %r, and will be retried: %s", channel.name, error
             )
@@ -125,11 +126,11 @@ class Courier:
         def note(tx: Tx) -> None:  # Not fenced: a message that has gone has gone.
             if digest.first:
                 alert_channels.note_outcome(tx, channel.name, error, self._mandate.clock.now())
-            if not error:
+            if went:
                 alert_channels.forget_news(tx, recipient, digest.through_id)
 
         await database.write(note)
-        return not error
+        return went
 
     def _read_news(self, tx: Tx, recipient: Recipient) -> tuple[Digest, str]:
         """With the cluster's name. A leader that has been replaced finds none."""

@@ -33,10 +33,10 @@ class Post:
         """Has `error`; or else `service`, `address` and `email`. It sends nothing."""
         return await self._ask({"url": url})
 
-    async def send(self, url: str, email: str, message: Message) -> str:
-        """Gives the reason if the message did not go."""
+    async def send(self, url: str, email: str, message: Message) -> tuple[bool, str]:
+        """Gives whether it reached any of the URL's recipients, and why it did not reach all."""
         answer = await self._ask({"url": url, "email": email, "message": message._asdict()})
-        return str(answer.get("error", ""))
+        return answer.get("went", False), answer["error"]
 
     async def _ask(self, request: dict[str, Any]) -> Answer:
         try:

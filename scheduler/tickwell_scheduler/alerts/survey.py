@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Container, Iterable
 from functools import partial
 from typing import TypeVar
 
@@ -49,12 +49,20 @@ def rest_after(cpu_seconds: float, shortest_threshold: float) -> float:
 
 
 class Survey:
-    def __init__(self, database: Database, agenda: Agenda, rulebook: Rulebook, now: int) -> None:
+    def __init__(
+        self,
+        database: Database,
+        agenda: Agenda,
+        rulebook: Rulebook,
+        opened: Container[Subject],
+        now: int,
+    ) -> None:
+        self._opened = opened
         self.found: dict[Subject, Finding] = {}
         self._database, self._agenda, self._rulebook, self._now = database, agenda, rulebook, now
 
     def add(self, finding: Finding | None) -> None:
-        if finding is not None:
+        if finding and (finding.doubt is not None or finding.alert.subject in self._opened):
             self.found[finding.alert.subject] = finding
 
     def look_at_runs(self, tx: Tx, last_look: int) -> None:

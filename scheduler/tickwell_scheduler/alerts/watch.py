@@ -94,7 +94,7 @@ class Watch:
 
     async def _survey(self, ledger: Ledger) -> None:
         now = self._mandate.clock.now()
-        survey = Survey(self._mandate.database, self._agenda, ledger.rulebook, now)
+        survey = Survey(self._mandate.database, self._agenda, ledger.rulebook, ledger.open, now)
         await self._mandate.database.read(partial(survey.look_at_runs, last_look=self._last_look))
         await survey.look_at_lanes()
         survey.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))

@@ -106,7 +106,7 @@ async def test_alert_channel(
     if email and not channel.email:
         raise invalid("email", f"{channel.name!r} is not an e-mail channel.")
     message = test_message(node.cluster_name, channel.name, node.settings.console_url)
-    error = await node.post.send(channel.url, email, message)
+    _, error = await node.post.send(channel.url, email, message)
     await node.database.write(
         lambda tx: alert_channels.note_outcome(tx, channel.name, error, node.clock.now())
     )

@@ -37,8 +37,8 @@ class Sign(NamedTuple):
     number: int = 1
 
 
-def _signs(tx: Tx, statement: Executable, **parameters: object) -> list[Sign]:
-    return [Sign(*row) for row in tx.paced(tx.execute(statement, **parameters))]
+def _signs(tx: Tx, statement: Statement, **parameters: object) -> list[Sign]:
+    return [Sign(*row) for row in tx.paced(statement.fetch(tx, **parameters))]
 
 
 def _start_of(column: ColumnElement[Any]) -> ColumnElement[str]:
@@ -61,23 +61,25 @@ def tally_failures(tx: Tx, run_ids: list[int]) -> None:
     _tally.run(tx, ids=run_ids)
 
 
-_any_failure = select(failures.c.id).limit(1)
-_tallies = (
-    select(failures.c.id, failures.c.job_id, failures.c.run_id, failures.c.ended_at)
-    .add_columns(_start_of(history.c.error), failures.c.number)
-    .outerjoin(history, history.c.id == failures.c.run_id)
-    .order_by(failures.c.id)
-    .limit(bindparam("limit"))
+_any_failure = Statement(lambda _: select(failures.c.id).limit(1))
+_tallies = Statement(
+    lambda _: (
+        select(failures.c.id, failures.c.job_id, failures.c.run_id, failures.c.ended_at)
+        .add_columns(_start_of(history.c.error), failures.c.number)
+        .outerjoin(history, history.c.id == failures.c.run_id)
+        .order_by(failures.c.id)
+        .limit(bindparam("limit"))
+    )
 )
 _delete_tallies = Statement(lambda sql: delete(failures).where(sql.among(failures.c.id, "ids")))
 
 
 def any_failure(tx: Tx) -> bool:
-    return tx.execute(_any_failure).first() is not None
+    return bool(_any_failure.fetch(tx))
 
 
 def take_failures(tx: Tx, limit: int) -> list[Sign]:
-    rows = tx.execute(_tallies, limit=limit).all()
+    rows = _tallies.fetch(tx, limit=limit)
     _delete_tallies.run(tx, ids=[row.id for row in rows])
     return [Sign(*row[1:]) for row in rows]
 
@@ -112,25 +114,29 @@ _latest = (
     .limit(_LATEST_OF_ALL)
     .subquery()
 )
-_latest_successes = (
-    select(_latest.c.job_id, func.max(_latest.c.ended_at))
-    .where(_latest.c.whole_id.is_(None))
-    .group_by(_latest.c.job_id)
+_latest_successes = Statement(
+    lambda _: (
+        select(_latest.c.job_id, func.max(_latest.c.ended_at))
+        .where(_latest.c.whole_id.is_(None))
+        .group_by(_latest.c.job_id)
+    )
 )
 
 
 def latest_successes(tx: Tx, since: int) -> dict[int, int]:
     """The same for the jobs of the cluster's latest successes. This finds a job whose newest runs
     are always cancelled ones, while older ones succeed."""
-    return dict(tx.execute(_latest_successes, since=since).tuples().all())
+    return dict(_latest_successes.fetch(tx, since=since))
 
 
-_started_before = (
-    select(runs.c.job_id, runs.c.id, runs.c.claimed_at, runs.c.executor)
-    .with_hint(runs, BY_LANE, "mysql")
-    .where(runs.c.lane < WHOLES, runs.c.claimed_at < bindparam("before"))
-    .order_by(runs.c.claimed_at)
-    .limit(MOST)
+_started_before = Statement(
+    lambda _: (
+        select(runs.c.job_id, runs.c.id, runs.c.claimed_at, runs.c.executor)
+        .with_hint(runs, BY_LANE, "mysql")
+        .where(runs.c.lane < WHOLES, runs.c.claimed_at < bindparam("before"))
+        .order_by(runs.c.claimed_at)
+        .limit(MOST)
+    )
 )
 
 
@@ -147,10 +153,12 @@ _old_ticks = (
     .limit(10 * MOST)
     .subquery()
 )
-_ticked_before = (
-    select(_old_ticks.c.job_id, func.min(_old_ticks.c.id), func.min(_old_ticks.c.tick_at))
-    .group_by(_old_ticks.c.job_id)
-    .limit(MOST)
+_ticked_before = Statement(
+    lambda _: (
+        select(_old_ticks.c.job_id, func.min(_old_ticks.c.id), func.min(_old_ticks.c.tick_at))
+        .group_by(_old_ticks.c.job_id)
+        .limit(MOST)
+    )
 )
 
 
@@ -159,19 +167,21 @@ def ticked_before(tx: Tx, before: int) -> list[Sign]:
     return _signs(tx, _ticked_before, before=before)
 
 
-_troubled = (
-    select(jobs.c.id, history.c.id, history.c.due_at, _start_of(history.c.error))
-    .add_columns(_start_of(jobs.c.problem), jobs.c.next_tick_at)
-    .outerjoin(history, history.c.id == jobs.c.skip_record_id)
-    .where(text(TROUBLED), jobs.c.paused == 0, jobs.c.heir_id.is_(None))
-    .limit(MOST)
+_troubled = Statement(
+    lambda _: (
+        select(jobs.c.id, history.c.id, history.c.due_at, _start_of(history.c.error))
+        .add_columns(_start_of(jobs.c.problem), jobs.c.next_tick_at)
+        .outerjoin(history, history.c.id == jobs.c.skip_record_id)
+        .where(text(TROUBLED), jobs.c.paused == 0, jobs.c.heir_id.is_(None))
+        .limit(MOST)
+    )
 )
 
 
 def troubled_schedules(tx: Tx) -> tuple[list[Sign], list[Sign]]:
     """The jobs whose latest tick was skipped, and those whose schedule cannot be evaluated."""
     skipping, broken = [], []
-    for job_id, run_id, due_at, why, problem, next_tick in tx.paced(tx.execute(_troubled)):
+    for job_id, run_id, due_at, why, problem, next_tick in tx.paced(_troubled.fetch(tx)):
         if problem is not None:
             broken.append(Sign(job_id, 0, next_tick or 0, problem))
         elif run_id is not None and next_tick is not None:
@@ -179,12 +189,14 @@ def troubled_schedules(tx: Tx) -> tuple[list[Sign], list[Sign]]:
     return skipping, broken
 
 
-_skipped_since = (
-    select(history.c.job_id, history.c.id, history.c.due_at, history.c.error)
-    .with_hint(history, _BY_AGE, "mysql")
-    .where(history.c.state == RUN_STATE_SKIPPED, history.c.ended_at > bindparam("since"))
-    .where(history.c.error == bindparam("why"))
-    .limit(MOST)
+_skipped_since = Statement(
+    lambda _: (
+        select(history.c.job_id, history.c.id, history.c.due_at, history.c.error)
+        .with_hint(history, _BY_AGE, "mysql")
+        .where(history.c.state == RUN_STATE_SKIPPED, history.c.ended_at > bindparam("since"))
+        .where(history.c.error == bindparam("why"))
+        .limit(MOST)
+    )
 )
 
 

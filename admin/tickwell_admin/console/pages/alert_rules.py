@@ -1,6 +1,6 @@
 """The rules that adjust the alerts of the cluster, an app or a job."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import alerts_pb2 as pb
@@ -12,6 +12,7 @@ from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import N_, _
 from tickwell_admin.console.nodes import call
+from tickwell_admin.console.viewer import viewer
 
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
 
@@ -25,13 +26,20 @@ THRESHOLDS = {
 }
 
 
-@blueprint.get("")
+@blueprint.route("", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
+    known = call(api.ListAppsRequest(), api.ListAppsResponse).apps
+    apps = [app.name for app in known if viewer().can("operate", app.name)]
+    form = Form({"app": apps[0]} if apps else {})
+    if form.submitted:
+        with form.catching():
+            _rule_and_inherited(form["app"], form["job"])  # Refuses a job that is not there.
+            return redirect(url_for(".edit", app=form["app"], job=form["job"] or None), 303)
     asked = pb.ListAlertRulesRequest(limit=50, cursor=request.args.get("cursor", ""))
-    return render_template(
+    return form.page(
         "alerts/rules.html",
         found=call(asked, pb.ListAlertRulesResponse),
-        apps=call(api.ListAppsRequest(), api.ListAppsResponse).apps,
+        apps=apps,
         thresholds=THRESHOLDS,
     )
 

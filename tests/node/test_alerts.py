@@ -4,7 +4,6 @@ import pytest
 from sqlalchemy import update
 
 from tests.alerts.watched import WatchedShop
-from tests.node.conftest import _nodes, shop  # noqa: F401
 from tests.node.shop import HOUR, ONCE, SECOND, in_sql, refused
 from tests.waiting import wait_until
 from tickwell.v1 import alerts_pb2 as alerts
@@ -18,7 +17,7 @@ def lite(node, app_name):
         yield watched
 
 
-def test_the_kinds_that_read_sql_open_and_close_on_every_database(shop):  # noqa: F811
+def test_the_kinds_that_read_sql_open_and_close_on_every_database(shop):
     with WatchedShop(shop.node, shop.app) as watched:
         limits = ("running_long_us", "succeed_within_us", "skipping_us", "behind_us")
         watched.rule(**dict.fromkeys(limits, SECOND))
