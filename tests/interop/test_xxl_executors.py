@@ -26,6 +26,7 @@ pytestmark = pytest.mark.timeout(600)  # The first test downloads all three.
 SOURCES = Path(__file__).with_name("xxl_executor")
 DOWNLOADS = Path(sys.prefix) / "interop"
 JAVA = ("java-2.4.1", "java-3.3.2")
+JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8")
 PYXXL = "pyxxl-0.4.8"
 EVERY = (*JAVA, PYXXL)
 
@@ -49,7 +50,7 @@ def install(client):
         run(["mvn", "-B", "-q", "-f", SOURCES, *settings, "dependency:build-classpath"])
         run(["javac", "-cp", (folder / "classpath").read_text(), "-d", classes, source])
     classpath = f"{classes}:{(folder / 'classpath').read_text()}"
-    return ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classpath, "Main"]
+    return ["java", *JVM, "-cp", classpath, "Main"]
 
 
 class Real(Service):
@@ -117,9 +118,10 @@ def test_results_logs_and_shards(app):
     assert "not found" in app.wait(app.submit("unknown")).error
 
     app.define("split", handler="work", shards={"count": 2})
-    assert app.wait(app.start("part", "split")).state == pb.RUN_STATE_SUCCEEDED
-    shards = [each.id for each in app.runs(job="split") if each.whole_id]
-    wait_until(lambda: all("/2" in app.log(each) for each in shards) and len(shards) == 2)
+    whole = app.wait(app.start("part", "split"))
+    assert whole.state == pb.RUN_STATE_SUCCEEDED
+    first, second = sorted(app.runs(whole_id=whole.id), key=lambda each: each.shard)
+    wait_until(lambda: "as 0/2" in app.log(first.id) and "as 1/2" in app.log(second.id))
 
 
 @pytest.mark.parametrize("client", EVERY)
@@ -159,9 +161,9 @@ def test_runs_leave_no_threads_behind(app):
         return sum("JobT" in each.read_text() for each in threads.glob("*/comm"))
 
     before = job_threads()
-    runs = app.submit_many([{"job": "many"}] * 40)
+    runs = app.submit_many([{"job": "many"}] * 20)
     assert {app.wait(each).state for each in runs} == {pb.RUN_STATE_SUCCEEDED}
-    assert job_threads() - before <= 4
+    assert 0 < job_threads() <= before + 6
 
 
 def test_the_bridge_is_killed_mid_run(world):

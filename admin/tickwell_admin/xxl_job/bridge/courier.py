@@ -32,7 +32,8 @@ class Courier:
                 await self._deliver_some()
 
     async def _deliver_some(self) -> None:
-        request, answers, size = DeliverRequest(), [], 0
+        request, size = DeliverRequest(), 0
+        answers: list[tuple[int, asyncio.Future[bool]]] = []
         while self._waiting and len(answers) < BATCH and size < BATCH_BYTES:
             attempt, report, committed = self._waiting.popleft()
             request.attempts.append(attempt)

@@ -19,10 +19,10 @@ def called_back(callback: Callback, ticket: Ticket | None, now: int) -> Result:
     if stopped:
         return stopped
     outcome = pb.OUTCOME_TIMED_OUT if callback.code == TIMEOUT else pb.OUTCOME_FAILED
-    # A Java executor's message is a stack trace.
-    first_line, more, _ = message.partition("\n")
-    error = first_line.strip() or f"The executor reported code {callback.code}, with no message."
-    return Result(outcome=outcome, error=cut(error), traceback=cut(message) if more else "")
+    error = _gist(message) or f"The executor reported code {callback.code}, with no message."
+    return Result(
+        outcome=outcome, error=cut(error), traceback="" if error == message else cut(message)
+    )
 
 
 def unheard_of(ticket: Ticket, since: int, why: str) -> Result:
@@ -40,6 +40,14 @@ def failed(why: str) -> Result:
 
 def handed_back() -> Result:
     return Result(outcome=pb.OUTCOME_HANDED_BACK)
+
+
+def _gist(message: str) -> str:
+    """A Java executor sends a stack trace, in which reflection has wrapped the handler's error."""
+    first_line = message.partition("\n")[0].strip()
+    if first_line == "java.lang.reflect.InvocationTargetException":
+        return message.partition("\nCaused by: ")[2].partition("\n")[0].strip() or first_line
+    return first_line
 
 
 def _stopped(ticket: Ticket, now: int) -> Result | None:
