@@ -122,3 +122,15 @@ def test_labels_narrow_the_executors(lite):
         lambda: [dict(e.labels) for e in lite.node.status().executors if e.name == plain.name]
     )
     assert labels == [{"gpu": "no"}]
+
+
+def test_a_backlog_goes_to_many_executors_in_long_messages_and_is_still_spread(lite):
+    executors = [lite.executor({"job": {}}, slots=400) for _ in range(20)]
+    lite.pause()
+    lite.submit_many([{}] * 4000)
+    lite.resume()
+    wait_until(lambda: sum(len(each.starts) for each in executors) == 4000)
+    assert {len(each.starts) for each in executors} == {200}
+    # They come in four turns, and an executor that got some from each would have had four.
+    for each in executors:
+        assert len({each.planned[start.attempt_id] for start in each.starts}) <= 2

@@ -105,7 +105,7 @@ class Agenda:
         first = None
         for pool in self._pools():
             turn = pool.first_turn()
-            if turn is not None and (first is None or turn < first) and pool.room():
+            if turn is not None and (first is None or turn < first) and pool.has_room():
                 first = turn
         return first
 

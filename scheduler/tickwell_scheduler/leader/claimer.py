@@ -25,6 +25,8 @@ WAKE_AHEAD = 14 * MILLISECOND
 DEEP_READS = 8
 # A run that must wait for its own executor is passed over, but only within so many.
 PASSING_WINDOW = 200
+CROWD = 20  # Executors.
+MOST_COUNTED = 100_000
 LOCKED_REST = CLAIM_AHEAD + 5 * MILLISECOND
 
 
@@ -90,7 +92,9 @@ class Claimer:
                 rivals[job.app] -= 1
                 heads = job.due_heads(self._until)
                 window = max(share, PASSING_WINDOW) if may_pass else share
-                self._serve(job, pool, heads, self._read(heads, window), share)
+                read = self._read(heads, window)
+                self._weigh_backlog(job, pool, heads, more=len(read) == window, taking=share)
+                self._serve(job, pool, heads, read, share)
 
     def _serve_heads(self, due: list[tuple[Job, Pool]]) -> None:
         now = self._now
@@ -111,6 +115,22 @@ class Claimer:
                 return claims.lock_due(self._tx, heads, first, limit)
         return due
 
+    def _weigh_backlog(
+        self, job: Job, pool: Pool, heads: list[Arrival], *, more: bool, taking: int
+    ) -> None:
+        """Looks beyond the batch, where there are so many executors that each would get little."""
+        if (
+            not more
+            or job.rules.limit
+            or job.rules.spacing
+            or len(self._seating.seats(pool)) < CROWD
+        ):
+            job.backlog = job.backlog_left = 0
+        elif job.backlog_left <= 0:
+            enough = min(2 * self._seating.slots(pool), MOST_COUNTED)
+            job.backlog = job.backlog_left = claims.count_due(self._tx, heads, self._now, enough)
+        job.backlog_left -= taking
+
     def _serve(
         self, job: Job, pool: Pool, heads: list[Arrival], read: list[DueRun], most: int
     ) -> None:
@@ -125,7 +145,7 @@ class Claimer:
         else:
             count = self._seat(job, pool, due, most)
         self._served[job] = (heads, count)
-        if due and not count and pool.room():
+        if due and not count and pool.has_room():
             self._parked.add(job)
 
     def _seat(self, job: Job, pool: Pool, due: list[DueRun], most: int) -> int:
@@ -150,5 +170,5 @@ class Claimer:
             if count:
                 # Of those served together, the one that got less goes first next time.
                 job.served_at = self._now + count
-            elif job.pool and job.pool.room() and set(heads) <= set(job.heads.values()):
+            elif job.pool and job.pool.has_room() and set(heads) <= set(job.heads.values()):
                 job.served_at = self._now + LOCKED_REST  # Someone else has its head locked.

@@ -23,32 +23,27 @@ class Starts:
         dispatch.sent_at_us = now = self.claimed_at + int(elapsed * SECOND)
         add = dispatch.starts.add
         for attempt_id, start_at, job, handler, rules, run in self.items:
-            _, _, run_id, due_at, _, tries, snoozes, key, _, stored_context, arguments = run
-            start = add(
-                attempt_id=attempt_id,
-                run_id=run_id,
-                job=job,
-                arguments_json=arguments,
-                due_at_us=due_at,
-                number=tries + 1,
-            )
+            start = add()  # Setting fields one by one is quicker than passing them.
+            start.attempt_id, start.run_id, start.job = attempt_id, run.id, job
+            start.arguments_json = run.arguments or ""
+            start.due_at_us, start.number = run.due_at, run.tries + 1
             # Setting a field costs more than asking whether it is needed.
             if start_at > now:
                 start.start_in_us = start_at - now
-            if key:
-                start.key = key
-            if snoozes:
-                start.snoozes = snoozes
+            if run.key:
+                start.key = run.key
+            if run.snoozes:
+                start.snoozes = run.snoozes
             if rules.timeout:
                 start.timeout_us = rules.timeout
             if handler:
                 start.handler = handler
             if rules.program and job not in dispatch.programs:
                 dispatch.programs[job].CopyFrom(rules.program)
-            if stored_context:
-                context = context_of(stored_context)
+            if run.context:
+                context = context_of(run.context)
                 start.shard, start.shards = context.shard, context.shards
-                start.key = key or context.key or ""
+                start.key = run.key or context.key or ""
                 start.parent_results_json = context.parent_results
                 if context.trace:
                     start.trace.update(context.trace)

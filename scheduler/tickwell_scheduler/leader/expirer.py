@@ -16,9 +16,9 @@ BATCH = 1000
 def end_expired(tx: Tx, due: list[DueRun], now: int) -> list[DueRun]:
     """Ends those of these locked runs that would start too late, and gives the rest."""
     expired = {
-        run_id
-        for _, ready_at, run_id, _, expires_at, _, _, _, _, _, _ in due
-        if expires_at is not None and expires_at <= max(now, ready_at)
+        run.id
+        for run in due
+        if run.expires_at is not None and run.expires_at <= max(now, run.ready_at)
     }
     if not expired:
         return due

@@ -38,6 +38,9 @@ class Job:
     wholes: tuple[int, ...] = ()
     served_at: int = 0
     rate_at: int = 0
+    # So many runs were due at the last count, which holds until so many more have been claimed.
+    backlog: int = 0
+    backlog_left: int = 0
     # By the lane of each executor: how often it was chosen, and for which attempt last.
     routed: dict[int, tuple[int, int]] | None = None
     pool: "Pool | None" = None

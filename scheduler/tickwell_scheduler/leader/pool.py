@@ -19,6 +19,11 @@ class Pool:
             session.room(offer.threaded) for offer in self.offers for session in offer.crew.sessions
         )
 
+    def has_room(self) -> bool:
+        return any(
+            session.room(offer.threaded) for offer in self.offers for session in offer.crew.sessions
+        )
+
     def put(self, job: Job) -> None:
         if (turn := job.turn()) is None:
             self.discard(job)

@@ -13,6 +13,7 @@ from tickwell.values import limits
 from tickwell.values.text import cut, cut_json
 from tickwell_scheduler.jobs.definition import encode
 from tickwell_scheduler.leader.verdict import Result
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.attempts import LogRow
 from tickwell_scheduler.store.history import Success
 from tickwell_scheduler.store.tx import Timings
@@ -26,6 +27,7 @@ _FAULTS = {
     pb.OUTCOME_INTERRUPTED: "The attempt was interrupted: its executor was shutting down.",
 }
 _CHUNK_BYTES = 2 * limits.MIB
+_success = maker(Success)
 _skim = msgspec.json.Decoder(msgspec.Raw).decode
 
 
@@ -84,7 +86,9 @@ class ReportReader:
             if succeeded:
                 text = result.result_json
                 value = _result(text) if text else None
-                tidings.successes.append(Success(run_id, ended_at, attempt_id, started_at, value))
+                tidings.successes.append(
+                    _success((run_id, ended_at, attempt_id, started_at, value))
+                )
             else:
                 tidings.others.append(_unsuccessful(result, run_id, started_at, ended_at))
 

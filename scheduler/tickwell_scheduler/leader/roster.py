@@ -137,11 +137,15 @@ class Roster:
         crew = await self._crews.crew_for(row, session)
         now = self._mandate.clock.now()
         session.lane = lanes.executor_lane(row.id)
+        row = row._replace(connected=1)
+
+        def adopt(tx: Tx) -> adoption.Adopted:
+            members.flag_executor(tx, row)
+            return adoption.adopt(tx, self._agenda, crew, session, now)
+
         async with self.books:
-            adopted = await self._mandate.write(
-                lambda tx: adoption.adopt(tx, self._agenda, crew, session, now)
-            )
-        member.session = session
+            adopted = await self._mandate.write(adopt)
+        member.row, member.session = row, session
         member.absence = Absence(self._watch.now()) if session.closed else None
         if session.closed:
             return
@@ -168,7 +172,7 @@ class Roster:
             generation=new_id,
             slots=session.slots,
             threads=session.threads,
-            connected=0,  # Until its jobs are declared and it has been welcomed.
+            connected=0,  # Until its jobs are declared.
             draining=int(session.draining),
             joined_at=self._mandate.clock.now(),
             handlers=len(session.offering.definitions),
@@ -187,6 +191,8 @@ class Roster:
     async def _review(self) -> None:
         self._note_who_is_awaited()
         await self._give_way_if_cut_off()
+        for each in self._crews.sessions():
+            each.check_responsive()
         for member in list(self._members.values()):
             if self._at_the_door:
                 return  # The one that looks lost may be waiting there.
@@ -196,7 +202,6 @@ class Roster:
             if absence and (absence.left_cleanly or now - absence.since > member.grace):
                 await self._release(member.row, cleanly=absence.left_cleanly)
             elif session := member.session:
-                session.check_responsive()
                 connected, draining = int(not session.closed), int(session.draining)
                 row = member.row._replace(connected=connected, draining=draining)
                 if row != member.row:

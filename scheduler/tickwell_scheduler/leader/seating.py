@@ -29,6 +29,7 @@ class Seating:
         began = time.monotonic()
         self._starts: dict[Session, Starts] = defaultdict(lambda: Starts(now, began))
         self._by_name: dict[Pool, list[Seat]] = {}
+        self._slots: dict[Pool, int] = {}
         self._by_load: dict[Pool, list[tuple[float, int, Seat]]] = {}
 
     def seats(self, pool: Pool) -> list[Seat]:
@@ -46,18 +47,23 @@ class Seating:
     def seat(self, job: Job, pool: Pool, due: list[DueRun], most: int, ids: Iterator[int]) -> int:
         """Seats up to `most` of the runs, passing over any that must wait. Says how many."""
         rules, attempts, before = job.rules, self.attempts, len(self.attempts)
+        # A shard may be meant for one executor.
+        one_by_one = rules.route or (due and due[0].lane == job.shard_lane)
+        helping, left = 0, min(most, len(due))
         for run in due:
-            _, start_at, run_id, _, _, _, _, _, size, context, _ = run
-            seat = (
-                self._route(job, pool, run) if rules.route or context else self._least_loaded(pool)
-            )
-            if seat is None:
-                continue
-            session, threaded, handler = seat
-            attempt_id = next(ids)
-            session.hold(attempt_id, run_id, threaded, start_at)
+            if not helping:
+                seat = self._route(job, pool, run) if one_by_one else self._least_loaded(pool)
+                if seat is None:
+                    continue
+                session, threaded, handler = seat
+                items = self._starts[session].items
+                backlog = 1 if one_by_one else max(job.backlog, left)
+                helping = self._helping(pool, seat, backlog) if backlog > 1 else 1
+            helping, left = helping - 1, left - 1
+            attempt_id, start_at = next(ids), run.ready_at
+            session.hold(attempt_id, run.id, threaded, start_at)
             if rules.counted:
-                self._agenda.started(job, run_id, attempt_id, session.lane)
+                self._agenda.started(job, run.id, attempt_id, session.lane)
             if rules.route:
                 job.routed = routing.with_use(
                     job.routed, self.seats(pool), session.lane, attempt_id
@@ -65,12 +71,10 @@ class Seating:
             if rules.spacing:
                 start_at = max(start_at, job.rate_at, self.now + COMMIT_TIME)
                 job.rate_at = start_at + rules.spacing
-            self._starts[session].items.append(
-                (attempt_id, start_at, job.name, handler, rules, run)
-            )
-            attempts.append((run_id, attempt_id, session.lane, session.name))
-            self.bytes += size
-            if len(attempts) - before == most:
+            items.append((attempt_id, start_at, job.name, handler, rules, run))
+            attempts.append((run.id, attempt_id, session.lane, session.name))
+            self.bytes += run.size
+            if not left:
                 break
         if rules.program and len(attempts) > before:
             self.bytes += rules.program.ByteSize()
@@ -79,6 +83,19 @@ class Seating:
     def send(self) -> None:
         for session, starts in self._starts.items():
             session.send(starts)
+
+    def slots(self, pool: Pool) -> int:
+        if pool not in self._slots:
+            self._slots[pool] = sum([seat.session.slots for seat in self.seats(pool)])
+        return self._slots[pool]
+
+    def _helping(self, pool: Pool, seat: Seat, backlog: int) -> int:
+        """How many runs in a row go to one executor: half of what it would get of them anyway.
+
+        A message costs as much as many runs, so a few long ones beat one for every executor.
+        """
+        share = backlog * seat.session.slots // (2 * self.slots(pool))
+        return max(1, min(share, seat.session.room(seat.threaded)))
 
     def _route(self, job: Job, pool: Pool, run: DueRun) -> Seat | None:
         context, seats = context_of(run.context), self.seats(pool)

@@ -44,14 +44,26 @@ class ExecutorRow(NamedTuple):
 
 
 _clock = Statement(lambda sql: select(sql.now()))
-_live_nodes = select(nodes).where(nodes.c.seen_at > bindparam("since")).order_by(nodes.c.address)
+_live_nodes = Statement(
+    lambda _: select(nodes).where(nodes.c.seen_at > bindparam("since")).order_by(nodes.c.address),
+    NodeRow,
+)
 _end_stranded = text(f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL)
     WHERE application_name = '{SESSION_NAME}' AND state = 'active' AND wait_event_type = 'Client'
       AND state_change < clock_timestamp() - interval '{ABANDON_AFTER} seconds'
       AND (datid, usesysid) = (SELECT datid, usesysid FROM pg_stat_get_activity(pg_backend_pid()))
 """)
-_update_node = update(nodes).where(nodes.c.address == bindparam("at"))
+_update_node = Statement(lambda _: update(nodes).where(nodes.c.address == bindparam("at")))
+_in_app = (
+    select(*(executors.c[name] for name in ExecutorRow._fields))
+    .where(executors.c.app == bindparam("in_app"))
+    .limit(1)
+)
+_named = Statement(lambda _: _in_app.where(executors.c.name == bindparam("named")))
+_alike = Statement(lambda _: _in_app.where(executors.c.digest == bindparam("like")))
+_add_executor = Statement(lambda _: insert(executors))
+_change_executor = Statement(lambda _: update(executors).where(executors.c.id == bindparam("one")))
 
 
 def database_clock(tx: Tx) -> int:
@@ -71,7 +83,7 @@ def end_stranded_sessions(tx: Tx) -> None:
 
 
 def report_node(tx: Tx, node: NodeRow) -> None:
-    if not tx.execute(_update_node, at=node.address, **node._asdict()).rowcount:
+    if not _update_node.run(tx, at=node.address, **node._asdict()):
         tx.execute(delete(nodes).where(nodes.c.seen_at < node.seen_at - 100 * NODE_GONE_AFTER))
         tx.execute(insert(nodes), **node._asdict())
 
@@ -81,7 +93,7 @@ def remove_node(tx: Tx, address: str) -> None:
 
 
 def live_nodes(tx: Tx, database_now: int) -> list[NodeRow]:
-    return [NodeRow(*row) for row in tx.execute(_live_nodes, since=database_now - NODE_GONE_AFTER)]
+    return _live_nodes.fetch(tx, since=database_now - NODE_GONE_AFTER)
 
 
 def live_executors(tx: Tx) -> list[ExecutorRow]:
@@ -96,23 +108,23 @@ def live_generations(tx: Tx) -> set[int]:
 
 def register_executor(tx: Tx, new: ExecutorRow) -> ExecutorRow:
     """Gives its row. It shares the generation of live executors that declare the same."""
-    in_app = select(executors).where(executors.c.app == new.app)
-    if known := tx.execute(in_app.where(executors.c.name == new.name)).first():
+    for known in _named.fetch(tx, in_app=new.app, named=new.name):
         new = new._replace(id=known.id, joined_at=known.joined_at, drained=known.drained)
-    if alike := tx.execute(in_app.where(executors.c.digest == new.digest).limit(1)).first():
+    for alike in _alike.fetch(tx, in_app=new.app, like=new.digest):
         new = new._replace(generation=alike.generation)
-    remove_executor(tx, new.id)
-    tx.execute(insert(executors), **new._asdict())
+    fields = new._asdict()
+    if not _change_executor.run(tx, one=new.id, **fields):
+        _add_executor.run(tx, **fields)
     return new
 
 
 def flag_executor(tx: Tx, executor: ExecutorRow) -> None:
-    one = update(executors).where(executors.c.id == executor.id)
-    tx.execute(one, connected=executor.connected, draining=executor.draining)
+    flags = {"connected": executor.connected, "draining": executor.draining}
+    _change_executor.run(tx, one=executor.id, **flags)
 
 
 def set_drained(tx: Tx, executor_id: int, drained: bool) -> None:
-    tx.execute(update(executors).where(executors.c.id == executor_id), drained=int(drained))
+    _change_executor.run(tx, one=executor_id, drained=int(drained))
 
 
 def drained_executors(tx: Tx) -> list[int]:

@@ -243,8 +243,18 @@ def running(tx: Tx) -> list[tuple[int, int, int | None, int]]:
     return [(a, b, c, d) for a, b, c, d in tx.execute(fields.where(runs.c.lane < 0))]
 
 
-def on_executor(tx: Tx, lane: int, limit: int | None = None) -> list[tuple[int, int]]:
+_on_executor = Statement(
+    lambda _: (
+        select(runs.c.id, runs.c.attempt_id)
+        .where(runs.c.lane == bindparam("in_lane"))
+        .limit(bindparam("limit"))
+    )
+)
+
+
+def on_executor(tx: Tx, lane: int, limit: int = 2**31 - 1) -> list[tuple[int, int]]:
     """The ids of its runs and their attempts."""
-    held = select(runs.c.id, runs.c.attempt_id)
-    rows = tx.execute(held.where(runs.c.lane == lane).limit(limit))
-    return [(run_id, attempt_id) for run_id, attempt_id in rows]
+    return [
+        (run_id, attempt_id)
+        for run_id, attempt_id in _on_executor.fetch(tx, in_lane=lane, limit=limit)
+    ]
