@@ -67,7 +67,7 @@ async def rebuild_index() -> None:
 @app.job()
 async def refresh_prices() -> None:
     """Submits its own key, so its successor waits behind it."""
-    await refresh_prices.using(key="all-prices").asubmit()
+    await refresh_prices.using(key="all-prices", delay="30s").asubmit()
     await _work("Repriced category", steps=20)
 
 

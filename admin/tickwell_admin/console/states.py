@@ -70,7 +70,7 @@ NO_TICK = {
 CONDITIONS = {
     insight.JOB_CONDITION_FAILING: Look(N_("Failing"), "bad"),
     insight.JOB_CONDITION_OVERDUE: Look(N_("Overdue"), "warn"),
-    insight.JOB_CONDITION_NO_EXECUTOR: Look(N_("No executor"), "warn"),
+    insight.JOB_CONDITION_NO_EXECUTOR: Look(N_("No executor"), "bad"),
     insight.JOB_CONDITION_BROKEN: Look(N_("Bad schedule"), "bad"),
     insight.JOB_CONDITION_PAUSED: Look(N_("Paused")),
 }
