@@ -12,6 +12,7 @@ from tickwell.connection.settings import Settings
 from tickwell.connection.status import error_detail, to_error
 from tickwell.errors import Unauthenticated
 from tickwell.executor.search import Search, pause_between_rounds, time_to_connect
+from tickwell.executor.stream import SILENCE_SECONDS
 from tickwell.v1.executor_pb2 import RecallRequest, RecallResponse
 from tickwell.v1.executor_pb2_grpc import ExecutorServiceStub
 from tickwell.values.instants import now_us
@@ -115,6 +116,7 @@ class Cluster:
                     self._stub, self._address = stub, address
                     self._found.set()
                     await self._doubted.wait()
+                    patience = SILENCE_SECONDS  # Leaving a leader closes every stream.
             except grpc.RpcError as rpc_error:
                 if isinstance(error := to_error(rpc_error), Unauthenticated):
                     raise error from None

@@ -34,7 +34,9 @@ class Results:
     async def _store(self, callbacks: dict[int, Callback], token: str) -> list[int]:
         """Gives the ids that the token may not report on. Those that have ended are repeats."""
         context, now = self._context, self._context.cluster.now()
-        watched = [each for log_id in callbacks if (each := context.attempts.get(log_id))]
+        # One that has just been given up for lost is recalled too, so that its result still counts.
+        known = (context.attempts.get(log_id) for log_id in callbacks)
+        watched = [each for each in known if each and not each.is_over]
         found = [(each, each.ticket.target.app) for each in watched if each.ticket]
         if unknown := callbacks.keys() - {each.id for each in watched}:
             recalled = await context.cluster.recall(RecallRequest(attempt_ids=unknown))
