@@ -45,7 +45,7 @@ test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Test the packages and 
 	$(PYTEST) -m slow $(ARGS)
 
 interop: $(VENV)/has-dev ## Test with XXL-JOB's executors, Quartz, Go and Java; needs go and mvn
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/interop $(ARGS)
+	$(BIN)/pytest tests/interop $(ARGS)
 
 test-newest: $(VENV)/python$(NEWEST)/bin/python ## Run the tests on the newest Python
 	$(MAKE) test VENV=$(VENV)/on$(NEWEST) PYTHON=$<
