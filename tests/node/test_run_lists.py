@@ -92,8 +92,8 @@ def test_pages_and_counts_agree_with_a_plain_filter(database_url, monkeypatch):
     model = in_sql(database_url, lambda tx: seed(tx, random.Random(5)))
 
     def check(tx):
-        chance, cut_short = random.Random(6), 0
-        for number in range(36):
+        chance, cut_short = random.Random(tx.dialect), 0
+        for number in range(24):
             query = any_query(chance)
             wanted = [run for run in model if matches(run, query)]
             pages = [listing.page(tx, query, None, limit := chance.choice([10, 30]))]

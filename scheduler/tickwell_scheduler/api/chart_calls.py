@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
+from tickwell.values.instants import DAY, HOUR, MILLISECOND, MINUTE, SECOND
 from tickwell.values.limits import FURTHEST_US
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import app_reach, page_size
@@ -82,8 +82,11 @@ async def get_coming_load(
     forecasts = call.node.survey.forecasts
     key = (None if reach is None else frozenset(reach), ahead, request.points)
     counting = forecasts.get(key, partial(_count_load, call, reach, ahead, request.points))
+    patience = request.patience_us
+    if forecasts.was_costly(key):  # A new count would not be ready in time.
+        patience = min(patience, MILLISECOND)
     try:
-        return await asyncio.wait_for(counting, request.patience_us / SECOND or None)
+        return await asyncio.wait_for(counting, patience / SECOND or None)
     except TimeoutError:
         return forecasts.last(key) or insight.GetComingLoadResponse(pending=True)
 

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 MOST_KEPT = 64
+COSTLY = 10.0  # Seconds of freshness, which follow the work that an answer took.
 OLDEST_USABLE = 120.0  # Seconds. Past this, no answer is better than the last one.
 
 
@@ -41,6 +42,9 @@ class Memo(Generic[T]):
             await asyncio.shield(entry.work)
         assert entry.value is not None
         return entry.value
+
+    def was_costly(self, key: Hashable) -> bool:
+        return self.last(key) is not None and self._entries[key].fresh_for > COSTLY
 
     def last(self, key: Hashable) -> T | None:
         entry = self._entries.get(key)
