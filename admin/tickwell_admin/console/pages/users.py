@@ -18,9 +18,9 @@ blueprint = Blueprint("users", __name__)
 @blueprint.route("/users", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
     asked = accounts.ListUsersRequest(
-        app=request.args.get("app"),
-        name_contains=request.args.get("q"),
-        cursor=request.args.get("cursor"),
+        app=request.args.get("app", ""),
+        name_contains=request.args.get("q", ""),
+        cursor=request.args.get("cursor", ""),
     )
     found = call(asked, accounts.ListUsersResponse)
     form = Form({"role": "viewer", "app": asked.app})
