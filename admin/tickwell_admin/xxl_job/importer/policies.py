@@ -37,7 +37,7 @@ _BUSY = Remark(Kind.CHANGED, "With BUSYOVER and every executor busy, a run now w
 _ONE_AT_A_TIME = Remark(
     Kind.CHANGED,
     "The block strategy now holds across executors, so two of them never run these at once. "
-    "`--overlap allow` lets them.",
+    "`tickwell jobs edit JOB --overlap allow` lets them.",
 )
 _DISCARD = Remark(
     Kind.CHANGED, "A tick that DISCARD_LATER turns away is now skipped. It failed, and was retried."
