@@ -67,7 +67,7 @@ def _point(at: int, counts: rollups.Counts) -> insight.SeriesPoint:
     return insight.SeriesPoint(
         at_us=at,
         lateness=insight.Percentiles(count=sum(buckets), **lateness),
-        **dict(zip(_OUTCOMES, counts, strict=False)),  # type: ignore[arg-type]
+        **dict(zip(_OUTCOMES, counts, strict=False)),
     )
 
 

@@ -44,7 +44,7 @@ async def drain_executor(
         members.set_drained(tx, executor.id, not request.undo)
         before, after = {"drained": bool(executor.drained)}, {"drained": not request.undo}
         call.changed(Change(request.app, f"executor:{executor.name}", before, after))
-        return insight.DrainExecutorResponse(running=members.executor_loads(tx).get(executor.id))
+        return insight.DrainExecutorResponse(running=members.executor_loads(tx).get(executor.id, 0))
 
     return await call.once(request, request.app, insight.DrainExecutorResponse, drain)
 

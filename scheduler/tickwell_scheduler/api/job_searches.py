@@ -122,7 +122,7 @@ def _backlogs(tx: Tx, ids: list[int], now: int) -> dict[int, insight.Backlog]:
             waiting=pb.Count(**in_lanes.plus(Count(successors[job_id]))._asdict()),
             due=pb.Count(**its_due._asdict()),
             running=running[job_id],
-            first_ready_at_us=first_ready.get(job_id),
+            first_ready_at_us=first_ready.get(job_id, 0),
         )
 
     return {job_id: view(job_id) for job_id in ids}
@@ -151,6 +151,6 @@ def ended_view(run: EndedRow) -> insight.EndedRun:
         id=run.id,
         state=pb.RunState.ValueType(run.state),
         due_at_us=run.due_at,
-        started_at_us=run.started_at,
+        started_at_us=run.started_at or 0,
         ended_at_us=run.ended_at,
     )

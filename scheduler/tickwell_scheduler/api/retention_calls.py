@@ -46,5 +46,7 @@ def _view(tx: Tx, call: Call) -> insight.RetentionSettings:
     own = call.node.settings
     flags = flags.or_else(Kept(own.retention_us, own.failed_retention_us))  # If none has led yet.
     return insight.RetentionSettings(
-        in_force=stored.or_else(flags)._asdict(), stored=stored._asdict(), flags=flags._asdict()
+        in_force=insight.Retention(**stored.or_else(flags)._asdict()),
+        stored=insight.Retention(**stored._asdict()),
+        flags=insight.Retention(**flags._asdict()),
     )

@@ -27,7 +27,8 @@ class Memo(Generic[T]):
 
     async def get(self, key: Hashable, make: Callable[[], Awaitable[tuple[T, float]]]) -> T:
         """`make` gives a value, and the seconds for which it will do. It outlives its caller."""
-        entry = self._entries[key] = self._entries.pop(key, None) or _Entry()
+        entry = self._entries.pop(key, _Entry())
+        self._entries[key] = entry  # As the most recently used.
         if len(self._entries) > MOST_KEPT:
             del self._entries[next(iter(self._entries))]
 

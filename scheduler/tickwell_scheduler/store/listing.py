@@ -49,7 +49,7 @@ def page(tx: Tx, query: RunQuery, before: int | None, limit: int) -> Page:
         for window in windows:
             rows = search.matching(LISTED[window.table], window, floor, states)
             # Other than in the table's own order, sorting the window is what bounds the work.
-            in_order = window.index == "PRIMARY" and window.indexed_by_id
+            in_order = window.index_name == "PRIMARY" and window.indexed_by_id
             order = window.table.c.id if in_order else window.table.c.id + 0
             newest = tx.execute(rows.order_by(order.desc()).limit(limit + 1)).all()
             found |= {row.id: RunRow(*row) for row in newest}
@@ -111,7 +111,7 @@ class _Search:
         table = window.table
         run_id = table.c.id if window.indexed_by_id else table.c.id + 0
         return (
-            hinted(statement, table, window.index)
+            hinted(statement, table, window.index_name)
             .where(*window.where, run_id >= max(floor, self._lowest), run_id < self.before)
             .where(*_in_states(table, states), *_conditions(table, self._query))
         )

@@ -70,7 +70,7 @@ class RunQuery:
 
 class Window(NamedTuple):
     table: Table
-    index: str  # For MySQL.
+    index_name: str
     where: list[Any]
     floor: int = 0  # The lowest id in it; 0 if it reaches the end.
     indexed_by_id: bool = True

@@ -31,7 +31,7 @@ _make = Statement(lambda sql: sql.insert(counters, "name", skip_existing=True))
 
 
 def read(tx: Tx) -> Settings:
-    values = {name: value for name, value in tx.execute(_all)}
+    values = dict(tx.execute(_all).all())
     return Settings(*(Kept(*(values.get(name, 0) for name in each)) for each in (_STORED, _FLAGS)))
 
 
