@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
-from flask import current_app, request
+from flask import request
 
 from tickwell_admin.console.i18n import N_
 from tickwell_admin.console.viewer import viewer
@@ -40,8 +40,7 @@ _GROUPS = {
 
 def navigation() -> dict[str, list[Link]]:
     def shown(link: Link) -> bool:
-        served = link.blueprint in current_app.blueprints
-        return served and (viewer().can_somewhere("admin") or not link.admin_only)
+        return viewer().can_somewhere("admin") or not link.admin_only
 
     return {title: list(filter(shown, links)) for title, links in _GROUPS.items()}
 
