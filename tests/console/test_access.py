@@ -71,17 +71,6 @@ def test_each_role_sees_its_pages_as_text_and_only_an_admin_sees_a_script(visito
         assert (f"{button}</button>" in pages[name].text) == (role != "viewer"), name
 
 
-@pytest.mark.parametrize("roles", [{"showroom": "viewer"}, {"elsewhere": "admin"}])
-def test_a_viewer_or_an_outsider_changes_nothing(node, visitor, routes, roles):
-    person = visitor(roles)
-    before = node.api.ListAuditEntries(app="showroom").entries
-    fields = {"app": "showroom", "name": "made", "runs": "handler", "handler": "echo", "when": "1h"}
-    fields |= {"executor": "any", "shown": "{}", "save": "", "from": "1d ago", "before": "now"}
-    for path in [path for _, method, path in routes if method == "POST"]:
-        assert person.post(path, **fields).status_code < 500, path
-    assert node.api.ListAuditEntries(app="showroom").entries == before
-
-
 def test_another_apps_things_are_refused_on_every_route(visitor, routes):
     outsider = visitor({"elsewhere": "admin"})
     for name, method, path in routes:

@@ -21,6 +21,7 @@ from tickwell_admin.json_messages import to_json
 # In rising order. An outsider is the admin of another app.
 RANKS = ["nobody", "outsider", "viewer", "operator", "admin", "cluster admin"]
 PUBLIC = {"static", "preferences.index", "sign_in.sign_in", "sign_in.link", "sign_in.sign_out"}
+UNRECORDED = {"alert_rules.index", "alert_channels.test", "account.sign_out_everywhere"}
 PRIVATE, PROGRAM = "private-to-the-app", "private-to-its-admins"
 
 
@@ -83,6 +84,7 @@ def forms(shop, scene, digest):
         "job_versions.roll_back": ("admin", {}),
         "job_form.edit": ("operator", {"job": "failing", "description": "edited", "shown": "{}"}),
         "job_form.reset": ("operator", {"job": "failing", "option": "description"}),
+        "alert_rules.index": ("viewer", job),
         "alert_rules.edit": ("operator", {**job, "behind_us": "1h"}),
         "alert_rules.delete": ("operator", job),
         "alert_channels.index": ("cluster admin", {"name": app, **channel}),
@@ -172,8 +174,7 @@ def test_no_form_changes_more_than_a_role_allows(flask_app, shop, scene, people)
             assert post(rank).status_code in (403, 404, 422), (endpoint, rank)
         assert latest_change() == before, endpoint
         assert post(least).status_code in (200, 303), endpoint
-        unrecorded = endpoint in ("alert_channels.test", "account.sign_out_everywhere")
-        assert latest_change() > before or unrecorded, endpoint
+        assert latest_change() > before or endpoint in UNRECORDED, endpoint
     shop.api.UpdateRetention(failed_us=0)
 
 
