@@ -63,7 +63,6 @@ def _networks(_context: click.Context, _flag: click.Parameter, texts: list[str])
 @click.command("xxl-bridge")
 @flag(
     "--listen",
-    of="xxl",
     metavar="H:P",
     default="127.0.0.1:8080",
     show_default=True,
@@ -87,7 +86,6 @@ def _networks(_context: click.Context, _flag: click.Parameter, texts: list[str])
 @flag(
     "--executor",
     "listed",
-    of="xxl",
     metavar="APP=URL,...",
     multiple=True,
     callback=_listed,
@@ -119,7 +117,6 @@ def _networks(_context: click.Context, _flag: click.Parameter, texts: list[str])
 )
 @flag(
     "--grace",
-    of="xxl",
     metavar="TIME",
     default="5m",
     show_default=True,
