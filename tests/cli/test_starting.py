@@ -95,7 +95,7 @@ def test_migrate(tickwell, sqlite_url, tmp_path):
 def test_server_flags_become_settings(tickwell, monkeypatch):
     given = []
     monkeypatch.setattr(server, "serve", given.append)
-    monkeypatch.setattr(server, "start_logging", lambda level: None)
+    monkeypatch.setattr(server, "start_logging", lambda *_: None)
     monkeypatch.setenv("TICKWELL_ETCD", "a,https://b:1")
     monkeypatch.setenv("TICKWELL_ADMIN_TOKEN", "secret\n")
     monkeypatch.setenv("TICKWELL_CONSOLE", "off")
