@@ -64,7 +64,7 @@ def test_every_flag_is_a_variable():
     assert len(flags) > 100
     for flag in flags:
         name = flag.opts[0][2:].upper().replace("-", "_")
-        assert flag.envvar in (f"TICKWELL_{of}{name}" for of in ("", "JOB_", "RUN_", "XXL_"))
+        assert flag.envvar in (f"TICKWELL_{of}{name}" for of in ("", "JOB_", "RUN_", "IMPORT_"))
 
 
 def test_help_loads_nothing_heavy():
