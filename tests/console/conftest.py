@@ -7,7 +7,7 @@ import secrets
 
 import pytest
 
-from tests.console.visitors import HOSTILE, Visitor, session_for, watched_page
+from tests.console.visitors import HOSTILE, Tab, Visitor, session_for
 from tests.harness import TICKWELL, Processes, environment
 from tests.servers import free_port
 from tests.servers.chromium import Chromium
@@ -54,17 +54,17 @@ def console_url(_shared_node, tmp_path_factory):
 
 # Not for the session: while Playwright is open, no other event loop can run in this thread.
 @pytest.fixture(scope="package")
-def browser():
+def tab(console_url):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield Chromium.launch(playwright)
+        yield Tab(Chromium.launch(playwright), console_url)
 
 
 @pytest.fixture
-def signed_out_page(browser, console_url):
+def signed_out_page(tab):
     """`page.goto("/jobs")` works. Any error in the browser's console fails the test."""
-    with watched_page(browser, console_url) as page:
+    with tab.used() as page:
         yield page
 
 

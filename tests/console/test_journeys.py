@@ -15,6 +15,16 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).locator("visible=true").last.click()
 
 
+def would_refresh(page):
+    """Coming back to the tab asks the question that the timer asks."""
+    return page.evaluate("""() => {
+        let asked = false;
+        document.body.addEventListener("refresh", () => (asked = true), { once: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+        return asked;
+    }""")
+
+
 def test_why_it_did_not_run_is_one_click_from_the_overview(page, client):
     client.create_job("print_label", command="true")
     client.submit("print_label")
@@ -90,20 +100,17 @@ def test_a_log_is_followed_searched_and_downloaded_and_its_run_is_killed(page, s
 def test_the_list_refreshes_unless_paused_and_a_range_is_cancelled(page, client):
     client.create_job("close", command="true")
     client.submit_many([Submission("close", delay="1h")] * 4)
-    page.clock.install()
     page.goto(f"/runs?app={client.app}")
-    boxes, asked = page.locator("[data-select]"), []
-    page.on("request", lambda request: request.resource_type == "xhr" and asked.append(request))
+    boxes = page.locator("[data-select]")
     client.submit("close", delay="1h")
-    page.clock.run_for(3000)
     expect(boxes).to_have_count(5)
     page.keyboard.press("p")
-    expect(page.locator("#live")).not_to_have_class(re.compile("htmx-request"))
-    asked.clear()
-    page.clock.run_for(10_000)
+    assert not would_refresh(page)
+    page.keyboard.press("p")
+    assert would_refresh(page)
     boxes.nth(1).click()
     boxes.nth(3).click(modifiers=["Shift"])
-    assert asked == []
+    assert not would_refresh(page)
 
     press(page, "Cancel…")
     press(page, "Cancel runs")

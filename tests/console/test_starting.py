@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.cli.test_starting import is_closed, start_dev
-from tests.console.visitors import watched_page
 from tests.servers import CertificateAuthority, free_port
 from tests.waiting import wait_until
 from tickwell import Tls
@@ -26,9 +25,7 @@ def children_of(program):
     return [pid for parent, pid in rows if parent == program.pid]
 
 
-def test_a_node_on_mutual_tls_keeps_a_console_under_a_prefix(
-    browser, processes, sqlite_url, tmp_path
-):
+def test_a_node_on_mutual_tls_keeps_a_console_under_a_prefix(tab, processes, sqlite_url, tmp_path):
     authority = CertificateAuthority(tmp_path)
     cert, key = authority.issue("node")
     address = f"127.0.0.1:{free_port()}"
@@ -38,7 +35,7 @@ def test_a_node_on_mutual_tls_keeps_a_console_under_a_prefix(
     node = processes.node(sqlite_url, *flags, credentials=credentials)
     link = wait_until(lambda: re.search(rf"{url}/link/[\w-]+", node.output))[0]
 
-    with watched_page(browser, url) as page:
+    with tab.used() as page:
         page.goto(link)
         page.get_by_label("Name").fill("root")
         page.get_by_label("Password", exact=True).fill(PASSWORD)
@@ -64,13 +61,15 @@ def test_a_node_on_mutual_tls_keeps_a_console_under_a_prefix(
     wait_until(lambda: is_closed(address))
 
 
-def test_the_demos_link_signs_in_and_every_page_has_something(browser, processes, tmp_path):
+def test_the_demos_link_signs_in_and_every_page_has_something(tab, processes, tmp_path):
     dev = start_dev(processes, tmp_path, "--console", "0")
     link, url = re.search(r"(http://\S+)/link/\S+", dev.output).group(0, 1)
-    with watched_page(browser, url) as page:
+    with tab.used() as page:
+        page.context.clear_cookies()
         page.goto(link)
         expect(page.get_by_text("Needs attention")).to_be_visible(timeout=60_000)
-        paths = [each.get_attribute("href") for each in page.locator(".side nav a").all()]
+        expect(page.get_by_text("Times are in Asia/Shanghai.")).to_be_visible()
+        paths = page.locator(".side nav a").evaluate_all("links => links.map(link => link.href)")
         assert len(paths) >= 12
         for path in paths:
             wait_until(lambda path=path: 'class="empty"' not in page.request.get(path).text(), 60)

@@ -3,6 +3,7 @@
 import re
 from contextlib import contextmanager
 
+ZONE = "Asia/Shanghai"
 HOSTILE = "\"'></textarea><img src=x onerror=alert(1)><script>alert(2)</script>\x1b[31m"
 
 
@@ -40,30 +41,42 @@ def _inert(response):
     return response
 
 
-@contextmanager
-def watched_page(browser, url, **options):
-    options = {"locale": "en-US", "timezone_id": "Asia/Shanghai", **options}
-    context = browser.new_context(base_url=url, **options)
-    zone = {"name": "tickwell_browser_zone", "value": options["timezone_id"], "url": url}
-    context.add_cookies([zone])  # Or the first page would load twice.
-    page, errors = context.new_page(), []
-    page.set_default_timeout(40_000)
+class Tab:
+    """One for all the tests, since a new one costs Chromium over a second."""
 
-    def logged(message):
+    def __init__(self, browser, url):
+        self._url, self._errors = url, []
+        context = browser.new_context(base_url=url, locale="en-US", timezone_id=ZONE)
+        self._page = page = context.new_page()
+        page.set_default_timeout(40_000)
+        page.on("console", self._logged)
+        page.on("response", self._answered)
+        page.on("pageerror", lambda error: self._errors.append(str(error)))
+        page.on("dialog", lambda dialog: (self._errors.append(dialog.message), dialog.dismiss()))
+
+    @contextmanager
+    def used(self):
+        """Its page, as a new visitor has it. Any error in the browser's console is a failure."""
+        page = self._page
+        page.set_viewport_size({"width": 1120, "height": 640})
+        page.context.clear_cookies()
+        zone = {"name": "tickwell_browser_zone", "value": ZONE, "url": self._url}
+        page.context.add_cookies([zone])  # Or the first page would load twice.
+        self._errors.clear()
+        try:
+            yield page
+            errors = list(self._errors)
+        finally:
+            if page.url.startswith("http"):
+                page.evaluate("() => sessionStorage.clear()")
+            page.goto("about:blank")
+        assert errors == []
+
+    def _logged(self, message):
         if message.type == "error" and "responded with a status" not in message.text:
-            errors.append(message.text)
+            self._errors.append(message.text)
 
-    def answered(response):
+    def _answered(self, response):
         # Chromium also logs a page that is itself a refusal, such as a form with an error in it.
         if response.status >= (500 if response.request.is_navigation_request() else 400):
-            errors.append(f"{response.status} for {response.url}")
-
-    page.on("console", logged)
-    page.on("response", answered)
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
-    try:
-        yield page
-    finally:
-        context.close()
-    assert errors == []
+            self._errors.append(f"{response.status} for {response.url}")
