@@ -62,9 +62,10 @@ def test_every_flag_is_a_variable():
     # An executor reads TICKWELL_APP itself, since that counts only where it has no module.
     flags = [each for each in flags if each.help != APP_MEANING]
     assert len(flags) > 100
+    prefixes = ("", "ALERT_", "ALERTS_", "IMPORT_", "JOB_", "MUTE_", "RUN_", "TEST_")
     for flag in flags:
         name = flag.opts[0][2:].upper().replace("-", "_")
-        assert flag.envvar in (f"TICKWELL_{of}{name}" for of in ("", "JOB_", "RUN_", "IMPORT_"))
+        assert flag.envvar in (f"TICKWELL_{of}{name}" for of in prefixes)
 
 
 def test_help_loads_nothing_heavy():
