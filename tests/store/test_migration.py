@@ -72,6 +72,13 @@ def test_a_newer_schema_is_used_until_it_asks_for_a_newer_release(database_url):
         start(database_url, migrate=True)
 
 
+def test_a_database_that_lacks_a_table_of_its_revision_is_refused(sqlite_url):
+    migrate_database(sqlite_url)
+    execute(sqlite_url, "DROP TABLE tickwell_users")
+    with pytest.raises(StartupError, match="lacks tables.*tickwell_users.*empty database"):
+        start(sqlite_url, migrate=True)
+
+
 @pytest.mark.parametrize("database_server", ["mariadb", "mysql"], indirect=True)
 def test_a_migration_that_was_cut_off_is_finished(server_database_url):
     migrate_database(server_database_url)

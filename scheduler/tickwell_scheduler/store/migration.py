@@ -11,7 +11,7 @@ from tickwell.values.version import VERSION
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store.database import DatabaseDown, as_database_down
 from tickwell_scheduler.store.engines import open_engine
-from tickwell_scheduler.store.tables import schema
+from tickwell_scheduler.store.tables import metadata, schema
 from tickwell_scheduler.store.url import describe, parse_url
 
 if TYPE_CHECKING:
@@ -88,7 +88,19 @@ def _check_and_migrate(connection: Connection, migrate: bool) -> str | None:
                 f"The database's schema needs Tickwell {oldest} or newer, and this is {VERSION}. "
                 "Upgrade this node."
             )
+        _check_tables(connection)
     return found
+
+
+def _check_tables(connection: Connection) -> None:
+    """Early builds had another schema under the same revision, and a restore can be partial."""
+    if missing := sorted(metadata.tables.keys() - set(inspect(connection).get_table_names())):
+        raise StartupError(
+            f"The database lacks tables that this release needs, such as {missing[0]}. It was "
+            "restored in part, or made by an early build that cannot be migrated. Restore all of "
+            "it, or use an empty database as CHANGELOG.md describes; for `tickwell dev`, delete "
+            ".tickwell/."
+        )
 
 
 def _behind(revision: str | None) -> bool:
