@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tickwell.v1 import alerts_pb2 as pb
+from tickwell.values.enums import EnumWords
 
-KINDS = {
-    name.removeprefix("ALERT_KIND_").lower().replace("_", "-"): kind
-    for name, kind in pb.AlertKind.items()
-    if kind
+KIND_NAMES: dict[int, str] = {
+    kind: word.replace("_", "-") for kind, word in EnumWords(pb.AlertKind).items()
 }
-KIND_NAMES = {kind: name for name, kind in KINDS.items()}
+KINDS = {name: pb.AlertKind.ValueType(kind) for kind, name in KIND_NAMES.items()}
 THRESHOLDS = [
     name
     for name in pb.AlertRule.DESCRIPTOR.fields_by_name

@@ -7,14 +7,14 @@ from tickwell.checks import checked_count, checked_duration, checked_number, ref
 from tickwell.errors import InvalidInput
 from tickwell.v1.types_pb2 import RetryPolicy
 from tickwell.values import limits
+from tickwell.values.back_off import DEFAULT_MAX_DELAY
 from tickwell.values.durations import Duration, format_duration
-from tickwell.values.instants import HOUR, MINUTE, SECOND
+from tickwell.values.instants import MINUTE, SECOND
 from tickwell.values.text import quoted
 
 DEFAULT_ATTEMPTS = 3
 DEFAULT_DELAYS_US = (30 * SECOND, 5 * MINUTE)
 DEFAULT_FACTOR = 2
-DEFAULT_MAX_DELAY_US = HOUR
 DEFAULT_JITTER = 0.1
 LARGEST_FACTOR = 1000
 
@@ -75,7 +75,7 @@ def _growing(
     delay: Duration | None, factor: float | None, max_delay: Duration | None
 ) -> RetryPolicy:
     delays_us = DEFAULT_DELAYS_US if delay is None else (checked_duration("delay", delay),)
-    max_delay_us = max(DEFAULT_MAX_DELAY_US, *delays_us)
+    max_delay_us = max(DEFAULT_MAX_DELAY, *delays_us)
     if max_delay is not None:
         max_delay_us = checked_duration("max_delay", max_delay)
         if max_delay_us < delays_us[0]:

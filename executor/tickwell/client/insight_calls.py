@@ -18,13 +18,14 @@ from tickwell.client.insight_results import (
     read_summary,
 )
 from tickwell.client.plan import Plan
-from tickwell.client.results import STATES, RunState
+from tickwell.client.results import RunState
 from tickwell.client.selectors import RunFilter, select_runs
 from tickwell.errors import InvalidInput
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits
 from tickwell.values.durations import Duration
+from tickwell.values.enums import STATES
 
 _JOBS_IN_A_PAGE = 200
 

@@ -5,9 +5,10 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
-from tickwell.client.results import STATES, Run, RunState, Words, read_run, time_or_none
+from tickwell.client.results import Run, RunState, read_run, time_or_none
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.enums import STATES, EnumWords
 from tickwell.values.instants import from_us
 
 JobCondition: TypeAlias = Literal[
@@ -21,7 +22,7 @@ JobCondition: TypeAlias = Literal[
     "broken",
     "program",
 ]
-CONDITIONS = Words(insight.JobCondition, "JOB_CONDITION_")
+CONDITIONS = EnumWords(insight.JobCondition)
 
 
 class Count(msgspec.Struct, frozen=True):

@@ -10,6 +10,7 @@ import msgspec
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.enums import OUTCOMES, STATES, EnumWords
 from tickwell.values.instants import from_us
 
 RunState: TypeAlias = Literal[
@@ -26,24 +27,10 @@ Outcome: TypeAlias = Literal[
 ]
 
 
-class Words(dict[int, Any]):
-    """An enum's values as lower-case words."""
-
-    def __init__(self, enum: Any, prefix: str) -> None:
-        super().__init__(
-            (number, name.removeprefix(prefix).lower()) for name, number in enum.items() if number
-        )
-
-    def __missing__(self, number: int) -> str:
-        return "unknown"  # From a newer node.
-
-
-STATES = Words(pb.RunState, "RUN_STATE_")
-EFFECTS = Words(api.Effect, "EFFECT_")
-_ORIGINS = Words(pb.Origin, "ORIGIN_")
-_OUTCOMES = Words(pb.Outcome, "OUTCOME_")
-_WAIT_REASONS = Words(pb.WaitReason, "WAIT_REASON_")
-_SKIP_REASONS = Words(pb.SkipReason, "SKIP_REASON_")
+EFFECTS = EnumWords(api.Effect)
+_ORIGINS = EnumWords(pb.Origin)
+_WAIT_REASONS = EnumWords(pb.WaitReason)
+_SKIP_REASONS = EnumWords(pb.SkipReason)
 
 
 class SubmittedRun(msgspec.Struct, frozen=True, gc=False):
@@ -211,7 +198,7 @@ def _read_attempt(message: pb.Attempt) -> Attempt:
         executor=message.executor,
         started_at=time_or_none(message.started_at_us),
         ended_at=time_or_none(message.ended_at_us),
-        outcome=_OUTCOMES.get(message.outcome),
+        outcome=OUTCOMES.get(message.outcome),
         error=message.error or None,
         traceback=message.traceback or None,
     )

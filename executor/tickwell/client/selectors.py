@@ -14,9 +14,10 @@ from tickwell.checks import (
     refuse_unknown,
 )
 from tickwell.client.base import BaseClient
-from tickwell.client.results import STATES, Run, RunState, SubmittedRun
+from tickwell.client.results import Run, RunState, SubmittedRun
 from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.enums import STATES
 from tickwell.values.text import quoted
 
 RunOrJob: TypeAlias = int | str | SubmittedRun | Run

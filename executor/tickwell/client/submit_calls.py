@@ -8,13 +8,14 @@ from tickwell.checks import refuse_unknown
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change, reword
 from tickwell.client.plan import Plan, Try
-from tickwell.client.results import STATES, SubmittedRun, read_submitted
+from tickwell.client.results import SubmittedRun, read_submitted
 from tickwell.client.splitting import Batch, split
 from tickwell.client.submission import Submission, SubmitOptions, fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.tracing import current_trace
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.enums import STATES
 from tickwell.values.text import quoted
 
 _OPTIONS = tuple(SubmitOptions.__annotations__)

@@ -5,15 +5,15 @@ from typing import Any
 from tickwell.checks import checked_choice
 from tickwell.errors import InvalidInput
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.enums import EnumWords
 
 
 class Words:
     """An enum's values as lower-case words, with other names that people know them by."""
 
     def __init__(self, field: str, enum: Any, *more: str, **synonyms: str) -> None:
-        prefix = enum.Name(0).removesuffix("UNSPECIFIED")
         self._field = field
-        self._words = {n: name.removeprefix(prefix).lower() for name, n in enum.items() if n}
+        self._words = EnumWords(enum)
         self._numbers = {word: number for number, word in self._words.items()}
         self._synonyms = synonyms
         self.choices = {word: word for word in (*self._numbers, *more)}

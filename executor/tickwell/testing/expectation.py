@@ -8,9 +8,9 @@ from typing import Any, TypedDict
 from tickwell.arguments import encode_arguments
 from tickwell.checks import checked_choice, checked_duration, checked_instant, refuse_unknown
 from tickwell.client import Run, RunState
-from tickwell.client.results import STATES
 from tickwell.job import Job
 from tickwell.values.durations import Duration, format_duration
+from tickwell.values.enums import STATES
 
 _MICROSECOND = timedelta(microseconds=1)
 _MOST_SHOWN = 30

@@ -1,18 +1,16 @@
 """What follows from an attempt's end: a retry, a whole's outcome, the runs that come after."""
 
-import math
 from collections import defaultdict
 
 import msgspec
 
-from tickwell.client.results import STATES
 from tickwell.executor.endings import Ending
 from tickwell.retry import Retry
 from tickwell.testing.cluster import CANCELLED, Cluster, replaced_by
 from tickwell.testing.record import Record
 from tickwell.v1 import types_pb2 as pb
-
-_WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
+from tickwell.values.back_off import back_off
+from tickwell.values.enums import STATES, WORST_FIRST
 
 
 class Settlement:
@@ -40,7 +38,8 @@ class Settlement:
         elif len(same_key) > 1:
             cluster.end(record, pb.RUN_STATE_CANCELLED, replaced_by(same_key[-1]))
         else:
-            wait_us = ending.snooze_us if snoozed else _back_off_us(retry, run.tries)
+            # Without the jitter, so that a test can count on it.
+            wait_us = ending.snooze_us if snoozed else back_off(retry, run.tries, luck=0)
             run.state, run.next_attempt_at_us = pb.RUN_STATE_WAITING, cluster.now_us + wait_us
             run.snoozes, run.error = run.snoozes + snoozed, ending.error or run.error
 
@@ -71,7 +70,7 @@ class Settlement:
             shards = [each.run for each in whole.shards]
             whole.run.result_json = f"[{','.join(each.result_json or 'null' for each in shards)}]"
             states = {each.state for each in shards}
-            worst = next((state for state in _WORST_FIRST if state in states), None)
+            worst = next((state for state in WORST_FIRST if state in states), None)
             if worst is None:
                 self._succeed(whole, whole.run.result_json)
             elif whole.run.cancel_requested:
@@ -107,14 +106,3 @@ class Settlement:
             )
             latest = {name: msgspec.Raw(each[-1]) for name, each in results.items()}
             new.parent_results_json = msgspec.json.encode(latest).decode()
-
-
-def _back_off_us(retry: pb.RetryPolicy, tries: int) -> int:
-    """The policy's wait without its jitter, so that a test can count on it."""
-    delays = retry.delays_us
-    delay = delays[min(tries, len(delays)) - 1]
-    if not delay or retry.factor <= 1 or tries <= len(delays):
-        return delay
-    most = max(delay, retry.max_delay_us)
-    steps = min(tries - len(delays), math.log(most / delay, retry.factor))
-    return round(delay * math.pow(retry.factor, steps))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from prometheus_client import Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.alerts_pb2 import AlertKind
+from tickwell.values.enums import OUTCOMES, STATES, EnumWords
 from tickwell.values.grants import EVERY_APP
 from tickwell.values.instants import SECOND
 from tickwell.values.version import VERSION
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MOST_APPS = 500
 OTHER_APPS = "(other)"
-_OUTCOMES = sorted(set(pb.Outcome.values()) - {pb.OUTCOME_UNSPECIFIED, pb.OUTCOME_HANDED_BACK})
+_ALERT_KINDS = EnumWords(AlertKind)
 _UPPER_ENDS = [*(str(bound / SECOND) for bound in BOUNDS), "+Inf"]
 
 _Samples = Mapping[tuple[str, ...], float]  # By the values of their labels.
@@ -120,9 +120,8 @@ def _alerts(tx: Tx, access: Access, label: _Labeller) -> Metric:
     opened = Counter[tuple[str, ...]]()
     own = "" if access.allows("view", EVERY_APP) else None  # The label of the cluster's own.
     for app, kind, number in alerts.open_counts(tx):
-        if (name := label(app) if app else own) is not None and kind in AlertKind.values():
-            word = AlertKind.Name(AlertKind.ValueType(kind)).removeprefix("ALERT_KIND_").lower()
-            opened[name, word] += number
+        if (name := label(app) if app else own) is not None and kind in _ALERT_KINDS:
+            opened[name, _ALERT_KINDS[kind]] += number
     return _gauge("open_alerts", "Open alerts, by kind.", opened, "app", "kind")
 
 
@@ -139,10 +138,8 @@ def _counted(by_app: dict[str, AppCounts]) -> Iterator[Metric]:
     )
     for app, counts in sorted(by_app.items()):
         for state in ENDED_STATES:
-            name = pb.RunState.Name(state).removeprefix("RUN_STATE_").lower()
-            runs.add_metric([app, name], counts.runs[state])
-        for outcome in _OUTCOMES:
-            name = pb.Outcome.Name(outcome).removeprefix("OUTCOME_").lower()
+            runs.add_metric([app, STATES[state]], counts.runs[state])
+        for outcome, name in sorted(OUTCOMES.items()):
             attempts.add_metric([app, name], counts.attempts[outcome])
         _add_histogram(lateness, app, counts.lateness)
         _add_histogram(durations, app, counts.durations)

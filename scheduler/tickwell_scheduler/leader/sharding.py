@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.enums import STATES, WORST_FIRST
 from tickwell.values.text import cut, cut_json
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.job import Job
@@ -16,7 +17,6 @@ from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
 BATCH = 1000
-_WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
 
 
 def split(
@@ -127,13 +127,13 @@ def combine(tx: Tx, agenda: Agenda, whole_ids: set[int], now: int) -> None:
 def _outcome(whole: LiveRun, shards: list[RunRow], now: int) -> history.Ending:
     shards.sort(key=lambda shard: shard_numbers(shard.context))
     results = cut_json(f"[{','.join(shard.result or 'null' for shard in shards)}]")
-    for state in _WORST_FIRST:
+    for state in WORST_FIRST:
         if bad := [shard for shard in shards if shard.state == state]:
             if whole.cancel_requested:
                 why = WHY[Cancel(whole.cancel_requested)]
                 return history.Ending(whole.id, now, pb.RUN_STATE_CANCELLED, why, results)
             index, _ = shard_numbers(bad[0].context)
-            how = pb.RunState.Name(state).removeprefix("RUN_STATE_").lower()
+            how = STATES[state]
             why = f"{len(bad)} of {len(shards)} shards ended {how}. Shard {index}: {bad[0].error}"
             return history.Ending(whole.id, now, state, cut(why), results)
     return history.Ending(whole.id, now, pb.RUN_STATE_SUCCEEDED, None, results)

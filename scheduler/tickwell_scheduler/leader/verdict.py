@@ -1,15 +1,12 @@
 """What becomes of a run whose attempt did not succeed. Pure: time and chance are handed in."""
 
-import math
 from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import HOUR
-from tickwell.values.limits import FURTHEST_US
+from tickwell.values.back_off import back_off
 from tickwell_scheduler.runs.cancellation import WHY, Cancel, why_replaced
 from tickwell_scheduler.store.runs import LiveRun
 
-DEFAULT_MAX_DELAY = HOUR
 _NOT_A_TRY = (pb.OUTCOME_SNOOZED, pb.OUTCOME_INTERRUPTED, pb.OUTCOME_HANDED_BACK)
 
 
@@ -62,15 +59,3 @@ def judge(
     if outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT, pb.OUTCOME_KILLED):
         return Verdict(run._replace(ready_at=now + back_off(retry, run.tries, luck)))
     return Verdict(run)  # Not the handler's doing, so it keeps its place.
-
-
-def back_off(retry: pb.RetryPolicy, tries: int, luck: float) -> int:
-    """The wait after a run's `tries`-th failed try."""
-    delays = retry.delays_us
-    delay: float = delays[min(tries, len(delays)) - 1]
-    if delay and retry.factor > 1 and tries > len(delays):
-        most = max(delay, retry.max_delay_us or DEFAULT_MAX_DELAY)
-        steps = tries - len(delays)
-        capped = steps * math.log(retry.factor) >= math.log(most / delay)
-        delay = most if capped else delay * retry.factor**steps
-    return min(FURTHEST_US, round(delay * (1 + retry.jitter * luck)))

@@ -1,0 +1,25 @@
+"""The API's enums as words, and the order of run states by how bad they are."""
+
+from typing import Any
+
+from tickwell.v1 import types_pb2 as pb
+
+
+class EnumWords(dict[int, Any]):
+    """An enum's values as lower-case words, such as "timed_out" for OUTCOME_TIMED_OUT."""
+
+    def __init__(self, enum: Any) -> None:
+        prefix = enum.Name(0).removesuffix("UNSPECIFIED")
+        super().__init__(
+            (number, name.removeprefix(prefix).lower()) for name, number in enum.items() if number
+        )
+
+    def __missing__(self, number: int) -> str:
+        return "unknown"  # From a newer node.
+
+
+STATES = EnumWords(pb.RunState)
+OUTCOMES = EnumWords(pb.Outcome)
+
+# A sharded run ends in the first of these that any of its shards has.
+WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
