@@ -4,11 +4,12 @@ import sys
 
 import click
 
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
 from tickwell.values.text import storable
 from tickwell_admin.alert_terms import CHANNEL_TEST
 from tickwell_admin.cli.flags import client_flags, flag, request_id_flag
-from tickwell_admin.cli.messages import as_json, new_request_id, shown_at
+from tickwell_admin.cli.messages import as_json, shown_at
 from tickwell_admin.cli.output import note, print_json, print_table, report, wants_json
 from tickwell_admin.cli.session import connect
 

@@ -4,16 +4,18 @@ from typing import Any
 
 import click
 
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import now_us
 from tickwell.values.text import quoted, storable
 from tickwell_admin.alert_terms import KIND_NAMES, KINDS, items_in, thresholds_of
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag, together
-from tickwell_admin.cli.messages import all_pages, as_json, new_request_id, shown_at
+from tickwell_admin.cli.messages import as_json, shown_at
 from tickwell_admin.cli.output import note, print_json, print_table, report, wants_json
 from tickwell_admin.cli.quantities import microseconds
 from tickwell_admin.cli.session import connect, connect_for_app, split_name
+from tickwell_admin.paging import all_pages
 
 CLUSTER = "*"
 _THRESHOLDS = {

@@ -2,14 +2,16 @@
 
 import click
 
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
 from tickwell_admin.alert_terms import KIND_NAMES
 from tickwell_admin.cli import alert_channels, alert_rules
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag
 from tickwell_admin.cli.listing_group import ListingGroup
-from tickwell_admin.cli.messages import all_pages, as_json, new_request_id, shown_at
+from tickwell_admin.cli.messages import as_json, shown_at
 from tickwell_admin.cli.output import note, print_json, print_table, report, wants_json
 from tickwell_admin.cli.session import connect
+from tickwell_admin.paging import all_pages
 
 
 @click.group(cls=ListingGroup)

@@ -1,32 +1,14 @@
 """For commands that work with the API's messages themselves."""
 
 import json
-import secrets
-from collections.abc import Iterator
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
-from tickwell.client import Client
 from tickwell.values.instants import SECOND, from_us
 from tickwell_admin.cli import times
 from tickwell_admin.json_messages import to_json
-
-Response = TypeVar("Response", bound=Message)
-
-
-def new_request_id() -> str:
-    return secrets.token_urlsafe(16)
-
-
-def all_pages(client: Client, request: Any, response_type: type[Response]) -> Iterator[Response]:
-    while True:
-        page: Any = client.call(request, response_type)
-        yield page
-        if not page.next_cursor:
-            return
-        request.cursor = page.next_cursor
 
 
 def as_json(message: Message) -> object:

@@ -1,6 +1,5 @@
 """Calls the nodes in the viewer's name, on connections that all requests share."""
 
-import secrets
 import time
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ from tickwell.client.channels import Channels
 from tickwell.client.plan import Try
 from tickwell.client.resending import Nodes
 from tickwell.connection.settings import Settings
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import scheduler_pb2 as api
 
 Response = TypeVar("Response", bound=Message)
@@ -79,7 +79,7 @@ def call(
     `hold` is how many seconds the node may sit on it.
     """
     if getattr(request, "request_id", None) == "":  # It may be sent again, to another node.
-        request.request_id = secrets.token_urlsafe(16)  # type: ignore[attr-defined]
+        request.request_id = new_request_id()  # type: ignore[attr-defined]
     bearer = _ViewersClient(None, g.secret if token is None else token)
     return bearer.call(request, response_type, hold=hold)
 

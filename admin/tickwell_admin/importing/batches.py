@@ -1,6 +1,5 @@
 """Sends edits many at a time, so that one which is refused holds up no other."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from tickwell.client import Client
 from tickwell.errors import InvalidInput, KeyExists, NotFound, TickwellError
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.limits import MIB
 
@@ -32,7 +32,7 @@ def send(
     while pending:
         batch = _fitting(islice(pending, size))
         request = api.ApplyJobsRequest(
-            request_id=os.urandom(12).hex(), app=app, edits=batch, dry_run=dry_run, names_only=True
+            request_id=new_request_id(), app=app, edits=batch, dry_run=dry_run, names_only=True
         )
         try:
             response = client.call(request, api.ApplyJobsResponse)

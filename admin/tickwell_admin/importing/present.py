@@ -9,17 +9,14 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values import limits
 from tickwell.values.definitions import FIELDS
 from tickwell_admin.importing.plan import NOTE, Imported, Mark
+from tickwell_admin.paging import all_pages
 
 
 def jobs_of(client: Client, app: str) -> Iterator[pb.Job]:
     """With an empty `app`, those of every app."""
     request = api.ListJobsRequest(app=app, limit=limits.PAGE, settings_only=True)
-    while True:
-        response = client.call(request, api.ListJobsResponse)
-        yield from response.jobs
-        if not response.next_cursor:
-            return
-        request.cursor = response.next_cursor
+    for page in all_pages(client, request, api.ListJobsResponse):
+        yield from page.jobs
 
 
 def imported_among(client: Client, jobs: Iterable[pb.Job]) -> list[Imported]:

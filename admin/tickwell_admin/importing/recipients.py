@@ -1,12 +1,13 @@
 """Carries over who is told when a job fails."""
 
-import os
 import re
 
 from tickwell.client import Client
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as alerts
 from tickwell.values import limits
 from tickwell_admin.importing.report import Kind, Remark, Report
+from tickwell_admin.paging import all_pages
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _MOST_ADDRESSES = 50
@@ -43,7 +44,7 @@ def add_recipients(client: Client, report: Report, *, dry_run: bool) -> None:
             rules.append(alerts.AlertRule(app=job.app, job=job.name, emails=emails))
     for start in range(0, len(rules), limits.PAGE):
         request = alerts.PutAlertRulesRequest(
-            request_id=os.urandom(12).hex(),
+            request_id=new_request_id(),
             rules=rules[start : start + limits.PAGE],
             fields=["emails"],
         )
@@ -55,10 +56,5 @@ def add_recipients(client: Client, report: Report, *, dry_run: bool) -> None:
 
 def _present(client: Client) -> dict[tuple[str, str], list[str]]:
     request = alerts.ListAlertRulesRequest(limit=limits.PAGE)
-    found: dict[tuple[str, str], list[str]] = {}
-    while True:
-        response = client.call(request, alerts.ListAlertRulesResponse)
-        found |= {(rule.app, rule.job): list(rule.emails) for rule in response.rules}
-        if not response.next_cursor:
-            return found
-        request.cursor = response.next_cursor
+    pages = all_pages(client, request, alerts.ListAlertRulesResponse)
+    return {(rule.app, rule.job): list(rule.emails) for page in pages for rule in page.rules}

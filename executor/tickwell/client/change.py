@@ -1,10 +1,9 @@
 """Request ids, and what a failed change says about its outcome."""
 
 import hashlib
-import os
-from time import time_ns
 
 from tickwell.errors import InvalidInput, TickwellError
+from tickwell.unique_names import new_request_id
 from tickwell.values import limits
 from tickwell.values.text import quoted, storable
 
@@ -54,11 +53,6 @@ class Change:
         part = hashlib.blake2b(f"{label}/{self.request_id}".encode(), digest_size=16).hexdigest()
         self._parts += (part,)
         return part
-
-
-def new_request_id() -> str:
-    """It starts with the time, which keeps a node's latest receipts close together."""
-    return f"{time_ns() >> 30:08x}{os.urandom(12).hex()}"
 
 
 def checked_request_id(request_id: object) -> str:

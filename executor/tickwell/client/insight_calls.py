@@ -17,6 +17,7 @@ from tickwell.client.insight_results import (
     read_retention,
     read_summary,
 )
+from tickwell.client.paging import all_items
 from tickwell.client.plan import Plan
 from tickwell.client.results import RunState
 from tickwell.client.selectors import RunFilter, select_runs
@@ -43,13 +44,11 @@ def search_jobs(
         conditions=map(insight.JobCondition.ValueType, chosen),
         limit=_JOBS_IN_A_PAGE,
     )
-    found: list[JobSummary] = []
-    while True:
-        response = yield from client.nodes.call(request, insight.SearchJobsResponse)
-        found += map(read_summary, response.jobs)
-        request.cursor = response.next_cursor
-        if not request.cursor:
-            return found
+    return (
+        yield from all_items(
+            client, request, insight.SearchJobsResponse, lambda page: map(read_summary, page.jobs)
+        )
+    )
 
 
 def count_runs(client: BaseClient, **filters: Unpack[RunFilter]) -> Plan[dict[RunState, Count]]:
@@ -77,13 +76,11 @@ def handlers(client: BaseClient, executor: str) -> Plan[list[str]]:
     request = insight.ListHandlersRequest(
         app=client.required_app(), executor=checked_text("executor", executor), limit=limits.PAGE
     )
-    found: list[str] = []
-    while True:
-        response = yield from client.nodes.call(request, insight.ListHandlersResponse)
-        found += response.handlers
-        request.cursor = response.next_cursor
-        if not request.cursor:
-            return found
+    return (
+        yield from all_items(
+            client, request, insight.ListHandlersResponse, lambda page: page.handlers
+        )
+    )
 
 
 def drain(

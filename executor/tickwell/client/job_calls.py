@@ -13,6 +13,7 @@ from tickwell.checks import (
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.job_results import Backfill, JobInfo, Preview, read_job
+from tickwell.client.paging import all_items
 from tickwell.client.plan import Plan
 from tickwell.client.results import SubmittedRun, read_submitted
 from tickwell.errors import InvalidInput
@@ -29,13 +30,11 @@ from tickwell.values.instants import from_us
 def jobs(client: BaseClient) -> Plan[list[JobInfo]]:
     """The app's jobs, by name. A client with no app gets all that its token reaches."""
     request = api.ListJobsRequest(app=client.app or "", limit=limits.PAGE)
-    found: list[JobInfo] = []
-    while True:
-        response = yield from client.nodes.call(request, api.ListJobsResponse)
-        found += map(read_job, response.jobs)
-        request.cursor = response.next_cursor
-        if not request.cursor:
-            return found
+    return (
+        yield from all_items(
+            client, request, api.ListJobsResponse, lambda page: map(read_job, page.jobs)
+        )
+    )
 
 
 def get_job(client: BaseClient, job: str) -> Plan[JobInfo]:

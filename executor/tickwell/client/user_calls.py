@@ -12,6 +12,7 @@ from tickwell.checks import (
 )
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
+from tickwell.client.paging import all_items
 from tickwell.client.plan import Plan
 from tickwell.client.user_results import (
     ROLES,
@@ -31,13 +32,11 @@ from tickwell.values.grants import EVERY_APP
 def users(client: BaseClient) -> Plan[list[UserInfo]]:
     """Those with a role in the client's app; without one, all whom the token may see."""
     request = api.ListUsersRequest(app=client.app or "", limit=limits.PAGE)
-    found: list[UserInfo] = []
-    while True:
-        response = yield from client.nodes.call(request, api.ListUsersResponse)
-        found += map(read_user, response.users)
-        if not response.next_cursor:
-            return found
-        request.cursor = response.next_cursor
+    return (
+        yield from all_items(
+            client, request, api.ListUsersResponse, lambda page: map(read_user, page.users)
+        )
+    )
 
 
 def create_user(

@@ -2,9 +2,6 @@
 
 import asyncio
 import logging
-import os
-import secrets
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,6 +22,7 @@ from tickwell.executor.offer import Offer
 from tickwell.executor.programs import Programs
 from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
+from tickwell.unique_names import new_process_name
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.durations import Duration, format_duration
 from tickwell.values.limits import FURTHEST_US
@@ -64,7 +62,7 @@ class Executor:
             )
         settings = app.settings()
         offers = {name: Offer(job, app.wrappers) for name, job in app.jobs.items()}
-        self.name = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(4)}"
+        self.name = new_process_name()
         self.longest_drain_seconds = capacity.drain_seconds + STOP_SECONDS + REPORT_SECONDS
         self.ended = threading.Event()
         hello = Hello(

@@ -1,12 +1,10 @@
 """Which of an app's relays is the one that works."""
 
 import logging
-import os
-import secrets
-import socket
 from time import monotonic
 
 from tickwell.outbox.store import Store
+from tickwell.unique_names import new_process_name
 from tickwell.values.instants import SECOND, now_us
 
 log = logging.getLogger("tickwell.outbox")
@@ -18,7 +16,7 @@ class Lease:
     def __init__(self, store: Store, length_us: int) -> None:
         self._store = store
         self._length_us = length_us
-        self._holder = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(4)}"
+        self._holder = new_process_name()
         self._ends_at = self.renew_at = 0.0
         self._taken = False
         store.create_lease()

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from tickwell.checks import checked_duration, checked_instant, checked_key, refuse_unknown
 from tickwell.client import Submission, SubmitOptions
-from tickwell.client.change import new_request_id
 from tickwell.client.submission import fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput
@@ -17,6 +16,7 @@ from tickwell.outbox.base import Outbox
 from tickwell.outbox.entry import Action, Call
 from tickwell.outbox.store import new_row
 from tickwell.tracing import current_trace
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import Duration
 from tickwell.values.instants import from_us

@@ -1,12 +1,10 @@
 """What the parts of one bridge share."""
 
-import os
-import secrets
-import socket
 from typing import TYPE_CHECKING
 
 import aiohttp
 
+from tickwell.unique_names import new_process_name
 from tickwell_admin.xxl_job.bridge.addresses import executor_url
 from tickwell_admin.xxl_job.bridge.chores import Chores
 from tickwell_admin.xxl_job.bridge.cluster import Cluster
@@ -23,7 +21,7 @@ class Context:
     def __init__(
         self, settings: BridgeSettings, cluster: Cluster, http: aiohttp.ClientSession
     ) -> None:
-        self.name = f"{socket.gethostname()[:100]}-{os.getpid()}-{secrets.token_hex(4)}"
+        self.name = new_process_name()
         self.settings = settings
         self.cluster = cluster
         self.courier = Courier(cluster)

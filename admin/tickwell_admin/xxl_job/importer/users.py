@@ -1,10 +1,10 @@
 """Makes XXL-JOB's users, each with a link for a new password. Their hashes are never read."""
 
-import os
 from collections.abc import Collection, Mapping
 
 from tickwell.client import Client
 from tickwell.errors import InvalidInput, NotFound
+from tickwell.unique_names import new_request_id
 from tickwell.v1 import accounts_pb2 as accounts
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.source import Source, User
@@ -69,5 +69,5 @@ def _find(client: Client, name: str) -> accounts.User | None:
 
 
 def _create(client: Client, name: str, roles: Roles) -> str:
-    request = accounts.CreateUserRequest(request_id=os.urandom(12).hex(), name=name, roles=roles)
+    request = accounts.CreateUserRequest(request_id=new_request_id(), name=name, roles=roles)
     return client.call(request, accounts.CreateUserResponse).link.url
