@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.console.visitors import HOSTILE
 from tests.waiting import wait_until
 from tickwell import Submission
 from tickwell.v1 import types_pb2 as pb
@@ -128,3 +129,12 @@ def test_a_drained_executor_gets_no_work_until_that_is_undone(web, showroom):
     finally:
         web.post("/apps/showroom/executor/drain", executor=name, undo="yes")
     assert showroom.wait(int(page.request.path.rpartition("/")[2]), timeout=60).result == "hello"
+
+
+def test_a_failure_needs_attention_until_it_is_dismissed(web, node, showroom):
+    showroom.create_job("doomed", handler="fail", retry="attempts=1")
+    run = showroom.wait(showroom.submit("doomed", {"why": HOSTILE}), timeout=60)
+    (alert,) = wait_until(lambda: node.api.ListAlerts(app="showroom", job="doomed").alerts, 60)
+    assert f'href="/runs/{run.id}"' in web.get("/", app="showroom", range="30d").text
+    node.api.DismissAlert(id=alert.id)
+    assert "doomed" not in web.get("/", app="showroom").text

@@ -16,10 +16,8 @@ blueprint = Blueprint("overview", __name__)
 RANGES = {"15m": 15 * MINUTE, "1h": HOUR, "6h": 6 * HOUR, "1d": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 _MOST_ALERTS = 8
 _MOST_JOBS = 4
-# What is true of jobs this moment, and the alert that says the same once it has lasted.
+# What is true of jobs this moment, and the alert that says the same once it has lasted minutes.
 _TROUBLES = {
-    insight.JOB_CONDITION_BROKEN: alerts.ALERT_KIND_BAD_SCHEDULE,
-    insight.JOB_CONDITION_FAILING: alerts.ALERT_KIND_FAILING,
     insight.JOB_CONDITION_NO_EXECUTOR: alerts.ALERT_KIND_NO_EXECUTOR,
     insight.JOB_CONDITION_OVERDUE: alerts.ALERT_KIND_BEHIND,
 }
@@ -50,7 +48,7 @@ def index() -> str:
         executors=[each for each in status().executors if each.connected and app in ("", each.app)],
         opened=opened,
         failing=alerts.ALERT_KIND_FAILING,
-        troubles=_troubles(app, opened),
+        troubles=_troubles(app),
         total=series.total,
         load=load,
         outcomes=_outcomes(app, series),
@@ -59,20 +57,25 @@ def index() -> str:
     )
 
 
-def _troubles(
-    app: str, opened: alerts.ListAlertsResponse
-) -> list[tuple[int, list[insight.JobSummary], int]]:
-    """Each condition, some jobs of which no alert tells, and how many more it is true of."""
-    told = {(alert.kind, alert.app, alert.job) for alert in opened.alerts}
+def _troubles(app: str) -> list[tuple[int, list[insight.JobSummary], int]]:
+    """Each condition, some jobs that have no alert for it, and how many more it is true of."""
+    all_alerts = alerts.ListAlertsRequest(app=app, include_muted=True, limit=200)
+    told = {(a.kind, a.app, a.job) for a in call(all_alerts, alerts.ListAlertsResponse).alerts}
     troubles: list[tuple[int, list[insight.JobSummary], int]] = []
     for condition, kind in _TROUBLES.items():
-        asked = insight.SearchJobsRequest(app=app, conditions=[condition], limit=_MOST_JOBS)
-        if condition != insight.JOB_CONDITION_OVERDUE:  # A forgotten pause is a trouble.
+        overdue = condition == insight.JOB_CONDITION_OVERDUE
+        asked = insight.SearchJobsRequest(
+            app=app, conditions=[condition], limit=_MOST_JOBS, recent=1
+        )
+        if not overdue:  # A pause is a trouble only once it holds up a run.
             asked.conditions.append(insight.JOB_CONDITION_NOT_PAUSED)
         found = call(asked, insight.SearchJobsResponse)
-        jobs = [each for each in found.jobs if (kind, each.job.app, each.job.name) not in told]
-        if condition == insight.JOB_CONDITION_OVERDUE:  # The want of an executor is the cause.
-            jobs = [each for each in jobs if each.job.offered or each.job.paused]
+        jobs = [
+            each
+            for each in found.jobs
+            if not told & {(kind, each.job.app, each.job.name), (kind, each.job.app, "")}
+            and (not overdue or each.job.offered or each.job.paused)  # Or the other row says why.
+        ]
         if (more := found.total - len(found.jobs)) or jobs:
             troubles.append((condition, jobs, more))
     return troubles
