@@ -7,6 +7,7 @@ import pytest
 from tickwell import (
     AsyncClient,
     Calendar,
+    Client,
     Http,
     InvalidInput,
     JobSpec,
@@ -16,6 +17,7 @@ from tickwell import (
     Submission,
     WrongState,
 )
+from tickwell.v1 import scheduler_pb2 as api
 
 NIGHTLY = {"cron": "0 2 * * *", "zone": "UTC"}
 
@@ -105,3 +107,26 @@ def test_a_job_that_was_never_declared_can_be_taken_as_having_no_runs(client):
         client.cancel("new", key="k")
     assert client.cancel("new", key="k", accept_undeclared=True) == "not_found"
     assert client.reschedule("new", key="k", delay=1, accept_undeclared=True) == "not_found"
+
+
+def test_applying_reads_only_the_jobs_that_it_names(node, app_name):
+    with Client(app_name, url=node.address, token=node.token) as client:
+        client.apply_jobs([JobSpec(name, declared={}) for name in ("first", "other", "third")])
+        client.apply_jobs([JobSpec("second", declared={}, was=["first"])])
+
+        def listed(**fields):
+            page = client.call(api.ListJobsRequest(**fields), api.ListJobsResponse)
+            return [job.name for job in page.jobs]
+
+        assert listed(app=app_name, names=["third", "first", "absent"]) == ["second", "third"]
+        assert listed(app=app_name, names=["absent"]) == []
+        for bad in ({"names": ["x"]}, {"app": app_name, "names": ["x"] * 1001}):
+            with pytest.raises(InvalidInput):
+                listed(**bad)
+        with pytest.raises(InvalidInput, match="Did you mean 'other'"):
+            client.apply_jobs([JobSpec("othre", {"limit": 1})])
+
+        edit = api.JobEdit(job="other", paused=True)
+        request = api.ApplyJobsRequest(request_id="once", app=app_name, edits=[edit])
+        answers = [client.call(request, api.ApplyJobsResponse) for _ in range(2)]
+        assert [answer.names_only for answer in answers] == [False, True]

@@ -1,25 +1,23 @@
 """Makes an app's jobs and calendars what a file, or some code, says that they should be."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from tickwell.checks import checked_name, checked_text
-from tickwell.client import app_calls, job_calls
+from tickwell.client import job_calls
+from tickwell.client.applying_calendars import changed_calendars, rehearsal_of
 from tickwell.client.base import BaseClient
-from tickwell.client.change import Change, reword
-from tickwell.client.job_results import CalendarChange, Changes, JobChange, JobInfo, read_job
+from tickwell.client.change import Change, about
+from tickwell.client.job_results import Changes, JobChange, JobInfo, read_job
 from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
 from tickwell.client.plan import Plan
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.options.definitions import SCHEDULES, checked, fields_of, plain_options, write_options
-from tickwell.options.messages import read_days, write_days
+from tickwell.options.messages import write_days
 from tickwell.options.parts import Calendar, job_names
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import DAY
-from tickwell.values.text import quoted, suggestion
+from tickwell.values.text import suggestion
 
 _FEW_JOBS = 100
 _SECONDS_A_JOB = 0.005  # Ten times what a node at rest takes.
@@ -66,16 +64,16 @@ def apply_jobs(
         hold = (lambda: len(specs) * _SECONDS_A_JOB) if len(specs) > _FEW_JOBS else None
         present = yield from _present(client, specs)
         for index, spec in enumerate(specs):
-            with _about("Job", spec.name, index):
+            with about("Job", spec.name, index):
                 request.edits.append(_edit_for(spec, present))
         # Calendars are stored by calls of their own, so everything is tried out before the first.
-        to_put = yield from _changed_calendars(client, calendars or {})
+        to_put = yield from changed_calendars(client, calendars or {})
         answer = yield from client.nodes.call(
-            _rehearsal(request, to_put), api.ApplyJobsResponse, hold=hold
+            rehearsal_of(request, to_put), api.ApplyJobsResponse, hold=hold
         )
         for index, spec in enumerate(specs):
-            with _about("Job", spec.name, index):
-                _refuse_idle(spec, present)
+            with about("Job", spec.name, index):
+                yield from _refuse_idle(client, spec, present)
         if not dry_run:
             for each in to_put:
                 put = api.PutCalendarRequest(
@@ -87,7 +85,7 @@ def apply_jobs(
                 stored.append(each.name)
             request.request_id = change.request_id
             response = yield from client.nodes.call(request, api.ApplyJobsResponse, hold=hold)
-            if all(each.after.created_at_us for each in response.changes):  # Not a resend's.
+            if not (response.changes and response.names_only):  # Or the rehearsal's says more.
                 answer = response
     except TickwellError as error:
         change.complete(error, f"The calendars {', '.join(stored)} were stored" if stored else "")
@@ -100,22 +98,29 @@ def apply_jobs(
 
 
 def _present(client: BaseClient, specs: list[JobSpec]) -> Plan[dict[str, JobInfo]]:
-    """The app's jobs by each of their names, unless the specs say all that matters."""
-    if all(spec.declared is not None for spec in specs):
-        return {}
-    jobs = yield from job_calls.jobs(client)
+    """The jobs of the specs that do not say all that matters, by each of their names."""
+    names = []
+    for index, spec in enumerate(specs):
+        if spec.declared is None:
+            with about("Job", spec.name, index):
+                names.append(checked_name("job", spec.name))
+    return _by_each_name((yield from job_calls.jobs_named(client, names)))
+
+
+def _by_each_name(jobs: list[JobInfo]) -> dict[str, JobInfo]:
     return {name: job for job in jobs for name in (job.name, *job.former_names)}
 
 
-def _refuse_idle(spec: JobSpec, present: Mapping[str, JobInfo]) -> None:
+def _refuse_idle(client: BaseClient, spec: JobSpec, present: Mapping[str, JobInfo]) -> Plan[None]:
     if spec.declared is not None or spec.accept_undeclared:
         return
     if job := present.get(spec.name):
         if job.declared is None and spec.overrides is not None:
             refuse_leaving_nothing(spec.name, job.options, spec.overrides)
     elif not thing_to_run(spec.overrides or {}):
+        others = _by_each_name((yield from job_calls.jobs(client)))
         raise InvalidInput(
-            f"there is no such job.{suggestion(spec.name, present)} To make it, give it a handler, "
+            f"there is no such job.{suggestion(spec.name, others)} To make it, give it a handler, "
             "a script, a command, an http request or a declaration.",
             field="job",
         )
@@ -140,59 +145,6 @@ def _edit_for(spec: JobSpec, present: Mapping[str, JobInfo]) -> api.JobEdit:
     return edit
 
 
-def _changed_calendars(
-    client: BaseClient, wanted: Mapping[str, Calendar]
-) -> Plan[tuple[CalendarChange, ...]]:
-    present = (yield from app_calls.calendars(client)) if wanted else {}
-    changes = []
-    for name, calendar in wanted.items():
-        with _about("Calendar", name, None):
-            days = write_days(calendar)
-            if read_days(days) == present.get(checked_name("name", name)):
-                continue
-            if name not in present and not (yield from _refusal_of(client, pb.Calendar(name=name))):
-                raise InvalidInput("that is a country's code. Choose another name.", field="name")
-            if refusal := (yield from _refusal_of(client, pb.Calendar(days=days))):
-                raise refusal
-        changes.append(CalendarChange(name, present.get(name), read_days(days)))
-    return tuple(changes)
-
-
-def _refusal_of(client: BaseClient, calendar: pb.Calendar) -> Plan[InvalidInput | None]:
-    """Only a node knows the countries, and a preview asks it without storing anything."""
-    daily = pb.Schedule(every_us=DAY, zone="UTC")
-    request = api.PreviewScheduleRequest(schedule=daily, calendar=calendar, count=1)
-    try:
-        yield from client.nodes.call(request, api.PreviewScheduleResponse)
-    except InvalidInput as refusal:
-        return refusal
-    return None
-
-
-def _rehearsal(
-    request: api.ApplyJobsRequest, calendars: Iterable[CalendarChange]
-) -> api.ApplyJobsRequest:
-    """A dry run, in which a job carries the days of a calendar that is not stored yet."""
-    rehearsal = api.ApplyJobsRequest(dry_run=True)
-    rehearsal.MergeFrom(request)
-    new = {each.name: write_days(each.after) for each in calendars if each.before is None}
-    for edit in rehearsal.edits:
-        for definition in (edit.values, edit.declared):
-            if definition.calendar.name in new:
-                definition.calendar.days.CopyFrom(new[definition.calendar.name])
-    return rehearsal
-
-
 def _settings(job: JobInfo | None) -> str:
     # As text, because to Python the arguments 1 and true are equal.
     return repr(job and (job.name, job.former_names, job.paused, job.declared, job.overrides))
-
-
-@contextmanager
-def _about(kind: str, name: str, index: int | None) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        error.item = index
-        reword(error, f"{kind} {quoted(name)}: {error}")
-        raise

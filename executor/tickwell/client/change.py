@@ -1,6 +1,8 @@
 """Request ids, and what a failed change says about its outcome."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tickwell.errors import InvalidInput, TickwellError
 from tickwell.unique_names import new_request_id
@@ -71,3 +73,14 @@ def checked_request_id(request_id: object) -> str:
 
 def reword(error: TickwellError, message: str) -> None:
     error.args = (message,)
+
+
+@contextmanager
+def about(kind: str, name: str, index: int | None) -> Iterator[None]:
+    """Makes a refusal say which of several things it is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        error.item = index
+        reword(error, f"{kind} {quoted(name)}: {error}")
+        raise

@@ -29,7 +29,19 @@ from tickwell.values.instants import from_us
 
 def jobs(client: BaseClient) -> Plan[list[JobInfo]]:
     """The app's jobs, by name. A client with no app gets all that its token reaches."""
-    request = api.ListJobsRequest(app=client.app or "", limit=limits.PAGE)
+    return (yield from _listed(client, []))
+
+
+def jobs_named(client: BaseClient, names: list[str]) -> Plan[list[JobInfo]]:
+    """Those that have, or had, one of the names."""
+    found: list[JobInfo] = []
+    for start in range(0, len(names), limits.PAGE):
+        found += yield from _listed(client, names[start : start + limits.PAGE])
+    return found
+
+
+def _listed(client: BaseClient, names: list[str]) -> Plan[list[JobInfo]]:
+    request = api.ListJobsRequest(app=client.app or "", limit=limits.PAGE, names=names)
     return (
         yield from all_items(
             client, request, api.ListJobsResponse, lambda page: map(read_job, page.jobs)

@@ -160,7 +160,7 @@ def _send(
         note=checked_text("note", note),
     )
     response = yield from client.nodes.call(request, api.ApplyJobsResponse)
-    if response.changes and (dry_run or response.changes[0].after.created_at_us):
+    if response.changes and not response.names_only:
         return read_job(response.changes[0].after)
     # Nothing changed, or this is the answer to a resend, which has only the name.
     try:

@@ -1212,6 +1212,7 @@ class ListJobsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     SETTINGS_ONLY_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     """Empty for every app within the token's reach."""
     limit: _builtins.int
@@ -1219,6 +1220,10 @@ class ListJobsRequest(_message.Message):
     cursor: _builtins.str
     settings_only: _builtins.bool
     """Give only each job's names, definitions and pauses. That is much quicker for many jobs."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Give only the jobs that have, or had, one of these names. At most 1,000, and it needs `app`."""
+
     def __init__(
         self,
         *,
@@ -1226,10 +1231,11 @@ class ListJobsRequest(_message.Message):
         limit: _builtins.int = ...,
         cursor: _builtins.str = ...,
         settings_only: _builtins.bool = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cursor", b"cursor", "limit", b"limit", "settings_only", b"settings_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cursor", b"cursor", "limit", b"limit", "names", b"names", "settings_only", b"settings_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1593,18 +1599,22 @@ class ApplyJobsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CHANGES_FIELD_NUMBER: _builtins.int
+    NAMES_ONLY_FIELD_NUMBER: _builtins.int
+    names_only: _builtins.bool
+    """Each change has only `after`, with the job's app and name. The answer to a resend is such."""
     @_builtins.property
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobChange]:
-        """One for each edit that changes something, in order. The answer to a resend has only the names."""
+        """One for each edit that changes something, in order."""
 
     def __init__(
         self,
         *,
         changes: _abc.Iterable[Global___JobChange] | None = ...,
+        names_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "names_only", b"names_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -15,9 +15,7 @@ from tickwell_scheduler.api.finding import find_job
 from tickwell_scheduler.api.hello import check_declaration
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs.checks import check_range
-from tickwell_scheduler.jobs.definition import (
-    parse,
-)
+from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.refusal import about_job, invalid
 from tickwell_scheduler.store import apps
 from tickwell_scheduler.store.tx import Tx
@@ -47,8 +45,8 @@ async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobs
             notes = {edit.job: edit.note or request.note for edit in request.edits}
             pairs = tx.paced(applied)
             call.changed(*(job_change(old, new, notes.get(new.name, "")) for old, new in pairs))
-        names = (Job(app=request.app, name=each.after.name) for each in applied)
-        return api.ApplyJobsResponse(changes=[api.JobChange(after=job) for job in names])
+        changes = [api.JobChange(after=Job(app=request.app, name=new.name)) for _, new in applied]
+        return api.ApplyJobsResponse(changes=changes, names_only=True)
 
     read = partial(call.node.database.read, patience=PATIENCE)
     if request.dry_run:

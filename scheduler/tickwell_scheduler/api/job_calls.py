@@ -7,13 +7,14 @@ from grpc import StatusCode
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.limits import MIB
+from tickwell.values.limits import MIB, PAGE
 from tickwell_scheduler.api.audit import job_change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import app_reach, job_cursor, page_size
+from tickwell_scheduler.api.checks import app_reach, check_name, job_cursor, page_size
 from tickwell_scheduler.api.finding import check_job, find_job
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs import changes, retirement
+from tickwell_scheduler.jobs.checks import check_range
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store import cluster, jobs, members, runs
@@ -34,10 +35,16 @@ async def get_job(call: Call, request: api.GetJobRequest) -> api.GetJobResponse:
 async def list_jobs(call: Call, request: api.ListJobsRequest) -> api.ListJobsResponse:
     reach = app_reach(call.access, request.app)
     limit, after = page_size("limit", request.limit), job_cursor(request.cursor)
+    if names := list(request.names):
+        check_name("app", request.app)
+        check_range("names' number", len(names), 0, PAGE)
+        for name in names:
+            check_name("names", name)
 
     def read(tx: Tx) -> api.ListJobsResponse:
         views, response, size = JobViews(tx, call.access), api.ListJobsResponse(), 0
-        for job in jobs.page(tx, reach, after, limit + 1):
+        ids = list(jobs.ids_by_name(tx, request.app, names).values()) if names else None
+        for job in jobs.page(tx, reach, after, limit + 1, ids):
             if len(response.jobs) == limit or size > PAGE_BYTES:
                 response.next_cursor = f"{response.jobs[-1].app}:{response.jobs[-1].name}"
                 break

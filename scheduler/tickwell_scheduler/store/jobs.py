@@ -187,10 +187,14 @@ def within(reach: Reach) -> ColumnElement[bool]:
     return or_(false(), *places)
 
 
-def page(tx: Tx, reach: Reach, after: tuple[str, str], limit: int) -> list[JobRow]:
-    """Jobs in order of app and name."""
+def page(
+    tx: Tx, reach: Reach, after: tuple[str, str], limit: int, ids: list[int] | None = None
+) -> list[JobRow]:
+    """Jobs in order of app and name; with `ids`, only those."""
     app, name = after
     listed = _all.where(within(reach), _present).order_by(jobs.c.app, jobs.c.name).limit(limit)
+    if ids is not None:
+        listed = listed.where(jobs.c.id.in_(ids))
     rest_of_app = tx.execute(listed.where(jobs.c.app == app, jobs.c.name > name)).all()
     later_apps = tx.execute(listed.where(jobs.c.app > app).limit(limit - len(rest_of_app))).all()
     return [JobRow(*row) for row in (*rest_of_app, *later_apps)]
