@@ -31,8 +31,9 @@ def set_traps(directory):
     from asyncpg import Connection
     from sqlalchemy import text
 
+    from tickwell_scheduler.leader.claimer import Claimer
     from tickwell_scheduler.leader.seating import Seating
-    from tickwell_scheduler.store import claims, cluster
+    from tickwell_scheduler.store import cluster
 
     def reach(point):
         with suppress(FileNotFoundError):
@@ -74,7 +75,7 @@ def set_traps(directory):
     cluster.fence, Connection.prepare = fence, prepare
     trap(cluster, "fence", "fence")
     trap(cluster, "fence_results", "results")
-    trap(claims, "claim", "claim", when=lambda _tx, attempts, _now: attempts)
+    trap(Claimer, "claim", "claim", when=lambda claimer: claimer._seating.attempts)
     Seating.send = send
 
 

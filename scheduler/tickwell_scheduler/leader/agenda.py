@@ -12,9 +12,12 @@ from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job, Running
 from tickwell_scheduler.leader.pool import Pool, Pools
 from tickwell_scheduler.leader.rules import rules_of
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import WHOLES, job_of
 from tickwell_scheduler.store.tx import Arrival
+
+_running = maker(Running)
 
 
 class Agenda:
@@ -88,15 +91,16 @@ class Agenda:
         if lane == WHOLES:
             job.wholes = tuple({*job.wholes, run_id})
         elif attempt_id is not None:
-            job.running[attempt_id] = Running(run_id, lane)
+            job.running[attempt_id] = _running((run_id, lane))
             self._by_attempt[run_id, attempt_id] = job
 
     def stopped(self, attempts: list[tuple[int, int]]) -> None:
         """Takes the ids of each run and its attempt."""
-        for run_id, attempt_id in self._by_attempt.keys() & attempts if self._by_attempt else ():
-            job = self._by_attempt.pop((run_id, attempt_id))
-            job.running.pop(attempt_id, None)
-            self.put_back(job)
+        for ids in attempts if self._by_attempt else ():
+            if job := self._by_attempt.pop(ids, None):
+                job.running.pop(ids[1], None)
+                if job.heads:
+                    self.put_back(job)
         if attempts:
             self.unpark()
 

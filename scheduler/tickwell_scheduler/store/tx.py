@@ -43,6 +43,9 @@ class Prepared:
     forms: dict[object, Any] = field(default_factory=dict)  # For a kind of `Tx` to keep things in.
 
 
+_SIGN_OF_LIFE = Prepared(select(1))
+
+
 class Collision(Exception):
     """Another transaction got there first. This one is rolled back and run again."""
 
@@ -97,5 +100,5 @@ class Tx:
         for item in items:
             yield item
             if time.monotonic() > breathe_at:
-                self.execute(select(1))
+                self.fetch(_SIGN_OF_LIFE, {})
                 breathe_at = time.monotonic() + BREATH
