@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, Unpack, overload
 from zoneinfo import ZoneInfo
@@ -13,11 +12,10 @@ from tickwell.checks import checked_name
 from tickwell.client import AsyncClient, Client
 from tickwell.connection.settings import Settings, Tls
 from tickwell.context import CurrentRun
+from tickwell.declaration import declared_job
 from tickwell.errors import InvalidInput
-from tickwell.handler import Handler
-from tickwell.job import Job, about_job
-from tickwell.options.declaring import JobOptions, define, former_names, zone_name
-from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.job import Job
+from tickwell.options.declaring import JobOptions, zone_name
 from tickwell.values.instants import now_us
 from tickwell.values.text import quoted
 
@@ -215,56 +213,6 @@ class App:
     def _declare(
         self, function: Callable[..., Any], options: JobOptions, outbox: Outbox | None
     ) -> Job[..., Any]:
-        name = self._name_for(function, options.get("name"))
-        try:
-            handler = Handler(function.handler.function if isinstance(function, Job) else function)
-            definition = define(options, description=handler.description, app_zone=self._zone)
-            _check_own_arguments(handler, definition)
-            if outbox is not None and getattr(outbox, "app", None) is not self:
-                raise InvalidInput(
-                    f"outbox is {quoted(outbox)}. Give an Outbox that was made for this app.",
-                    field="outbox",
-                )
-        except InvalidInput as error:
-            raise about_job(name, error) from None
-        for wrapper in self.wrappers:
-            wrapper.check_fits(name, handler)
-        isolate, was = bool(options.get("isolate")), tuple(former_names(options))
-        self.jobs[name] = Job(
-            self, name, handler, definition, isolate=isolate, was=was, outbox=outbox
-        )
-        return self.jobs[name]
-
-    def _name_for(self, function: object, name: str | None) -> str:
-        if not callable(function) or isinstance(function, type):
-            raise InvalidInput(
-                f"@app.job was given {quoted(function)}, which is not a function. "
-                "Options go by name, as in @app.job(name='close_order').",
-                field="handler",
-            )
-        if name is None:
-            name = getattr(function, "__name__", "")
-            if not name.isidentifier():
-                raise InvalidInput(f"{quoted(function)} has no name. Give name=.", field="name")
-        if checked_name("name", name) in self.jobs:
-            raise InvalidInput(
-                f"The app already has a job named {quoted(name)}, from "
-                f"{self.jobs[name].__module__}. Rename one, or give it name=.",
-                field="name",
-            )
-        return name
-
-
-def _check_own_arguments(handler: Handler, definition: JobDefinition) -> None:
-    """A run that a tick or a parent makes has only the arguments that the job declares."""
-    arguments = json.loads(definition.arguments_json or "{}")
-    scheduled = definition.HasField("schedule")
-    missing = handler.required - arguments.keys()
-    if missing and (scheduled or definition.HasField("after")):
-        run, cause = ("a tick", "the schedule") if scheduled else ("a parent", "after=")
-        raise InvalidInput(
-            f"{run} has no arguments to give, but the handler needs {quoted(min(missing))}. "
-            f"Give it a default, put it in arguments=, or drop {cause}.",
-            field="handler",
-        )
-    handler.check_names(dict.fromkeys(missing) | arguments)
+        job = declared_job(self, function, options, outbox, self._zone)
+        self.jobs[job.name] = job
+        return job

@@ -15,10 +15,8 @@ from sqlalchemy import (
     Insert,
     Integer,
     Table,
-    Text,
     any_,
     bindparam,
-    cast,
     column,
     func,
     insert,
@@ -27,65 +25,12 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects import postgresql
-from sqlalchemy.types import TypeDecorator, UserDefinedType
 
 from tickwell.values.limits import MIB
+from tickwell_scheduler.store.list_parameters import JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
-_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\"})
-
-
-class _Array(UserDefinedType[Any]):
-    """Unlike SQLAlchemy's ARRAY, it hands a list to the driver without visiting each item."""
-
-    cache_ok = True
-
-    def __init__(self, item: str) -> None:
-        self.item = item
-
-    def get_col_spec(self, **_: object) -> str:
-        return f"{self.item}[]"
-
-
-class _Numbers(TypeDecorator[Any]):
-    """An array literal. That is several times quicker to make than the driver's binary form."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: object, dialect: object) -> str:
-        return f"{{{msgspec.json.encode(value)[1:-1].decode()}}}"
-
-
-class _Names(TypeDecorator[Any]):
-    """An array literal of short texts. The driver would ask of each whether it is an array."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: object) -> str:
-        items = msgspec.json.encode(value)[1:-1].decode()
-        if "\\" in items:  # The two escape differently.
-            items = ",".join(
-                ["null" if it is None else f'"{it.translate(_ESCAPES)}"' for it in value]
-            )
-        return f"{{{items}}}"
-
-
-class _Json(TypeDecorator[Any]):
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: object, dialect: object) -> str:
-        return msgspec.json.encode(value).decode()
-
-
-def _array(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
-    if isinstance(like.type, Integer):
-        return cast(bindparam(name, type_=_Numbers), _Array("bigint"))
-    short = getattr(like.type, "length", None)
-    return cast(bindparam(name, type_=_Names if short else None), _Array("text"))
 
 
 class Sql:
@@ -98,9 +43,9 @@ class Sql:
     def among(self, target: ColumnElement[Any], name: str) -> ColumnElement[bool]:
         """`target IN` the list passed as `name`."""
         if self.dialect == "postgresql":
-            return target == any_(_array(name, target))
+            return target == any_(array_parameter(name, target))
         if self.dialect == "sqlite":
-            items = func.json_each(bindparam(name, type_=_Json)).table_valued("value")
+            items = func.json_each(bindparam(name, type_=JsonList)).table_valued("value")
             return target.in_(select(items.c.value))
         return target.in_(bindparam(name, expanding=True))
 
@@ -110,7 +55,7 @@ class Sql:
         self.width = len(likes)
         columns = [column(str(like.key), like.type) for like in likes]
         if self.dialect == "postgresql":
-            arrays = [_array(f"rows_{n}", like) for n, like in enumerate(likes)]
+            arrays = [array_parameter(f"rows_{n}", like) for n, like in enumerate(likes)]
             return func.unnest(*arrays).table_valued(*columns).render_derived("batch")
         if self.dialect == "sqlite":
             item = func.json_each(bindparam("rows")).table_valued("value").c.value
