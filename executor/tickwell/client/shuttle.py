@@ -109,7 +109,9 @@ class Shuttle:
     def _load(self) -> _Trip:
         waiting, trip, size = self._waiting, _Trip([], set(), api.SubmitRequest()), 0
         riders, keys = trip.riders, trip.keys
-        most = min(self._most, -(-len(waiting) // (len(self._drivers) - len(self._trips))))
+        # With eager tasks, a driver gets here before it has been counted.
+        idle_drivers = max(1, len(self._drivers) - len(self._trips))
+        most = min(self._most, -(-len(waiting) // idle_drivers))
         while waiting and len(riders) < most and size < BATCH_BYTES:
             rider = waiting.popleft()
             if rider.answer.done():  # Cancelled, or out of time.
