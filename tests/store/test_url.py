@@ -53,7 +53,10 @@ def test_a_wrong_password_or_database_is_one_line(server_database_url):
 def test_libpqs_options_are_honoured(postgres_url):
     with pytest.raises(StartupError, match="SSL"):
         migrate_database(postgres_url + "?sslmode=require")
-    assert "Migrated" in migrate_database(postgres_url + "?sslmode=disable&connect_timeout=3")
+    with pytest.raises(StartupError, match="requires channel_binding"):
+        migrate_database(postgres_url + "?channel_binding=require")
+    needless = "connect_timeout=3&keepalives=1&keepalives_idle=30&gssencmode=disable"
+    assert "Migrated" in migrate_database(f"{postgres_url}?sslmode=disable&{needless}")
 
 
 def test_a_file_that_is_not_a_database_is_one_line(tmp_path):

@@ -14,7 +14,7 @@ from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.runs import cancellation
 from tickwell_scheduler.runs.cancellation import Cancel
 from tickwell_scheduler.store import jobs, receipts, runs
-from tickwell_scheduler.store.database import Database
+from tickwell_scheduler.store.database import Database, DataRefused
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
@@ -53,6 +53,8 @@ class Canceller:
             outcomes: list[bool | Exception]
             try:
                 outcomes = [*await self._database.write(work)]
+            except DataRefused:  # Each goes on alone, so that only the one at fault fails.
+                outcomes = [False] * len(group)
             except Exception as error:
                 outcomes = [error] * len(group)
             for (_, future), outcome in zip(group, outcomes, strict=True):

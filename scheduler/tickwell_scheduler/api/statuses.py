@@ -11,7 +11,7 @@ from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.text import cut
 from tickwell.values.wire import ERROR_DETAIL_KEY
 from tickwell_scheduler.refusal import Refusal
-from tickwell_scheduler.store.database import DatabaseDown
+from tickwell_scheduler.store.database import DatabaseDown, DataRefused
 
 log = logging.getLogger("tickwell.node")
 
@@ -30,7 +30,7 @@ def bearer_secret(context: Context) -> str:
 async def abort(context: Context, error: Exception) -> NoReturn:
     if isinstance(error, Refusal):
         code, message, detail = error.code, str(error), error.detail
-    elif isinstance(error, DatabaseDown):
+    elif isinstance(error, DatabaseDown) and not isinstance(error, DataRefused):
         # Why is in the node's log. The caller may not even have been identified yet.
         _log_once_a_minute(str(error), int(time.monotonic() // 60))
         code, message = grpc.StatusCode.UNAVAILABLE, "The node cannot use its database."
@@ -38,7 +38,9 @@ async def abort(context: Context, error: Exception) -> NoReturn:
     else:
         log.error("A call failed.", exc_info=error)
         code, message = grpc.StatusCode.INTERNAL, "The node has a bug; see its log."
-        detail = ErrorDetail(outcome_unknown=True)
+        detail = ErrorDetail(
+            outcome_unknown=error.outcome_unknown if isinstance(error, DataRefused) else True
+        )
     trailer = ((ERROR_DETAIL_KEY, detail.SerializeToString()),)
     await context.abort(code, cut(message, _MESSAGE_BYTES), trailer)
 

@@ -11,7 +11,7 @@ from tickwell_scheduler.api.personal_submit import submit_in_person
 from tickwell_scheduler.api.submissions import Order, check_order
 from tickwell_scheduler.api.submit_group import Outcome, store_group
 from tickwell_scheduler.cluster.clock import Clock
-from tickwell_scheduler.store.database import Database
+from tickwell_scheduler.store.database import Database, DataRefused
 from tickwell_scheduler.store.ids import Ids
 
 GROUP = 2000
@@ -49,16 +49,21 @@ class Submitter:
             await self._any_waiting.wait()
             if not (group := self._take_group()):
                 continue
-            orders = [order for order, _ in group]
-            try:
-                ids = await self._ids.reserve(sum(len(order.drafts) for order in orders))
-                work = partial(store_group, orders=orders, ids=ids, now=self._clock.now())
-                outcomes = await self._database.write(work)
-            except Exception as error:
-                outcomes = [error] * len(group)
+            outcomes = await self._write([order for order, _ in group])
             for (_, future), outcome in zip(group, outcomes, strict=True):
                 if not future.done():
                     future.set_result(outcome)
+
+    async def _write(self, orders: list[Order]) -> list[Outcome]:
+        try:
+            ids = await self._ids.reserve(sum(len(order.drafts) for order in orders))
+            work = partial(store_group, orders=orders, ids=ids, now=self._clock.now())
+            return await self._database.write(work)
+        except Exception as error:
+            if not (isinstance(error, DataRefused) and (half := len(orders) // 2)):
+                return [error] * len(orders)
+        # By halves, so that only the call at fault fails.
+        return await self._write(orders[:half]) + await self._write(orders[half:])
 
     def _take_group(self) -> list[tuple[Order, asyncio.Future[Outcome]]]:
         group, count, size = [], 0, 0

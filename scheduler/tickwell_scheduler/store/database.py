@@ -6,37 +6,24 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-import asyncpg
-from sqlalchemy import URL, exc
+from sqlalchemy import URL
 from sqlalchemy.ext.asyncio import AsyncEngine
 from sqlalchemy.util import greenlet_spawn
 
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.store import lanes
+from tickwell_scheduler.store.driver_errors import FAILURES, Trouble, reason_of, trouble_of
 from tickwell_scheduler.store.engines import open_engine
-from tickwell_scheduler.store.postgres import ConnectionLost, PostgresTx
-from tickwell_scheduler.store.tx import Collision, Tx
+from tickwell_scheduler.store.postgres import PostgresTx
+from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.url import describe
 
 T = TypeVar("T")
 
 PATIENCE = 10.0
 TRIES = 20
-_DEADLOCKS = {"40001", "40P01", 1213, 1020}  # PostgreSQL's states and MySQL's numbers.
-_REFUSALS = (
-    asyncpg.IntegrityConstraintViolationError,
-    asyncpg.InvalidCachedStatementError,  # A newer node has migrated the schema.
-)
-_PASSING = (Collision, ConnectionLost, exc.IntegrityError, *_REFUSALS)
-_FAILURES = (
-    exc.DBAPIError,
-    exc.TimeoutError,
-    Collision,
-    OSError,
-    asyncpg.PostgresError,
-    asyncpg.InterfaceError,
-    asyncpg.InternalClientError,
-)
+_PASSING = (Trouble.CLASH, Trouble.CONSTRAINT, Trouble.CONNECTION_LOST)
+_IN_DOUBT = (Trouble.CONNECTION_LOST, Trouble.OTHER)  # The rest are answers, even to a commit.
 
 
 class DatabaseDown(Exception):
@@ -46,6 +33,13 @@ class DatabaseDown(Exception):
         super().__init__(message)
         self.outcome_unknown = outcome_unknown
         self.passing = passing
+
+
+class DataRefused(DatabaseDown):
+    """The database works, but will not take these values, which a check should have caught.
+
+    A duty outlives it as it does an outage, since one bad value must not end every node in turn.
+    """
 
 
 class _Try:
@@ -110,12 +104,15 @@ class Database:
                     result = work(tx)
                     lanes.leave_word(tx)
                     tx.prepare_commit()
-                except BaseException:
-                    with suppress(*_FAILURES):  # The first error is the one to tell.
-                        tx.roll_back()
+                    progress.committing = writes
+                    tx.commit()
+                except BaseException as error:
+                    if not progress.committing:
+                        with suppress(*FAILURES):  # The first error is the one to tell.
+                            tx.roll_back()
+                    if trouble_of(error) is Trouble.READ_ONLY:
+                        connection.invalidate()  # A new one may reach the new primary.
                     raise
-                progress.committing = writes
-                tx.commit()
                 self.on_commit(tx)
                 return result
 
@@ -151,22 +148,16 @@ def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
     """Turns whatever a driver raises into `DatabaseDown`, in one line that holds no secret."""
     try:
         yield
-    except (*_FAILURES, RuntimeError) as error:
-        # asyncmy and uvloop raise a bare RuntimeError on a connection that has just been reset.
-        if isinstance(error, RuntimeError) and "transport" not in str(error).lower():
+    except Exception as error:
+        if (trouble := trouble_of(error)) is None:
             raise
-        cause = getattr(error, "orig", None) or error
-        code = getattr(cause, "sqlstate", None) or next(iter(cause.args), None)
-        passing = (
-            isinstance(error, _PASSING)
-            or getattr(error, "connection_invalidated", False)
-            or code in _DEADLOCKS
-        )
-        reason = (str(cause).splitlines() or [type(cause).__name__])[0]
-        # Writes that travel with the commit can be refused there, and then nothing is in doubt.
-        refused = isinstance(error, _REFUSALS) or code in _DEADLOCKS
+        reason, passing = reason_of(error), trouble in _PASSING
+        if trouble in (Trouble.CONSTRAINT, Trouble.BAD_VALUE):
+            message = f"The database {describe(url)} refused a value: {reason}"
+            refusal = DataRefused(message, outcome_unknown=False, passing=passing)
+            raise refusal.with_traceback(error.__traceback__) from None
         raise DatabaseDown(
             f"Cannot use the database {describe(url)}: {reason}",
-            outcome_unknown=progress is not None and progress.committing and not refused,
+            outcome_unknown=progress is not None and progress.committing and trouble in _IN_DOUBT,
             passing=passing,
         ) from None

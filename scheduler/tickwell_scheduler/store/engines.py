@@ -12,11 +12,14 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from tickwell.values.mysql import connection_arguments
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store.postgres_sessions import set_up_sessions
+from tickwell_scheduler.store.url import asyncpg_dsn
 
 # A node that freezes inside a transaction loses it, and its locks, after this many seconds.
 ABANDON_AFTER = 3
 CONNECT_TIMEOUT = 5
 SESSION_NAME = "tickwell"
+# A primary that has been replaced may go on answering reads. Only a write finds that out.
+READERS_RECONNECT_AFTER = 300
 OLDEST_SQLITE = (3, 35)
 _SQLITE_PRAGMAS = (
     "journal_mode=WAL",
@@ -39,7 +42,7 @@ def open_engine(url: URL, *, size: int, writes: bool = True, patient: bool = Fal
         case "postgresql":
             return _postgresql(url, size, patient, writes)
         case _:
-            return _mysql(url, size, patient)
+            return _mysql(url, size, patient, writes)
 
 
 def _sqlite(url: URL, *, size: int, writes: bool) -> AsyncEngine:
@@ -81,18 +84,15 @@ def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine
         session["idle_in_transaction_session_timeout"] = f"{ABANDON_AFTER}s"
         session["tcp_user_timeout"] = f"{ABANDON_AFTER}s"  # Frozen while reading a large answer.
     name = "tickwell-migration" if patient else SESSION_NAME
-    # asyncpg reads libpq's options, such as sslmode, only from a DSN.
-    dsn = url.set(drivername="postgresql").difference_update_query(
-        ["connect_timeout", "application_name"]
-    )
     engine = _create(
         "postgresql+asyncpg://",
         pool_size=size,
         max_overflow=0,
+        pool_recycle=-1 if writes else READERS_RECONNECT_AFTER,
         isolation_level="READ COMMITTED" if patient else "AUTOCOMMIT",  # See `PostgresTx`.
         connect_args={
             "statement_cache_size": 400,
-            "dsn": dsn.render_as_string(hide_password=False),
+            "dsn": asyncpg_dsn(url),
             "server_settings": {"application_name": name},  # A pooler passes on few others.
             "timeout": CONNECT_TIMEOUT,
         },
@@ -101,7 +101,7 @@ def _postgresql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine
     return engine
 
 
-def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:
+def _mysql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine:
     try:
         connect_args = connection_arguments("--db", url.query)
     except ValueError as error:
@@ -111,6 +111,7 @@ def _mysql(url: URL, size: int, patient: bool) -> AsyncEngine:
         url.set(query={}),
         pool_size=size,
         max_overflow=0,
+        pool_recycle=-1 if writes else READERS_RECONNECT_AFTER,
         isolation_level="READ COMMITTED",
         connect_args=connect_args,
     )

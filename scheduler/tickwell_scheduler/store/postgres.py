@@ -120,6 +120,7 @@ class PostgresTx(Tx):
                 raise
             self._driver.terminate()  # Who knows what state it is in.
             self._connection.invalidate()
-            if isinstance(error, _BREAKS):
+            # The driver raises a `DataError` itself, for an argument that it cannot send.
+            if isinstance(error, _BREAKS) and not isinstance(error, asyncpg.DataError):
                 raise ConnectionLost(str(error) or type(error).__name__) from None
             raise

@@ -11,12 +11,13 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from tickwell_scheduler.store.tx import Parameters
 
 _PLACE = re.compile(r"\$(\d+)")
+_LOCKS = re.compile(r"\bFOR (UPDATE|SHARE|NO KEY|KEY)\b")
 
 
 class Text:
     def __init__(self, compiled: SQLCompiler) -> None:
         self.sql = compiled.string
-        self.only_looks = self.sql.startswith("SELECT ") and " FOR UPDATE" not in self.sql
+        self.only_looks = self.sql.startswith("SELECT ") and not _LOCKS.search(self.sql)
         self.table: object = getattr(compiled.statement, "table", None)  # The one that it changes.
         self.as_row: Callable[[Any], Any] | None = None  # Known from its first answer.
         names = compiled.positiontup or []

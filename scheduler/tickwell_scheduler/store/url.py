@@ -20,6 +20,11 @@ _DRIVERS = {
 }
 _FORMS = "Write sqlite:///PATH, postgresql://USER:PASSWORD@HOST/NAME or mysql://..."
 _AT_BEFORE_THE_LAST = re.compile(r"@(?=[^/?]*@)")
+# asyncpg would take these of libpq's options for settings of the server. None is needed.
+_PASSED_OVER = ["application_name", "fallback_application_name", "connect_timeout", "sslsni"]
+_PASSED_OVER += ["keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"]
+_PASSED_OVER += ["sslcompression"]
+_PROTECTIONS_IT_LACKS = ["channel_binding", "gssencmode"]
 
 
 def parse_url(text: str) -> URL:
@@ -42,6 +47,19 @@ def parse_url(text: str) -> URL:
     if not url.database:
         raise StartupError(f"--db names no database. {_FORMS}")
     return url
+
+
+def asyncpg_dsn(url: URL) -> str:
+    """asyncpg reads libpq's options, such as sslmode, only from this."""
+    for option in _PROTECTIONS_IT_LACKS:
+        if url.query.get(option, "prefer") not in ("prefer", "disable"):
+            raise StartupError(
+                f"--db requires {option}, which the driver cannot do. "
+                "Leave that out, and use sslmode=verify-full."
+            )
+    dsn = url.set(drivername="postgresql")
+    dsn = dsn.difference_update_query([*_PASSED_OVER, *_PROTECTIONS_IT_LACKS])
+    return dsn.render_as_string(hide_password=False)
 
 
 def describe(url: URL) -> str:
