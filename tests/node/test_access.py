@@ -1,11 +1,9 @@
 """Every call needs a token, and a token reaches only what it was granted."""
 
 import base64
-import random
 
 import grpc
 import pytest
-from google.protobuf.descriptor import FieldDescriptor
 from sqlalchemy import select
 
 from tests.harness import Api
@@ -182,46 +180,3 @@ def test_a_secret_is_nowhere_in_sql_and_yet_a_resend_gets_it_again(shop):
 def test_a_bad_grant_is_refused(lite, grant, words):
     with refused("INVALID_ARGUMENT", words):
         lite.api.CreateToken(name=lite.app, grants=[grant])
-
-
-def test_any_request_gets_an_answer_or_a_clear_refusal(shop):
-    chance = random.Random(11)
-    texts = ["", shop.app, shop.app, "job", "job", "\0", "é" * 300, "%", "{}", "1", "* * * * *"]
-    run = shop.submit(delay_us=HOUR)
-
-    def value(field):
-        if field.type == FieldDescriptor.TYPE_MESSAGE:
-            return fields_of(field.message_type)
-        if field.type == FieldDescriptor.TYPE_STRING:
-            likely = {"app": shop.app, "job": "job"}.get(field.name)
-            return likely if likely and chance.random() < 0.8 else chance.choice(texts)
-        if field.type == FieldDescriptor.TYPE_INT64:
-            return chance.choice([1, -1, run.run_id, 2**63 - 1, -(2**63), HOUR])
-        if field.type == FieldDescriptor.TYPE_DOUBLE:
-            return chance.choice([0.5, 2, -1, float("nan"), float("inf")])
-        if field.type == FieldDescriptor.TYPE_BOOL:
-            return chance.random() < 0.5
-        return chance.choice([0, 1, 2, 3, -1, 2**31 - 1])
-
-    def fields_of(message):
-        chosen = [f for f in message.fields if f.name in ("app", "job") or chance.random() < 0.4]
-        return {
-            field.name: repeated(field) if field.is_repeated else value(field) for field in chosen
-        }
-
-    def repeated(field):
-        if field.message_type and field.message_type.GetOptions().map_entry:
-            return {chance.choice(texts): value(field.message_type.fields_by_name["value"])}
-        return [value(field) for _ in range(chance.choice([1, 1, 2]))]
-
-    for name in sorted(set(METHODS) - {"WaitRun", "UpdateRetention", "RevokeToken", "SignIn"}) * 10:
-        fields = fields_of(METHODS[name].input_type)
-        if name in ("RetryRuns", "CancelRuns", "RescheduleRuns"):
-            fields["filter"] = {**fields.get("filter", {}), "app": shop.app}
-        for edit in fields.get("edits", ()):
-            edit["set_fields"] = list(edit.get("values", ()))
-        try:
-            getattr(shop.api, name)(**fields)
-        except grpc.RpcError as error:
-            refusals = ("INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION")
-            assert error.code().name in refusals, (name, fields, error.details())

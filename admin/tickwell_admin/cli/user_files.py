@@ -30,6 +30,8 @@ def read_text(path: str) -> str:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as that.") from None
+    except ValueError:  # It holds a NUL.
+        raise InvalidInput(f"{quoted(path)} is not the name of a file.") from None
 
 
 def script_from(source: str, path: Path, language: str | None, usual: str | None = None) -> Script:

@@ -101,6 +101,13 @@ class _Composer(yaml.SafeLoader):
             raise BadLine(event.start_mark.line + 1, f"a value starts with '!'. {_USE_QUOTES}")
         return super().compose_node(parent, index)
 
+    def scan_flow_scalar(self, style: Any) -> Any:
+        try:
+            return super().scan_flow_scalar(style)
+        except (ValueError, OverflowError):
+            fix = "Use single quotes, or write the backslash twice."
+            raise BadLine(self.line + 1, f"a \\U escape names no character. {fix}") from None
+
 
 class _Reader:
     def __init__(self) -> None:

@@ -84,7 +84,7 @@ def bound_text(field: str, moment: datetime, zone: str) -> str:
 @cache
 def known_zone(name: str | None) -> tzinfo | None:
     """None if this machine does not know it. The node has a zone database; a slim image may not."""
-    if not name:
+    if not name or len(name) > 100:  # `ZoneInfo` would go as deep as it has slashes.
         return None
     if name.upper() in ("Z", "UTC"):
         return UTC
