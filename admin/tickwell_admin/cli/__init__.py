@@ -12,7 +12,7 @@ from click.core import ParameterSource
 from click.exceptions import NoArgsIsHelpError
 
 from tickwell_admin.cli.flags import client_flags, shared_values
-from tickwell_admin.cli.terminal import one_line
+from tickwell_admin.inert_text import one_line
 
 INTERRUPTED = 130
 _NOT_CLIENTS = ("dev", "server", "migrate")

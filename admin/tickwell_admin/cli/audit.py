@@ -13,7 +13,7 @@ from tickwell_admin.cli.diffs import print_diff
 from tickwell_admin.cli.flags import app_flags, flag
 from tickwell_admin.cli.output import note, print_json, print_table, wants_json
 from tickwell_admin.cli.session import connect
-from tickwell_admin.cli.terminal import one_line
+from tickwell_admin.inert_text import one_line
 
 
 @click.command()

@@ -11,7 +11,7 @@ from tickwell.options.forms import Plain, made
 from tickwell.options.parts import Calendar, Script
 from tickwell.options.table import OPTIONS
 from tickwell_admin.cli.job_views import full_name, is_overridden, option_text
-from tickwell_admin.cli.terminal import inert, one_line
+from tickwell_admin.inert_text import inert, one_line
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
 

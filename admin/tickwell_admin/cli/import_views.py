@@ -11,11 +11,11 @@ import click
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.durations import format_duration
 from tickwell_admin.cli.output import DRY_RUN, counted, print_json, print_table, say, wants_json
-from tickwell_admin.cli.terminal import one_line
 from tickwell_admin.crontab.commands import command_in
 from tickwell_admin.importing.batches import Progress
 from tickwell_admin.importing.plan import Imported, Plan, PlannedJob
 from tickwell_admin.importing.report import Kind, Outcome, Report
+from tickwell_admin.inert_text import one_line
 
 _MOST_JOBS = 50
 _MOST_PLACES = 12

@@ -5,7 +5,7 @@ import click
 from tickwell_admin.cli.flags import app_flags, flag
 from tickwell_admin.cli.output import note, print_json, wants_json
 from tickwell_admin.cli.session import connect_for_run, run_argument
-from tickwell_admin.cli.terminal import inert
+from tickwell_admin.inert_text import inert
 
 
 @click.command()

@@ -12,7 +12,7 @@ import msgspec
 from tickwell.client import SubmittedRun
 from tickwell.options.parts import Parts
 from tickwell_admin.cli.flags import shared_values
-from tickwell_admin.cli.terminal import inert, inert_json, one_line
+from tickwell_admin.inert_text import inert, inert_json, one_line
 
 DRY_RUN = "Nothing was saved, as this is a dry run."
 

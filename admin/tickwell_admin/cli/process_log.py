@@ -8,7 +8,7 @@ import click
 
 from tickwell.context import running
 from tickwell_admin.cli.flags import flag, together
-from tickwell_admin.cli.terminal import inert, inert_json
+from tickwell_admin.inert_text import inert, inert_json
 
 log_format_flag = flag(
     "--log-format",

@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from tickwell.executor.loading import split_target
-from tickwell_admin.cli.terminal import one_line
 from tickwell_admin.cli.tethered import Tethered
+from tickwell_admin.inert_text import one_line
 
 LOOK_SECONDS = 0.2
 # Nearest first, in case it was started in a home directory.

@@ -11,7 +11,6 @@ from jinja2 import StrictUndefined
 
 from tickwell.options.dates import known_zone
 from tickwell.v1 import types_pb2
-from tickwell_admin.cli.terminal import inert
 from tickwell_admin.console import i18n, job_graph, job_options, pages, states, texts, times
 from tickwell_admin.console.cookies import YEAR, read_cookie, take_notice
 from tickwell_admin.console.errors import handle_errors
@@ -20,6 +19,7 @@ from tickwell_admin.console.nodes import Cluster, status
 from tickwell_admin.console.security import add_headers, behind_proxy, csrf_token, refuse_forgery
 from tickwell_admin.console.settings import ConsoleSettings
 from tickwell_admin.console.viewer import find_viewer, session_secret
+from tickwell_admin.inert_text import inert
 
 _LARGEST_REQUEST = 4 * 1024 * 1024  # A form quotes a script of 256 KiB at up to three bytes each.
 

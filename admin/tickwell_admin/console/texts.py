@@ -3,9 +3,9 @@
 import msgspec
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_admin.cli.terminal import inert, inert_json
 from tickwell_admin.console.i18n import _, language
 from tickwell_admin.console.times import exact_duration
+from tickwell_admin.inert_text import inert, inert_json
 
 
 def first_line(text: str) -> str:

@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
-from tickwell_admin.cli.terminal import inert
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import N_, _
@@ -13,6 +12,7 @@ from tickwell_admin.console.nodes import call, client
 from tickwell_admin.console.run_filters import LARGEST_ID
 from tickwell_admin.console.times import parse_due, typed
 from tickwell_admin.console.viewer import require
+from tickwell_admin.inert_text import inert
 
 blueprint = Blueprint("run", __name__, url_prefix=f"/runs/<int(min=1, max={LARGEST_ID}):id>")
 
