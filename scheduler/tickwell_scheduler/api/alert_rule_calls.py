@@ -14,7 +14,7 @@ from tickwell_scheduler.api.alert_calls import tell_the_watch
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import check_name, cursor_numbers, page_size
-from tickwell_scheduler.api.finding import find_job, unknown_job
+from tickwell_scheduler.api.finding import check_app, find_job, unknown_job
 from tickwell_scheduler.jobs.definition import encode, parse
 from tickwell_scheduler.refusal import Refusal, invalid, not_found
 from tickwell_scheduler.store import alert_channels, alert_rules, alerts, jobs
@@ -58,8 +58,7 @@ def _check_scope(call: Call, rule: api.AlertRule) -> None:
     if not (rule.app or rule.job):
         call.access.require_admin()
         return
-    check_name("app", rule.app)
-    call.access.require("operate", rule.app)
+    check_app(call.access, "operate", rule.app)
     if rule.job:
         check_name("job", rule.job)
 

@@ -10,6 +10,7 @@ from tickwell.values.text import suggestion
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call, after_commit
 from tickwell_scheduler.api.checks import check_name
+from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.jobs import changes
 from tickwell_scheduler.jobs.checks import check_days, check_range
 from tickwell_scheduler.jobs.definition import composed, encode, parse
@@ -32,7 +33,7 @@ async def list_apps(call: Call, _request: api.ListAppsRequest) -> api.ListAppsRe
 
 
 async def update_app(call: Call, request: api.UpdateAppRequest) -> api.UpdateAppResponse:
-    _check_app(call, request.app)
+    check_app(call.access, "operate", request.app)
 
     def update(tx: Tx) -> api.UpdateAppResponse:
         cluster.lock_jobs(tx)
@@ -64,7 +65,7 @@ async def update_app(call: Call, request: api.UpdateAppRequest) -> api.UpdateApp
 
 async def put_calendar(call: Call, request: api.PutCalendarRequest) -> api.PutCalendarResponse:
     app, name, days = request.app, request.calendar.name, request.calendar.days
-    _check_app(call, app)
+    check_app(call.access, "operate", app)
     check_name("name", name)
     if is_country(name):
         raise invalid("name", f"{name!r} is a country's code. Choose another name.")
@@ -98,8 +99,7 @@ async def put_calendar(call: Call, request: api.PutCalendarRequest) -> api.PutCa
 async def list_calendars(
     call: Call, request: api.ListCalendarsRequest
 ) -> api.ListCalendarsResponse:
-    check_name("app", request.app)
-    call.access.require("view", request.app)
+    check_app(call.access, "view", request.app)
     stored = await call.node.database.read(lambda tx: apps.calendars_of(tx, request.app))
     found = (api.NamedCalendar(name=name, days=parse(Days, days)) for name, days in stored.items())
     return api.ListCalendarsResponse(calendars=found)
@@ -109,7 +109,7 @@ async def delete_calendar(
     call: Call, request: api.DeleteCalendarRequest
 ) -> api.DeleteCalendarResponse:
     app, name = request.app, request.name
-    _check_app(call, app)
+    check_app(call.access, "operate", app)
     check_name("name", name)
 
     def delete(tx: Tx) -> api.DeleteCalendarResponse:
@@ -125,11 +125,6 @@ async def delete_calendar(
         return api.DeleteCalendarResponse()
 
     return await call.once(request, app, api.DeleteCalendarResponse, delete)
-
-
-def _check_app(call: Call, app: str) -> None:
-    check_name("app", app)
-    call.access.require("operate", app)
 
 
 def _view(app: AppRow) -> api.App:

@@ -7,7 +7,8 @@ from tickwell.values import limits
 from tickwell.values.grants import EVERY_APP, Action
 from tickwell.values.text import storable
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import check_name, cursor_numbers, page_size
+from tickwell_scheduler.api.checks import cursor_numbers, page_size
+from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.store import audit
 from tickwell_scheduler.store.audit import AuditQuery, Entry
@@ -25,8 +26,7 @@ async def list_audit_entries(
     call: Call, request: pb.ListAuditEntriesRequest
 ) -> pb.ListAuditEntriesResponse:
     if request.app:
-        check_name("app", request.app)
-        call.access.require("view", request.app)
+        check_app(call.access, "view", request.app)
     limit = page_size("limit", request.limit)
     (below_id,) = cursor_numbers(request.cursor, 1) if request.cursor else (None,)
     kind, _, name = request.subject.rpartition(":")

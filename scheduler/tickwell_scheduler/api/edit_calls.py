@@ -9,9 +9,8 @@ from tickwell.values.definitions import FIELDS
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.api.audit import job_change
 from tickwell_scheduler.api.call import PATIENCE, Call, after_commit
-from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.api.edits import Applied, apply_edits
-from tickwell_scheduler.api.finding import find_job
+from tickwell_scheduler.api.finding import check_app, find_job
 from tickwell_scheduler.api.hello import check_declaration
 from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs.checks import check_range
@@ -25,8 +24,7 @@ MOST_RENAMES = 200
 
 
 async def apply_jobs(call: Call, request: api.ApplyJobsRequest) -> api.ApplyJobsResponse:
-    check_name("app", request.app)
-    call.access.require("operate", request.app)
+    check_app(call.access, "operate", request.app)
     check_range("edits' number", len(request.edits), 0, MOST_EDITS)
     check_range("note's length", len(request.note), 0, 1000)
     check_range("was's number of jobs", sum(bool(e.was) for e in request.edits), 0, MOST_RENAMES)

@@ -6,7 +6,8 @@ from tickwell.v1 import insight_pb2 as insight
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import check_name, page_size
+from tickwell_scheduler.api.checks import page_size
+from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.insight.staff import Staff
 from tickwell_scheduler.refusal import not_found
 from tickwell_scheduler.store import cluster, members
@@ -17,8 +18,7 @@ from tickwell_scheduler.store.tx import Tx
 async def list_handlers(
     call: Call, request: insight.ListHandlersRequest
 ) -> insight.ListHandlersResponse:
-    check_name("app", request.app)
-    call.access.require("view", request.app)
+    check_app(call.access, "view", request.app)
     limit = page_size("limit", request.limit)
 
     def read(tx: Tx) -> list[str]:
@@ -35,8 +35,7 @@ async def list_handlers(
 async def drain_executor(
     call: Call, request: insight.DrainExecutorRequest
 ) -> insight.DrainExecutorResponse:
-    check_name("app", request.app)
-    call.access.require("operate", request.app)
+    check_app(call.access, "operate", request.app)
 
     def drain(tx: Tx) -> insight.DrainExecutorResponse:
         cluster.next_jobs_version(tx)  # So the leader looks before it claims again.

@@ -19,7 +19,7 @@ from tickwell.v1.executor_pb2 import (
 from tickwell.v1.executor_pb2_grpc import ExecutorServiceServicer
 from tickwell_scheduler.api import durable_calls
 from tickwell_scheduler.api.authentication import REMEMBER_FOR
-from tickwell_scheduler.api.checks import check_name
+from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.hello import check_hello
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
@@ -97,8 +97,7 @@ class ExecutorStream(ExecutorServiceServicer):
         first = await _read(context, HELLO_TIMEOUT)
         if first is None or not first.HasField("hello"):
             raise invalid("hello", "The stream must start with a Hello.")
-        check_name("app", first.hello.app)
-        access.require("execute", first.hello.app)
+        check_app(access, "execute", first.hello.app)
         session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
         closing.callback(session.close)
         term.roster.knock(session)

@@ -23,6 +23,11 @@ def unknown_job(tx: Tx, access: Access, app: str, name: str) -> Refusal:
     return not_found("job", f"App {quoted(app)} {has} {quoted(name)}.{advice}")
 
 
+def check_app(access: Access, action: Action, app: str) -> None:
+    check_name("app", app)
+    access.require(action, app)
+
+
 def check_job(access: Access, action: Action, app: str, name: str) -> None:
     check_name("app", app)
     check_name("job", name)

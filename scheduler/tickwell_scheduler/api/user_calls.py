@@ -17,7 +17,8 @@ from tickwell_scheduler.accounts.roles import (
 )
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.checks import bad_cursor, check_name, page_size
+from tickwell_scheduler.api.checks import bad_cursor, page_size
+from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.api.user_views import (
     check_free,
     find_user,
@@ -62,8 +63,7 @@ async def list_users(call: Call, request: pb.ListUsersRequest) -> pb.ListUsersRe
     call.access.require_admin_somewhere()
     apps = None if call.access.is_admin else call.access.apps("admin")
     if request.app:
-        check_name("app", request.app)
-        call.access.require("admin", request.app)
+        check_app(call.access, "admin", request.app)
         apps = [request.app]
     limit, after = page_size("limit", request.limit), request.cursor
     if after and not is_user_name(after):
