@@ -18,11 +18,14 @@ blueprint = Blueprint("preferences", __name__)
 @public
 def index() -> ResponseReturnValue:
     form = Form({"language": language()} | {name: read_cookie(name) for name in ("theme", "zone")})
+    back = local_url(request.args.get("next"), f"{request.script_root}/")
     if form.submitted:
         with form.catching():
             zone = str(required_zone(form["zone"])) if form["zone"] else ""
             set_cookie("zone", zone, seconds=YEAR)
             for name in ("language", "theme"):
                 set_cookie(name, form[name][:10], seconds=YEAR)
-            return redirect(local_url(request.args.get("next"), f"{request.script_root}/"), 303)
-    return form.page("preferences.html", languages=LANGUAGES.items(), zones=sorted(zone_names()))
+            return redirect(back, 303)
+    return form.page(
+        "preferences.html", back=back, languages=LANGUAGES.items(), zones=sorted(zone_names())
+    )
