@@ -26,7 +26,7 @@ from tickwell_scheduler.api.executor_stream import ExecutorStream
 from tickwell_scheduler.api.health import Health
 from tickwell_scheduler.api.peers import Peers
 from tickwell_scheduler.api.service import scheduler_service
-from tickwell_scheduler.api.submit_calls import Submitter
+from tickwell_scheduler.api.submitter import Submitter
 from tickwell_scheduler.api.watcher import Watcher
 from tickwell_scheduler.cluster.candidacy import Candidacy
 from tickwell_scheduler.cluster.clock import Clock

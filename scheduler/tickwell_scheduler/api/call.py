@@ -1,6 +1,5 @@
 """What a handler is given, and how a change is audited and made safe to resend."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,14 +7,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.message import Message
 
-from tickwell.values import limits
-from tickwell.values.text import quoted
 from tickwell_scheduler.accounts.secret import digest_of
 from tickwell_scheduler.api import audit
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.redaction import redacted
-from tickwell_scheduler.refusal import invalid
+from tickwell_scheduler.api.request_ids import RequestId, fingerprint_of
 from tickwell_scheduler.store import receipts
 from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.receipts import Receipt
@@ -70,45 +67,12 @@ class Call:
 
         return await self.node.database.write(transact, patience=PATIENCE)
 
-    def identify(self, request: Message, app: str) -> tuple["RequestId", str]:
+    def identify(self, request: Message, app: str) -> tuple[RequestId, str]:
         """The id under which a request's answer is kept, and the fingerprint of what it asks."""
         given_id, owner = getattr(request, "request_id"), app or f"token {digest_of(self.secret)}"  # noqa: B009
         # A fast hash of a request with a password in it would give the password away.
         fingerprint = fingerprint_of(redacted(request).SerializeToString(deterministic=True))
         return RequestId.of(given_id, type(request).__name__, owner), fingerprint
-
-
-@dataclass(slots=True)
-class RequestId:
-    """A request id within its scope. Ids in different scopes never meet."""
-
-    request_id: str
-    receipt_id: str
-
-    @classmethod
-    def of(cls, request_id: str, *scope: str) -> "RequestId":
-        if len(request_id) > limits.REQUEST_ID_LENGTH:
-            most = limits.REQUEST_ID_LENGTH
-            raise invalid(
-                "request_id", f"request_id {quoted(request_id)} is over {most} characters."
-            )
-        name = "\0".join((*scope, request_id)).encode()
-        # Ids that start with the time, as the SDK's do, then fill one end of the receipts' index.
-        start = request_id[:8] if request_id[:8].encode().isalnum() else ""
-        return cls(request_id, start + hashlib.blake2b(name, digest_size=12).hexdigest())
-
-    def answer_in(self, receipt: Receipt, fingerprint: str) -> bytes:
-        if receipt.fingerprint != fingerprint:
-            raise invalid(
-                "request_id",
-                f"request_id {quoted(self.request_id)} was used in the last day for a call that "
-                "asked for something else. Give each call its own.",
-            )
-        return receipt.answer
-
-
-def fingerprint_of(asked: bytes) -> str:
-    return hashlib.sha256(asked).hexdigest()[:16]
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values import limits
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.names import key_problem
-from tickwell_scheduler.api.call import RequestId, fingerprint_of
 from tickwell_scheduler.api.checks import asked_time, check_name
 from tickwell_scheduler.api.finding import check_job
 from tickwell_scheduler.api.grants import Access
+from tickwell_scheduler.api.request_ids import RequestId, fingerprint_of
 from tickwell_scheduler.jobs.checks import check_duration
 from tickwell_scheduler.refusal import Refusal, invalid, refuse_if
 from tickwell_scheduler.runs.context import RunContext
