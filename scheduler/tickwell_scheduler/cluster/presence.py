@@ -70,12 +70,13 @@ class Presence:
         offset = self._clock.offset()
         me = NodeRow(self.address, VERSION, self._started_at, seen_at, offset, problems)
         members.end_stranded_sessions(tx)
-        members.report_node(tx, me)
         # After an outage every heartbeat is old. The others get time to renew theirs.
         if not self.reaches_database():
             self._reached_since = time.monotonic()
         settled = time.monotonic() - self._reached_since > members.NODE_GONE_AFTER / SECOND
-        return members.live_nodes(tx, seen_at if settled else 0)
+        nodes = members.live_nodes(tx, seen_at if settled else 0)
+        members.report_node(tx, me, listed=any(node.address == me.address for node in nodes))
+        return nodes
 
     def _clock_problem(self) -> str:
         if not self._clock.is_off():

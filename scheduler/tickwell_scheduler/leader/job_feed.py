@@ -15,6 +15,10 @@ class JobFeed:
         self._seen = (0, 0)  # A version, and how far through that version's jobs.
         self.behind = True  # While it is, nothing may be claimed.
 
+    @property
+    def version(self) -> int:
+        return self._seen[0]
+
     def catch_up(self, tx: Tx, latest_version: int, now: int) -> bool:
         """Reads a page of changed jobs, with the cluster's row locked. Says if there were any."""
         if self._seen == (latest_version, _ALL_OF_THEM):

@@ -7,7 +7,9 @@ commit may or may not have happened.
 """
 
 import asyncio
+import math
 import time
+from functools import partial
 
 from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
@@ -111,8 +113,11 @@ class Term:
             self._agenda.add(self._arrivals)
             self._agenda.stopped(self._stopped)
             self._arrivals, self._stopped = [], []
-            if (idle := self._seconds_idle(clock.now())) > 0:
+            to_work = self._seconds_to_work(clock.now())
+            if (idle := min(to_work, self._beat_at - time.monotonic())) > 0:
                 await self._alarm.wait(max(idle, SHORTEST_SLEEP))
+                continue
+            if to_work >= BEAT and await self._beat_quietly():
                 continue
             seating, killed = await database.duty(
                 self._turn, patience=TURN_PATIENCE, repeatable=False
@@ -120,11 +125,21 @@ class Term:
             seating.send()
             self.roster.stop(killed)
 
-    def _seconds_idle(self, now: int) -> float:
-        """How long until a turn would have something to do."""
+    async def _beat_quietly(self) -> bool:
+        """In place of a turn that would find nothing to do. False if a turn is needed after all."""
+        beat = partial(
+            cluster.beat_if_quiet, epoch=self._mandate.epoch, jobs_version=self._feed.version
+        )
+        if quiet := await self._mandate.database.duty(beat, patience=TURN_PATIENCE):
+            self._agenda.unpark()
+            self._beat_at = time.monotonic() + BEAT
+        return quiet
+
+    def _seconds_to_work(self, now: int) -> float:
+        """How long until a turn would have something to do, other than to beat."""
         if self._look or self._feed.behind or self._agenda.to_sweep:
             return 0
-        idle = self._beat_at - time.monotonic()
+        idle = math.inf
         if (tick := self._book.first()) is not None:
             idle = min(idle, (tick - CLAIM_AHEAD - now) / SECOND)
         if not self.recorder.swamped and (due := self._agenda.next_due()) is not None:

@@ -54,6 +54,7 @@ NamedAlert = tuple[AlertRow, str]  # With its job's name.
 
 _VERSION = counters.c.name == "alerts_version"
 _version = select(counters.c.value).where(_VERSION)
+_read_version = Statement(lambda _: _version)
 _columns = [alerts.c[name] for name in AlertRow._fields]
 _with_jobs = alerts.outerjoin(jobs, jobs.c.id == alerts.c.job_id)
 _named = select(*_columns, jobs.c.name).select_from(_with_jobs)
@@ -66,7 +67,7 @@ _by_id = Statement(lambda sql: _named.where(sql.among(alerts.c.id, "ids")))
 
 
 def version(tx: Tx) -> int:
-    return tx.execute(_version).scalar() or 0
+    return next((row.value for row in _read_version.fetch(tx)), 0)
 
 
 def lock_version(tx: Tx) -> int:

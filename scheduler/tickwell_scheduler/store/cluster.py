@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select, update
 
 from tickwell_scheduler.store.statements import Statement
-from tickwell_scheduler.store.tables import cluster, counters
+from tickwell_scheduler.store.tables import arrivals, cluster, counters, notices
 from tickwell_scheduler.store.tx import Tx
 
 _THE_ROW = cluster.c.id == 1
@@ -52,6 +52,14 @@ _renew = Statement(
         .values(heartbeat_at=sql.now())
     )
 )
+_news = Statement(
+    lambda _: select(
+        cluster.c.epoch,
+        cluster.c.jobs_version,
+        select(arrivals.c.id).order_by(arrivals.c.id).limit(1).scalar_subquery(),
+        select(notices.c.id).order_by(notices.c.id).limit(1).scalar_subquery(),
+    ).where(_THE_ROW)
+)
 _lock = Statement(
     lambda _: select(cluster.c.epoch, cluster.c.jobs_version).where(_THE_ROW).with_for_update()
 )
@@ -88,6 +96,15 @@ def vacate(tx: Tx, holder: str) -> None:
 def beat(tx: Tx, epoch: int) -> None:
     if not _renew.run(tx, held=epoch):
         raise Fenced
+
+
+def beat_if_quiet(tx: Tx, epoch: int, jobs_version: int) -> bool:
+    """Renews the heartbeat, unless SQL has anything to tell the leader. It is what an idle node
+    does most, so it takes two statements that each stand alone."""
+    quiet = tuple(_news.fetch(tx)[0]) == (epoch, jobs_version, None, None)
+    if quiet:
+        _renew.defer(tx, held=epoch)
+    return quiet
 
 
 def fence(tx: Tx, epoch: int) -> int:

@@ -48,12 +48,13 @@ _live_nodes = Statement(
     lambda _: select(nodes).where(nodes.c.seen_at > bindparam("since")).order_by(nodes.c.address),
     NodeRow,
 )
-_end_stranded = text(f"""
+_STRANDED = f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL)
     WHERE application_name = '{SESSION_NAME}' AND state = 'active' AND wait_event_type = 'Client'
       AND state_change < clock_timestamp() - interval '{ABANDON_AFTER} seconds'
       AND (datid, usesysid) = (SELECT datid, usesysid FROM pg_stat_get_activity(pg_backend_pid()))
-""")
+"""
+_end_stranded = Statement(lambda _: text(_STRANDED.strip()))
 _update_node = Statement(lambda _: update(nodes).where(nodes.c.address == bindparam("at")))
 _in_app = (
     select(*(executors.c[name] for name in ExecutorRow._fields))
@@ -79,11 +80,14 @@ def end_stranded_sessions(tx: Tx) -> None:
     """Frees the locks of a node that froze, or was cut off, between preparing a statement and
     running it. PostgreSQL counts such a session as active, so its idle timeout never fires."""
     if tx.dialect == "postgresql":
-        tx.execute(_end_stranded).close()
+        _end_stranded.fetch(tx)
 
 
-def report_node(tx: Tx, node: NodeRow) -> None:
-    if not _update_node.run(tx, at=node.address, **node._asdict()):
+def report_node(tx: Tx, node: NodeRow, *, listed: bool) -> None:
+    """For a node that was `listed` as live just now, it takes only one statement."""
+    if listed:
+        _update_node.defer(tx, at=node.address, **node._asdict())
+    elif not _update_node.run(tx, at=node.address, **node._asdict()):
         tx.execute(delete(nodes).where(nodes.c.seen_at < node.seen_at - 100 * NODE_GONE_AFTER))
         tx.execute(insert(nodes), **node._asdict())
 

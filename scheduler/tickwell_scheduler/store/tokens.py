@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import tokens
 from tickwell_scheduler.store.tx import Tx
 
@@ -16,8 +17,13 @@ class TokenRow(NamedTuple):
     revoked_at: int | None = None
 
 
-def _read(tx: Tx, *conditions: ColumnElement[bool]) -> list[TokenRow]:
-    rows = tx.execute(select(tokens).where(*conditions).order_by(tokens.c.created_at))
+_every = Statement(lambda _: select(tokens).order_by(tokens.c.created_at))
+_by_digest = Statement(lambda _: select(tokens).where(tokens.c.digest == bindparam("wanted")))
+_by_name = Statement(lambda _: select(tokens).where(tokens.c.live_name == bindparam("wanted")))
+
+
+def _read(tx: Tx, statement: Statement, **parameters: str) -> list[TokenRow]:
+    rows = statement.fetch(tx, **parameters)
     return [
         TokenRow(row.digest, row.name, tuple(row.grants.split()), row.created_at, row.revoked_at)
         for row in rows
@@ -25,15 +31,15 @@ def _read(tx: Tx, *conditions: ColumnElement[bool]) -> list[TokenRow]:
 
 
 def by_digest(tx: Tx, digest: str) -> TokenRow | None:
-    return next(iter(_read(tx, tokens.c.digest == digest)), None)
+    return next(iter(_read(tx, _by_digest, wanted=digest)), None)
 
 
 def live_by_name(tx: Tx, name: str) -> TokenRow | None:
-    return next(iter(_read(tx, tokens.c.live_name == name)), None)
+    return next(iter(_read(tx, _by_name, wanted=name)), None)
 
 
 def every(tx: Tx) -> list[TokenRow]:
-    return _read(tx)
+    return _read(tx, _every)
 
 
 def create(tx: Tx, token: TokenRow) -> None:
