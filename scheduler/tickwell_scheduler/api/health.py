@@ -5,7 +5,6 @@ are readiness: serving while the node reaches its database and is not stopping. 
 ready, since it serves the whole client API.
 """
 
-import asyncio
 from typing import TYPE_CHECKING
 
 from grpc_health.v1 import health, health_pb2
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 LIVENESS = "liveness"
 READINESS = ("", "readiness", "tickwell.v1.SchedulerService", "tickwell.v1.ExecutorService")
-INTERVAL = 0.5
 _Status = health_pb2.HealthCheckResponse
 
 
@@ -27,7 +25,7 @@ class Health(health.aio.HealthServicer):
             while True:
                 if ready != (ready := node.presence.reaches_database()):
                     await self._set_ready(ready)
-                await asyncio.sleep(INTERVAL)
+                await node.presence.wait_for_news()
         finally:
             await self._set_ready(False)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import SECOND, now_us
 from tickwell.values.version import VERSION
+from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.clock import TOLERANCE, Clock, monotonic_us
 from tickwell_scheduler.store import members
 from tickwell_scheduler.store.database import Database, DatabaseDown
@@ -31,6 +32,7 @@ class Presence:
         self._reached_at = -PATIENCE
         self._reached_since = 0.0
         self._troubles: set[str] = set()
+        self._news = Alarm()
 
     def addresses(self) -> list[str]:
         return [self.address, *(each.address for each in self.others)]
@@ -42,6 +44,10 @@ class Presence:
     def reaches_database(self) -> bool:
         return "database" not in self._troubles and self.silence() < PATIENCE
 
+    async def wait_for_news(self) -> None:
+        """Until `reaches_database` may have changed."""
+        await self._news.wait(PATIENCE - self.silence() if self.reaches_database() else None)
+
     async def run(self) -> None:
         while True:
             await asyncio.sleep(INTERVAL)
@@ -49,6 +55,7 @@ class Presence:
                 await self.report()
             except DatabaseDown as error:
                 self._note("database", str(error), "")
+            self._news.ring()
 
     async def report(self) -> None:
         nodes = await self._database.duty(self._exchange, patience=PATIENCE)

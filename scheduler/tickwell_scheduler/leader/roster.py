@@ -30,6 +30,7 @@ from tickwell_scheduler.store.tx import Tx
 log = logging.getLogger("tickwell.leader")
 
 REVIEW = 0.2  # Seconds.
+DOZE = 1.0  # In its place, while every executor is there and has nothing to do.
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Roster:
         self._drained: set[int] = set()  # The lanes of executors that an operator has drained.
         self._gave_way = False
         self._dismissed = False
+        self._dozing = False
         # Held from a change in SQL to what a durable executor holds, until its session knows of it.
         self.books = asyncio.Lock()
 
@@ -69,6 +71,11 @@ class Roster:
             session.close()
         self._at_the_door.append(session)
         self._alarm.ring()
+
+    def rouse(self) -> None:
+        """Executors have been given work, so it matters again how soon they answer."""
+        if self._dozing:
+            self._alarm.ring()
 
     def dismiss(self) -> None:
         self._dismissed = True
@@ -107,7 +114,11 @@ class Roster:
                 await self._answer(self._at_the_door[0])
                 self._at_the_door.popleft()
             await self._review()
-            await self._alarm.wait(REVIEW)
+            self._dozing = all(
+                not each.absence and each.session and each.session.is_at_rest(DOZE)
+                for each in self._members.values()
+            )
+            await self._alarm.wait(DOZE if self._dozing else REVIEW)
 
     async def _answer(self, session: Session) -> None:
         """What goes wrong with one executor's admission must not end the term for all."""

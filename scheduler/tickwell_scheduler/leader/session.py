@@ -75,6 +75,10 @@ class Session:
         overdue = self._unread and time.monotonic() - self._unread[0][1] > UNREAD_TOO_LONG
         self._responsive = not overdue and self.silence() < SILENT_TOO_LONG
 
+    def is_at_rest(self, seconds: float) -> bool:
+        """Whether it needs no check for so long, unless it is given work."""
+        return not (self._held or self._unread) and self.silence() + seconds < SILENT_TOO_LONG
+
     def hold(self, attempt_id: int, run_id: int, threaded: bool, ready_at: int) -> None:
         self._held[attempt_id] = run_id
         self._ready[attempt_id] = ready_at

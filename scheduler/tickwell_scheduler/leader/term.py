@@ -123,6 +123,8 @@ class Term:
                 self._turn, patience=TURN_PATIENCE, repeatable=False
             )
             seating.send()
+            if seating.attempts:
+                self.roster.rouse()
             self.roster.stop(killed)
 
     async def _beat_quietly(self) -> bool:
