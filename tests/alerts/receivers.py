@@ -11,6 +11,12 @@ from aiosmtpd.controller import Controller
 from tests.servers import free_port
 from tests.waiting import wait_until
 
+_REFUSALS = {
+    "gone": "550 No such user",
+    "busy": "450 Try again later",
+    "far": "554 5.7.1 Relay access denied",
+}
+
 
 class Webhook:
     """While `status` is not 200 it refuses, and while `answering` is clear it hangs."""
@@ -60,7 +66,7 @@ class Webhook:
 
 class Mailbox:
     def __init__(self):
-        self.letters = []
+        self.letters, self._asked, self.asked_twice = [], set(), set()
         self._controller = Controller(self, "127.0.0.1", free_port(), ready_timeout=30)
         self.url = f"mailto://127.0.0.1:{self._controller.port}?from=tickwell@example.com"
 
@@ -72,8 +78,9 @@ class Mailbox:
         self._controller.stop()
 
     async def handle_RCPT(self, _server, _session, envelope, address, _options):
-        if address.startswith("gone@"):
-            return "550 No such user"
+        (self.asked_twice if address in self._asked else self._asked).add(address)
+        if refusal := _REFUSALS.get(address.partition("@")[0]):
+            return refusal
         envelope.rcpt_tos.append(address)
         return "250 OK"
 

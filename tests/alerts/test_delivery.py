@@ -4,10 +4,11 @@ import pytest
 
 from tests.alerts.receivers import Mailbox, Webhook
 from tests.alerts.watched import WatchedShop
-from tests.node.shop import ONCE, refused
+from tests.node.shop import ONCE, SECOND, refused
 from tests.servers import free_port
 from tests.waiting import wait_until
 from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.alerts_pb2 import ALERT_KIND_NO_EXECUTOR
 
 HOSTILE = "<b>x</b> @all <!channel> [a](http://evil) \x1b[2J\r\nBcc: evil@example.com"
 
@@ -68,7 +69,8 @@ def test_a_dead_channel_holds_up_no_other_and_gets_one_message_when_it_is_back(l
 def test_mail_goes_to_the_channel_and_to_each_address_of_the_job_despite_a_bad_one(lite):
     with Mailbox() as mailbox:
         executor = lite.executor({"job": {}, "other": {}})
-        lite.rule("job", emails=["gone@example.com", " owner@example.com "])
+        passing = ["busy@example.com", "far@example.com"]
+        lite.rule("job", emails=["gone@example.com", " owner@example.com ", *passing])
         lite.rule("other", emails=["other@example.com"])
         name = lite.channel(f"{mailbox.url}&to=ops@example.com,gone@example.com")
         run = lite.fail(executor, error=HOSTILE + " 库存不足")
@@ -77,10 +79,33 @@ def test_mail_goes_to_the_channel_and_to_each_address_of_the_job_despite_a_bad_o
             assert letter["Subject"] == f"[Tickwell] {lite.app}/job is failing"
             assert letter.get_content_type() == "text/plain" and not letter["Bcc"]
             assert "库存不足" in letter.get_content() and str(run.run_id) in letter.get_content()
-        wait_until(lambda: lite.channel_named(name).pending == 1)  # To the bad address alone.
-        assert len(mailbox.letters) == 2
+        wait_until(lambda: lite.channel_named(name).pending == 2)  # Not for the one that is gone.
+        wait_until(lambda: "will not be sent again: To gone@example.com" in lite.node.output)
+        wait_until(lambda: {"busy", "far"} <= {each.split("@")[0] for each in mailbox.asked_twice})
+        assert len(mailbox.letters) == 2 and lite.channel_named(name).pending == 2
         error = lite.api.TestAlertChannel(name=name, email="gone@example.com").error
         assert "gone@example.com" in error and "550" in error
+
+
+def test_those_who_hear_of_one_job_hear_when_its_whole_app_has_no_executor(lite):
+    with Mailbox() as mailbox:
+        for job in ("job", "twin", "quiet"):
+            lite.edit(job, handler=job)
+        lite.rule("job", emails=["owner@example.com"])
+        lite.rule("twin", emails=["owner@example.com"])
+        lite.rule("quiet", emails=["quiet@example.com"], muted=[ALERT_KIND_NO_EXECUTOR])
+        name = lite.channel(f"{mailbox.url}&to=ops@example.com")
+        lite.rule(no_executor_us=SECOND)
+        lite.submit()
+        letter = mailbox.wait_for("owner@example.com")
+        assert letter["Subject"] == f"[Tickwell] {lite.app} has no executor"
+        wait_until(lambda: not lite.channel_named(name).pending)
+
+        executor = lite.executor({"job": {}})
+        executor.finish(executor.take())
+        wait_until(lambda: len(mailbox.letters) >= 4 and not lite.channel_named(name).pending, 40)
+        told = sorted(to for (to,), _ in mailbox.letters)
+        assert told == ["ops@example.com"] * 2 + ["owner@example.com"] * 2
 
 
 def test_a_channel_can_be_tested_and_never_shows_its_secrets(lite, hook):
@@ -114,25 +139,34 @@ def test_a_url_that_is_local_or_wrong_is_refused_without_being_quoted(node, url,
     assert caught.detail.field == "url" and "s3cret" not in caught.message
 
 
-def test_a_new_leader_sends_what_the_old_one_could_not_and_repeats_nothing(
-    processes, postgres_url, hook
+def test_another_node_sends_what_a_dead_leader_could_not_repeats_nothing_and_closes_it(
+    processes, postgres_url, etcd, hook
 ):
-    flags = ("--console-url", "https://console.example.com/tw")
+    console = "https://console.example.com/tw"
+    flags = ("--console-url", console, *(f"--etcd={each}" for each in etcd.endpoints))
     first = processes.node(postgres_url, *flags)
     shop = WatchedShop(first).__enter__()
-    shop.channel(hook.url)
     executor = shop.executor({"job": {}, "second": {}})
+    second = processes.node(postgres_url, *flags)
+    wait_until(lambda: f"follows: {first.address}" in second.output)
+    through_second = WatchedShop(second)
+    second.api.PutAlertChannel(name="hook", url=hook.url)  # The leader finds it in SQL.
     shop.fail(executor)
     hook.wait_for("shop/job")
-    wait_until(lambda: not shop.channel_named("shop-0").pending)
+    wait_until(lambda: not shop.channel_named("hook").pending)
     hook.status = 500
     run = shop.fail(executor, "second")
-    wait_until(lambda: shop.channel_named("shop-0").last_error)
+    wait_until(lambda: shop.channel_named("hook").last_error)
     opened = shop.alerts()
 
     executor.disconnect()
     first.kill()
     hook.status = 200
-    first.start()
-    assert f"{flags[1]}/runs/{run.run_id}" in hook.wait_for("shop/second")["message"]
-    assert shop.alerts() == opened and len(hook.messages) == 2
+    assert f"{console}/runs/{run.run_id}" in hook.wait_for("shop/second")["message"]
+    assert through_second.alerts() == opened and len(hook.messages) == 2
+
+    executor = through_second.executor({"job": {}, "second": {}})
+    through_second.submit()
+    executor.finish(executor.take())
+    hook.wait_for("shop/job succeeds again")
+    assert len(hook.messages) == 3

@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType
@@ -26,6 +26,9 @@ _OWN_URLS = {
 # Apprise logs why a connection failed only for debugging, beside the URL and its secrets.
 _CAUSE = re.compile(r"(?<=\d\] )[A-Z][a-z ]+|timed out|certificate verify failed|\b5\d\d, b'[^']*'")
 _FAILURE = re.compile(r"[\w ]*(Exception|[Ee]rror)")
+# How smtplib tells that an address was refused for good; and when the fault is the channel's.
+_BOUNCE = re.compile(r"\{.+: \(5\d\d, b")
+_NOT_LET_IN = re.compile(r"authenticat|relay\w* (access )?(denied|not)|to relay", re.IGNORECASE)
 _ASSET = AppriseAsset(
     app_id="Tickwell",
     app_desc="Tickwell",
@@ -87,8 +90,13 @@ def _public_host(service: NotifyBase) -> str:
     return f"{host}:{service.port}" if service.port else str(host)
 
 
-def send(service: NotifyBase, title: str, body: str, good_news: bool) -> tuple[bool, str]:
-    """Gives whether it reached anybody, and why it did not reach all."""
+class Outcome(NamedTuple):
+    went: bool  # To anybody.
+    error: str = ""  # Why not to all.
+    bounced: bool = False
+
+
+def send(service: NotifyBase, title: str, body: str, good_news: bool) -> Outcome:
     notify_type = NotifyType.SUCCESS if good_news else NotifyType.FAILURE
     with Apprise(service, asset=_ASSET).notify(
         body,
@@ -99,16 +107,17 @@ def send(service: NotifyBase, title: str, body: str, good_news: bool) -> tuple[b
         log_level=logging.DEBUG,
     ) as result:
         if result:
-            return True, ""
+            return Outcome(True)
         if result.timeout_count:
-            return False, f"No answer in {TIMEOUT:g} s."
+            return Outcome(False, f"No answer in {TIMEOUT:g} s.")
         entries = list(result.logs())
     reasons = [entry.message for entry in entries if entry.level in ("WARNING", "ERROR")]
     exceptions = " ".join(entry.message for entry in entries if _FAILURE.match(entry.message))
     cause = _CAUSE.search(exceptions)
     reason = reasons[0] if reasons else "It was not accepted."
     partly = any(entry.level == "INFO" and entry.message.startswith("Sent ") for entry in entries)
-    return partly, f"{reason} ({cause[0]})" if cause else reason
+    bounced = bool(_BOUNCE.search(exceptions)) and not _NOT_LET_IN.search(exceptions)
+    return Outcome(partly, f"{reason} ({cause[0]})" if cause else reason, bounced)
 
 
 def without_secrets(text: str, url: str, public: str = "") -> str:
@@ -127,13 +136,15 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         if "message" not in request:
             return describe(service)
         public = _public_host(service)
-        went, error = send(service, **request["message"])
+        went, error, bounced = send(service, **request["message"])
     except Unusable as unusable:
         return {"error": str(unusable)}
     except Exception as failure:  # Each of Apprise's plugins has its own.
-        went, error = False, str(failure) or type(failure).__name__
+        went, error, bounced = Outcome(False, str(failure) or type(failure).__name__)
     error = without_secrets(error, url, public)
-    return {"went": went, "error": f"To {email}: {error}" if email and error else error}
+    # A channel's own addresses can be put right, and then it gets what has waited. A rule's cannot.
+    done = went or (bounced and bool(email))
+    return {"done": done, "error": f"To {email}: {error}" if email and error else error}
 
 
 def main() -> None:

@@ -99,14 +99,14 @@ class Courier:
             if self._urls.get(channel.name) != channel.url:
                 break
             try:
-                went = await self._deliver(channel, recipient)
+                done = await self._deliver(channel, recipient)
             except DatabaseDown:
-                went = False
+                done = False
             except Exception:  # Nothing about alerts may stop runs from starting.
-                went = False
+                done = False
                 log.exception("Sending an alert through %r failed.", channel.name)
             pace, now = self._paces[recipient], time.monotonic()
-            self._paces[recipient] = pace.sent(now) if went else pace.failed(now)
+            self._paces[recipient] = pace.sent(now) if done else pace.failed(now)
         self._busy.discard(channel.name)
         self.ring()
 
@@ -114,23 +114,22 @@ class Courier:
         database = self._mandate.database
         digest, name = await database.read(partial(self._read_news, recipient=recipient))
         # One that has reached some is not sent again, or a dead address would flood the others.
-        went, error = True, ""
+        done, error = True, ""
         if digest.first:
             message = wording.compose(digest, name, self._console_url)
-            went, error = await self._post.send(channel.url, recipient.email, message)
-        if not went and not self._paces[recipient].wait:
-            log.warning(
-                "An alert did not go through %r, and will be retried: %s", channel.name, error
-            )
+            done, error = await self._post.send(channel.url, recipient.email, message)
+        if error and (done or not self._paces[recipient].wait):
+            then = "will not be sent again" if done else "will be retried"
+            log.warning("An alert did not go through %r, and %s: %s", channel.name, then, error)
 
         def note(tx: Tx) -> None:  # Not fenced: a message that has gone has gone.
             if digest.first:
                 alert_channels.note_outcome(tx, channel.name, error, self._mandate.clock.now())
-            if went:
+            if done:
                 alert_channels.forget_news(tx, recipient, digest.through_id)
 
         await database.write(note)
-        return went
+        return done
 
     def _read_news(self, tx: Tx, recipient: Recipient) -> tuple[Digest, str]:
         """With the cluster's name. A leader that has been replaced finds none."""

@@ -9,6 +9,7 @@ from tickwell_scheduler.alerts.survey import PAGE
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.store import alert_channels, alert_rules, alerts, cluster
+from tickwell_scheduler.store.alert_channels import ChannelRow, Recipient
 from tickwell_scheduler.store.alerts import AlertQuery, AlertRow, Subject
 from tickwell_scheduler.store.tx import Tx
 
@@ -61,7 +62,7 @@ class Ledger:
             news = [
                 (recipient, alert.id)
                 for alert in tx.paced(told)
-                for recipient in self.rulebook.terms(alert.app, alert.job_id).recipients(channels)
+                for recipient in self._recipients(tx, alert, channels)
             ]
             alert_channels.add_news(tx, news)
             # Last, since results cannot be recorded from here to the commit.
@@ -76,6 +77,12 @@ class Ledger:
             else:
                 self.open[alert.subject] = alert
         return len(changes)
+
+    def _recipients(
+        self, tx: Tx, alert: AlertRow, channels: dict[str, ChannelRow]
+    ) -> set[Recipient]:
+        concerned = self.rulebook.concerned(alert.subject, self._mandate.clock.now())
+        return {each for terms in tx.paced(concerned) for each in terms.recipients(channels)}
 
     def _numbered(self, alert: AlertRow) -> AlertRow:
         if alert.id:

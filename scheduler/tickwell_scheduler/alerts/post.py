@@ -34,9 +34,10 @@ class Post:
         return await self._ask({"url": url})
 
     async def send(self, url: str, email: str, message: Message) -> tuple[bool, str]:
-        """Gives whether it reached any of the URL's recipients, and why it did not reach all."""
+        """Gives whether it is done with, and why it did not reach all. It is done with once it
+        has reached anybody, or `email` has been refused for good."""
         answer = await self._ask({"url": url, "email": email, "message": message._asdict()})
-        return answer.get("went", False), answer["error"]
+        return answer.get("done", False), answer["error"]
 
     async def _ask(self, request: dict[str, Any]) -> Answer:
         try:

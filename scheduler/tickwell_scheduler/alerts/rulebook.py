@@ -1,11 +1,13 @@
 """What the rules of the cluster, an app and a job come to together. Pure."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tickwell.v1.alerts_pb2 import AlertRule
 from tickwell.values.instants import HOUR, MINUTE
 from tickwell_scheduler.store.alert_channels import ChannelRow, Recipient
+from tickwell_scheduler.store.alerts import Subject
 
 DEFAULTS = {
     "running_long_us": HOUR,
@@ -50,9 +52,12 @@ class Rulebook:
     def __init__(self) -> None:
         self.shortest = dict(DEFAULTS)  # No job has a threshold below these.
         self._rules: dict[tuple[str, int], AlertRule] = {}
+        self._with_recipients: dict[str, list[int]] = defaultdict(list)  # Jobs' ids, by app.
 
     def add(self, app: str, job_id: int, rule: AlertRule) -> None:
         self._rules[app, job_id] = rule
+        if job_id and (rule.channels or rule.emails):
+            self._with_recipients[app].append(job_id)
         for field, value in rule.ListFields():
             if field.name in self.shortest:
                 self.shortest[field.name] = min(self.shortest[field.name], value)
@@ -60,3 +65,10 @@ class Rulebook:
     def terms(self, app: str, job_id: int = 0) -> Terms:
         places = dict.fromkeys([(app, job_id), (app, 0), ("", 0)])
         return Terms(tuple(self._rules[place] for place in places if place in self._rules))
+
+    def concerned(self, subject: Subject, now: int) -> Iterator[Terms]:
+        """Whose recipients hear of an alert. One about a whole app stands for each of its jobs."""
+        yield self.terms(subject.app, subject.job_id)
+        for job_id in () if subject.job_id else self._with_recipients.get(subject.app, ()):
+            if not (terms := self.terms(subject.app, job_id)).mutes(subject.kind, now):
+                yield terms
