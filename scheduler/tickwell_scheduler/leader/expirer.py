@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from tickwell.v1.types_pb2 import RUN_STATE_EXPIRED
+from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.store import history, runs
 from tickwell_scheduler.store.claims import DueRun
@@ -31,7 +32,9 @@ def _end(tx: Tx, run_ids: Iterable[int], now: int) -> None:
     history.end(tx, [history.Ending(run_id, now, RUN_STATE_EXPIRED, why) for run_id in run_ids])
 
 
-async def expire_runs(mandate: Mandate) -> None:
+async def expire_runs(mandate: Mandate, turned: Alarm) -> None:
+    """It looks only after a turn. An idle leader takes one when its beat finds an expired run."""
+
     def expire(tx: Tx) -> int:
         now = mandate.clock.now()
         expired = runs.lock_expired(tx, now, BATCH)
@@ -40,6 +43,7 @@ async def expire_runs(mandate: Mandate) -> None:
 
     while True:
         await asyncio.sleep(INTERVAL)
+        await turned.wait()
         # Looking first spares an idle database the write that the fence costs.
         if await mandate.database.duty(lambda tx: runs.any_expired(tx, mandate.clock.now())):
             while await mandate.write_results(expire) == BATCH:

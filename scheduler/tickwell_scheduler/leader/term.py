@@ -9,7 +9,6 @@ commit may or may not have happened.
 import asyncio
 import math
 import time
-from functools import partial
 
 from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
@@ -51,6 +50,7 @@ class Term:
         self._mandate = mandate
         self._settings = settings
         self._alarm = Alarm()
+        self._turned = Alarm()
         self._agenda = Agenda()
         self._book = TickBook()
         self._feed = JobFeed(self._agenda, self._book)
@@ -74,7 +74,7 @@ class Term:
                 duties.create_task(self.recorder.run(), name="record")
                 duties.create_task(self.roster.run(), name="roster")
                 duties.create_task(self.depot.run(), name="depot")
-                duties.create_task(expire_runs(self._mandate), name="expire")
+                duties.create_task(expire_runs(self._mandate, self._turned), name="expire")
                 duties.create_task(purge_history(self._mandate, self._settings), name="purge")
                 duties.create_task(self.watch.run(lambda: not self._feed.behind), name="watch")
                 duties.create_task(self._courier.run(), name="courier")
@@ -126,13 +126,16 @@ class Term:
             if seating.attempts:
                 self.roster.rouse()
             self.roster.stop(killed)
+            self._turned.ring()
 
     async def _beat_quietly(self) -> bool:
         """In place of a turn that would find nothing to do. False if a turn is needed after all."""
-        beat = partial(
-            cluster.beat_if_quiet, epoch=self._mandate.epoch, jobs_version=self._feed.version
+        mandate, version = self._mandate, self._feed.version
+        quiet = await mandate.database.duty(
+            lambda tx: cluster.beat_if_quiet(tx, mandate.epoch, version, mandate.clock.now()),
+            patience=TURN_PATIENCE,
         )
-        if quiet := await self._mandate.database.duty(beat, patience=TURN_PATIENCE):
+        if quiet:
             self._agenda.unpark()
             self._beat_at = time.monotonic() + BEAT
         return quiet

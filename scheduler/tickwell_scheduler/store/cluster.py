@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select, update
 
+from tickwell_scheduler.store.runs import first_expired
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import arrivals, cluster, counters, notices
 from tickwell_scheduler.store.tx import Tx
@@ -58,6 +59,7 @@ _news = Statement(
         cluster.c.jobs_version,
         select(arrivals.c.id).order_by(arrivals.c.id).limit(1).scalar_subquery(),
         select(notices.c.id).order_by(notices.c.id).limit(1).scalar_subquery(),
+        first_expired,
     ).where(_THE_ROW)
 )
 _lock = Statement(
@@ -98,10 +100,10 @@ def beat(tx: Tx, epoch: int) -> None:
         raise Fenced
 
 
-def beat_if_quiet(tx: Tx, epoch: int, jobs_version: int) -> bool:
+def beat_if_quiet(tx: Tx, epoch: int, jobs_version: int, now: int) -> bool:
     """Renews the heartbeat, unless SQL has anything to tell the leader. It is what an idle node
     does most, so it takes two statements that each stand alone."""
-    quiet = tuple(_news.fetch(tx)[0]) == (epoch, jobs_version, None, None)
+    quiet = tuple(_news.fetch(tx, now=now)[0]) == (epoch, jobs_version, None, None, None)
     if quiet:
         _renew.defer(tx, held=epoch)
     return quiet

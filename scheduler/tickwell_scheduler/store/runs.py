@@ -120,6 +120,7 @@ _expired = (
     .order_by(runs.c.expires_at)
     .limit(bindparam("limit"))
 )
+first_expired = _expired.with_only_columns(runs.c.id).limit(1).scalar_subquery()
 _read_expired = Statement(lambda _: _expired)
 _lock_expired = Statement(lambda _: _expired.with_for_update(skip_locked=True), LiveRun)
 _lock_shards = Statement(
