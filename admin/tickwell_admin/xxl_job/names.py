@@ -2,7 +2,18 @@
 
 import re
 
+from tickwell.v1 import types_pb2 as pb
 from tickwell.values.limits import NAME_LENGTH
+
+GLUE_TYPES = {
+    pb.LANGUAGE_GROOVY: "GLUE_GROOVY",
+    pb.LANGUAGE_SHELL: "GLUE_SHELL",
+    pb.LANGUAGE_PYTHON: "GLUE_PYTHON",
+    pb.LANGUAGE_PYTHON2: "GLUE_PYTHON2",
+    pb.LANGUAGE_NODE: "GLUE_NODEJS",
+    pb.LANGUAGE_PHP: "GLUE_PHP",
+    pb.LANGUAGE_POWERSHELL: "GLUE_POWERSHELL",
+}
 
 
 def app_name_for(xxl_app_name: str) -> str:

@@ -11,16 +11,8 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.executor_pb2 import Start
 from tickwell.values.instants import SECOND
 from tickwell_admin.xxl_job.bridge.memos import Ticket
+from tickwell_admin.xxl_job.names import GLUE_TYPES
 
-GLUE_TYPES = {
-    pb.LANGUAGE_GROOVY: "GLUE_GROOVY",
-    pb.LANGUAGE_SHELL: "GLUE_SHELL",
-    pb.LANGUAGE_PYTHON: "GLUE_PYTHON",
-    pb.LANGUAGE_PYTHON2: "GLUE_PYTHON2",
-    pb.LANGUAGE_NODE: "GLUE_NODEJS",
-    pb.LANGUAGE_PHP: "GLUE_PHP",
-    pb.LANGUAGE_POWERSHELL: "GLUE_POWERSHELL",
-}
 # They do whatever their parameter says, and anyone who may submit a run chooses that.
 STOCK_HANDLERS = ("commandJobHandler", "httpJobHandler")
 FIRST_JOB_ID = 2**30  # Far above those of an XXL-JOB admin that may still be using the executor.

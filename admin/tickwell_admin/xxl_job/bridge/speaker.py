@@ -18,9 +18,8 @@ from tickwell_admin.xxl_job.bridge.cluster import is_being_cancelled
 from tickwell_admin.xxl_job.bridge.conductor import Conductor
 from tickwell_admin.xxl_job.bridge.context import Context
 from tickwell_admin.xxl_job.bridge.memos import Kind, Target
-from tickwell_admin.xxl_job.bridge.orders import GLUE_TYPES
 from tickwell_admin.xxl_job.bridge.probe import Probe
-from tickwell_admin.xxl_job.names import app_name_for
+from tickwell_admin.xxl_job.names import GLUE_TYPES, app_name_for
 
 if TYPE_CHECKING:
     Call = grpc.aio.StreamStreamCall[WorkRequest, WorkResponse]

@@ -7,16 +7,9 @@ from tickwell.values.text import quoted
 from tickwell_admin.importing.plan import NOTE, PlannedJob, Revision
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.source import Glue, Job
+from tickwell_admin.xxl_job.names import GLUE_TYPES
 
-_LANGUAGES = {
-    "GLUE_GROOVY": pb.LANGUAGE_GROOVY,
-    "GLUE_SHELL": pb.LANGUAGE_SHELL,
-    "GLUE_PYTHON": pb.LANGUAGE_PYTHON,
-    "GLUE_PYTHON2": pb.LANGUAGE_PYTHON2,
-    "GLUE_NODEJS": pb.LANGUAGE_NODE,
-    "GLUE_PHP": pb.LANGUAGE_PHP,
-    "GLUE_POWERSHELL": pb.LANGUAGE_POWERSHELL,
-}
+_LANGUAGES = {glue_type: language for language, glue_type in GLUE_TYPES.items()}
 _STOCK_HANDLERS = ("commandJobHandler", "httpJobHandler")
 _MOST_REVISIONS = 45  # A job keeps 50 versions. XXL-JOB itself keeps 30.
 
