@@ -1,4 +1,4 @@
-"""What to make of executors that are not connected. Times are seconds on a `Watch`."""
+"""What to make of executors that are not connected. Times are seconds on a `Stopwatch`."""
 
 import time
 from typing import NamedTuple
@@ -10,7 +10,7 @@ _FIRST_CONNECTION_TIME = 6.0
 _WENT_QUIET = 2.0  # One that is killed was heard at most a second before its stream ended.
 
 
-class Watch:
+class Stopwatch:
     """Counts only time in which the leader was there: a stall between two looks counts as 1 s."""
 
     def __init__(self) -> None:

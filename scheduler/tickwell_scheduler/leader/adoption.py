@@ -9,16 +9,11 @@ from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.session import Session
-from tickwell_scheduler.leader.settlement import settle
-from tickwell_scheduler.leader.verdict import Result
 from tickwell_scheduler.runs.cancellation import Cancel
-from tickwell_scheduler.store import attempts, jobs, lanes, members, offerings, runs, search
+from tickwell_scheduler.store import attempts, jobs, offerings, runs, search
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
-
-RELEASE_BATCH = 2000
-_WHY_LOST = "The attempt was lost: its executor disappeared."
 
 
 class Adopted(NamedTuple):
@@ -91,16 +86,3 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[Li
     )
     runs.save(tx, revived)
     return revived
-
-
-def release(tx: Tx, executor_id: int, *, cleanly: bool, now: int) -> int:
-    """Takes a batch of attempts from an executor: lost, unless it left cleanly. Gives their number.
-
-    With none left, it forgets the executor.
-    """
-    outcome, error = (pb.OUTCOME_HANDED_BACK, None) if cleanly else (pb.OUTCOME_LOST, _WHY_LOST)
-    held = runs.on_executor(tx, lanes.executor_lane(executor_id), RELEASE_BATCH)
-    settle(tx, [], [Result(*ids, outcome, error=error) for ids in held], now)
-    if not held:
-        members.remove_executor(tx, executor_id)
-    return len(held)

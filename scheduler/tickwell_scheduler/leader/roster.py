@@ -4,22 +4,21 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from grpc import StatusCode
 
 from tickwell.v1.executor_pb2 import Welcome
-from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.presence import Presence
-from tickwell_scheduler.leader import adoption, durable
-from tickwell_scheduler.leader.absence import LOST_AFTER, Absence, Watch, suspects_itself
+from tickwell_scheduler.leader import adoption, departure, durable
+from tickwell_scheduler.leader.absence import Absence, Stopwatch, suspects_itself
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.crews import Crews
 from tickwell_scheduler.leader.declarations import check_declarations
 from tickwell_scheduler.leader.mandate import GiveWay, Mandate
+from tickwell_scheduler.leader.member import Member, row_for
 from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store import cluster, ids, lanes, members
@@ -33,18 +32,6 @@ REVIEW = 0.2  # Seconds.
 DOZE = 1.0  # In its place, while every executor is there and has nothing to do.
 
 
-@dataclass
-class _Member:
-    row: ExecutorRow
-    session: Session | None = None
-    absence: Absence | None = None
-    may_hold_unstarted: bool = True
-
-    @property
-    def grace(self) -> float:
-        return self.row.grace / SECOND or LOST_AFTER
-
-
 class Roster:
     def __init__(
         self, mandate: Mandate, presence: Presence, agenda: Agenda, on_change: Callable[[], None]
@@ -54,9 +41,9 @@ class Roster:
         self._agenda = agenda
         self._on_change = on_change
         self._alarm = Alarm()
-        self._watch = Watch()
+        self._stopwatch = Stopwatch()
         self._at_the_door: deque[Session] = deque()
-        self._members: dict[tuple[str, str], _Member] = {}
+        self._members: dict[tuple[str, str], Member] = {}
         self._crews = Crews(mandate, agenda)
         self._drained: set[int] = set()  # The lanes of executors that an operator has drained.
         self._gave_way = False
@@ -99,7 +86,7 @@ class Roster:
         members.disconnect_executors(tx)
         self._gave_way = bool(cluster.seat(tx).gave_way)
         for row in members.live_executors(tx):
-            self._members[row.app, row.name] = _Member(row, absence=Absence(self._watch.now()))
+            self._members[row.app, row.name] = Member(row, absence=Absence(self._stopwatch.now()))
         self._note_who_is_awaited()
         self.note_drained(tx)
 
@@ -142,7 +129,9 @@ class Roster:
         if not (known or self._crews.have_declared(session.app, session.offering.digest)):
             await check_declarations(self._mandate, session.app, session.offering)
         row = await self._mandate.write(partial(self._register, session))
-        member = self._members[row.app, row.name] = _Member(row, absence=Absence(self._watch.now()))
+        member = self._members[row.app, row.name] = Member(
+            row, absence=Absence(self._stopwatch.now())
+        )
         self._gave_way = False
 
         crew = await self._crews.crew_for(row, session)
@@ -157,7 +146,7 @@ class Roster:
         async with self.books:
             adopted = await self._mandate.write(adopt)
         member.row, member.session = row, session
-        member.absence = Absence(self._watch.now()) if session.closed else None
+        member.absence = Absence(self._stopwatch.now()) if session.closed else None
         if session.closed:
             return
         session.adopt(adopted.held, adopted.on_threads, adopted.ready)
@@ -173,28 +162,11 @@ class Roster:
         (new_id,) = ids.fresh(tx, 1)
         if self._gave_way:
             cluster.note_gave_way(tx, False)
-        row = ExecutorRow(
-            id=new_id,
-            app=session.app,
-            name=session.name,
-            version=session.version,
-            digest=session.offering.digest,
-            traits=session.traits.encode(),
-            generation=new_id,
-            slots=session.slots,
-            threads=session.threads,
-            connected=0,  # Until its jobs are declared.
-            draining=int(session.draining),
-            joined_at=self._mandate.clock.now(),
-            handlers=len(session.offering.definitions),
-            grace=session.durable.grace_us,
-            memo=session.durable.memo,
-        )
-        return members.register_executor(tx, row)
+        return members.register_executor(tx, row_for(session, new_id, self._mandate.clock.now()))
 
-    def _on_close(self, member: _Member, crew: Crew, session: Session) -> None:
+    def _on_close(self, member: Member, crew: Crew, session: Session) -> None:
         crew.sessions.remove(session)
-        member.absence = Absence(self._watch.now(), session.silence(), session.left_cleanly())
+        member.absence = Absence(self._stopwatch.now(), session.silence(), session.left_cleanly())
         if not member.absence.left_cleanly:
             self._agenda.incomplete.add(session.app)
         self._alarm.ring()
@@ -209,7 +181,7 @@ class Roster:
                 return  # The one that looks lost may be waiting there.
             if member.row.grace and member.may_hold_unstarted:
                 await self._take_back_unstarted(member)
-            absence, now = member.absence, self._watch.now()
+            absence, now = member.absence, self._stopwatch.now()
             if absence and (absence.left_cleanly or now - absence.since > member.grace):
                 await self._release(member.row, cleanly=absence.left_cleanly)
             elif session := member.session:
@@ -219,11 +191,11 @@ class Roster:
                     await self._mandate.write(partial(members.flag_executor, executor=row))
                     member.row = row
 
-    async def _take_back_unstarted(self, member: _Member) -> None:
+    async def _take_back_unstarted(self, member: Member) -> None:
         """What a durable executor has not started need not wait out its long grace."""
         if (absence := member.absence) is None:
             return
-        watched, now = self._watch.now(), self._mandate.clock.now()
+        watched, now = self._stopwatch.now(), self._mandate.clock.now()
         if not absence.is_recent(watched) or watched - absence.since > member.grace:
             lane = lanes.executor_lane(member.row.id)
             if await self._mandate.write(lambda tx: durable.hand_back_unstarted(tx, lane, now)):
@@ -231,7 +203,7 @@ class Roster:
             member.may_hold_unstarted = False
 
     def _note_who_is_awaited(self) -> None:
-        now = self._watch.now()
+        now = self._stopwatch.now()
         absent = ((each.row.app, each.absence) for each in self._members.values())
         before = self._agenda.incomplete
         self._agenda.incomplete = {app for app, away in absent if away and away.is_recent(now)}
@@ -242,22 +214,11 @@ class Roster:
     async def _give_way_if_cut_off(self) -> None:
         absences = [member.absence for member in self._members.values()]
         alone = self._gave_way or not self._presence.others
-        if not alone and suspects_itself(absences, self._watch.now()):
+        if not alone and suspects_itself(absences, self._stopwatch.now()):
             await self._mandate.write(lambda tx: cluster.note_gave_way(tx, True))
             raise GiveWay("it has lost all its executors, so it may be the one cut off")
 
     async def _release(self, row: ExecutorRow, *, cleanly: bool) -> None:
-        def release_some(tx: Tx) -> int:
-            return adoption.release(tx, row.id, cleanly=cleanly, now=self._mandate.clock.now())
-
-        count = 0
-        while released := await self._mandate.write(release_some):
-            count += released
-        if cleanly:
-            log.info("Executor %r of app %r has left.", row.name, row.app)
-        else:
-            log.warning(
-                "Executor %r of app %r is lost, with %d attempts.", row.name, row.app, count
-            )
+        await departure.release(self._mandate, row, cleanly=cleanly)
         del self._members[row.app, row.name]
         await self._crews.part_with(row, (member.row for member in self._members.values()))
