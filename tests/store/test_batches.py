@@ -5,11 +5,11 @@ import random
 import pytest
 from sqlalchemy import select
 
-from tickwell_scheduler.store import receipts, runs
+from tickwell_scheduler.store import new_runs, receipts, runs
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.migration import prepare_schema
+from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.receipts import Receipt
-from tickwell_scheduler.store.runs import NewRun
 from tickwell_scheduler.store.tables import runs as runs_table
 from tickwell_scheduler.store.url import parse_url
 
@@ -62,7 +62,7 @@ async def test_awkward_text_and_unset_columns_arrive_as_given(database):
             for number in range(len(given) + 1, len(given) + luck.randint(2, 4))
         ]
         given += batch
-        await database.write(lambda tx, batch=batch: runs.insert(tx, batch))
+        await database.write(lambda tx, batch=batch: new_runs.insert(tx, batch))
     assert await database.read(stored) == given
     for run in given[:30]:
         if run.key:
@@ -73,7 +73,7 @@ async def test_awkward_text_and_unset_columns_arrive_as_given(database):
 async def test_deferred_writes_are_seen_in_order_and_fail_together(database):
     def store(tx, run_id):
         receipts.insert(tx, {"same": Receipt("asked", b"answer")}, 0)
-        runs.insert(tx, [NewRun(3049, 0, run_id, 1, 0, 0, 1)])
+        new_runs.insert(tx, [NewRun(3049, 0, run_id, 1, 0, 0, 1)])
 
     assert len(await database.write(lambda tx: store(tx, 1) or stored(tx))) == 1
     with pytest.raises(DatabaseDown) as failure:

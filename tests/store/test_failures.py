@@ -3,10 +3,10 @@
 import pytest
 from sqlalchemy import text
 
-from tickwell_scheduler.store import runs
+from tickwell_scheduler.store import new_runs
 from tickwell_scheduler.store.database import Database, DatabaseDown, DataRefused
 from tickwell_scheduler.store.migration import prepare_schema
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.url import parse_url
 
 RUN = NewRun(3049, 0, 1, 1, 0, 0, 1)
@@ -24,7 +24,7 @@ async def test_each_failure_is_taken_for_what_it_is(database):
 
     def store(tx, run):
         tries.append(run)
-        runs.insert(tx, [run])
+        new_runs.insert(tx, [run])
 
     # The server refuses the first. On PostgreSQL, the driver refuses the second.
     for bad in (RUN._replace(key="k" * 1000), RUN._replace(arguments=5, priority=2**40)):

@@ -18,7 +18,7 @@ from tickwell_scheduler.runs.intake import Answer, Intake
 from tickwell_scheduler.store import history, jobs, listing, search
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import lane_of
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.search import UNFINISHED, RunRow
 from tickwell_scheduler.store.tx import Tx
 

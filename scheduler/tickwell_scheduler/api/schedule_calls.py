@@ -18,10 +18,10 @@ from tickwell_scheduler.jobs.timing import checked_schedule, words_for
 from tickwell_scheduler.refusal import invalid, refuse_if
 from tickwell_scheduler.schedule import Schedule
 from tickwell_scheduler.schedule.words_zh import cron_in_chinese
-from tickwell_scheduler.store import apps, ids, runs
+from tickwell_scheduler.store import apps, ids, new_runs
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import lane_of
-from tickwell_scheduler.store.runs import NewRun
+from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.tx import Tx
 
 DEFAULT_PREVIEW = 5
@@ -92,7 +92,7 @@ def _start_now(
         NewRun(lane_of(job.id), now, run_id, job.id, now, due_at, origin, arguments, len(arguments))
         for run_id, due_at in zip(ids.fresh(tx, len(due_times)), due_times, strict=True)
     ]
-    runs.insert(tx, new)
+    new_runs.insert(tx, new)
     state = pb.RUN_STATE_WAITING
     return [api.Submitted(run_id=r.id, created=True, state=state, due_at_us=r.due_at) for r in new]
 

@@ -14,8 +14,8 @@ from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
+from tickwell_scheduler.store.new_runs import NewRun, new_run
 from tickwell_scheduler.store.receipts import Receipt
-from tickwell_scheduler.store.runs import NewRun, new_run
 from tickwell_scheduler.store.tx import Tx
 
 Outcome = api.SubmitResponse | Exception

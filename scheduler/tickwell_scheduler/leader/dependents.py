@@ -8,11 +8,12 @@ from tickwell.v1.types_pb2 import ORIGIN_PARENT
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.runs.context import RunContext
-from tickwell_scheduler.store import joins, runs, search
+from tickwell_scheduler.store import joins, new_runs, search
 from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.joins import JoinRow
 from tickwell_scheduler.store.lanes import lane_of
-from tickwell_scheduler.store.runs import BYTES_OF_A_ROW, NewRun
+from tickwell_scheduler.store.new_runs import NewRun
+from tickwell_scheduler.store.runs import BYTES_OF_A_ROW
 from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -66,7 +67,7 @@ def follow(tx: Tx, agenda: Agenda, ids: TurnIds, succeeded: list[RunRow], now: i
             place = (lane_of(child.id), max(now, due_at), run_id, child.id, now, due_at)
             size = len(arguments) + len(context)
             new.append(NewRun(*place, ORIGIN_PARENT, arguments, size, context=context))
-    runs.insert(tx, new)
+    new_runs.insert(tx, new)
 
 
 def _met(

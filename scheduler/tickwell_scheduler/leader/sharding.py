@@ -9,10 +9,11 @@ from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.runs.cancellation import WHY, Cancel
 from tickwell_scheduler.runs.context import RunContext, context_of, shard_numbers
-from tickwell_scheduler.store import claims, history, lanes, notices, runs, search
+from tickwell_scheduler.store import claims, history, lanes, new_runs, notices, runs, search
 from tickwell_scheduler.store.claims import DueRun
 from tickwell_scheduler.store.ids import TurnIds
-from tickwell_scheduler.store.runs import LiveRun, NewRun
+from tickwell_scheduler.store.new_runs import NewRun
+from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -48,7 +49,7 @@ def split(
             else:
                 new.append(shard)
     claims.mark_split(tx, contexts, now)
-    runs.insert(tx, new)
+    new_runs.insert(tx, new)
     history.record(tx, carried_over)
     notices.leave(tx, {each.id: each.state for each in carried_over})
     return wholes, len(new)

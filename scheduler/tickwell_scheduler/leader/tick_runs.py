@@ -11,10 +11,10 @@ from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.pool import Pool
 from tickwell_scheduler.leader.seating import Seating
 from tickwell_scheduler.rows import maker
-from tickwell_scheduler.store import lanes, runs
+from tickwell_scheduler.store import lanes, new_runs
 from tickwell_scheduler.store.claims import due_run
 from tickwell_scheduler.store.ids import TurnIds
-from tickwell_scheduler.store.runs import TickRun, tick_run
+from tickwell_scheduler.store.new_runs import TickRun, tick_run
 from tickwell_scheduler.store.tx import Tx
 
 
@@ -57,7 +57,7 @@ def store_ticks(
             claim = _UNCLAIMED
         place = (lane, ready_at, run_id, job.id, now, at, at, ORIGIN_TICK)
         new.append(tick_run((*place, arguments, size, int(watched), *claim)))
-    runs.insert_ticks(tx, new)
+    new_runs.insert_ticks(tx, new)
 
 
 def _is_next(job: Job, pool: Pool, ready_at: int) -> bool:

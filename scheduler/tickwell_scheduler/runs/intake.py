@@ -9,8 +9,9 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import Submitted
 from tickwell_scheduler.rows import maker
 from tickwell_scheduler.runs.cancellation import why_replaced
-from tickwell_scheduler.store import history, lanes, runs
-from tickwell_scheduler.store.runs import LiveRun, NewRun
+from tickwell_scheduler.store import history, lanes, new_runs, runs
+from tickwell_scheduler.store.new_runs import NewRun
+from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Collision, Tx
 
 
@@ -99,7 +100,7 @@ class Intake:
         history.end(tx, self._replaced)
         history.record(tx, self._stillborn)
         runs.save(tx, list(self._followed.values()))
-        runs.insert(tx, new)
+        new_runs.insert(tx, new)
         # A run with one of these keys may have come and gone since the keys were looked at.
         unique = ((run.job_id, run.key) for run in new if run.unique_for and run.key)
         ended_here = {ending.id for ending in self._replaced}

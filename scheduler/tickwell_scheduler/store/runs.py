@@ -1,62 +1,16 @@
-"""Makes, locks and changes unfinished runs."""
+"""Locks and changes unfinished runs."""
 
 from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, Select, bindparam, select, update
 
-from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Insertion, Sql, Statement
+from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 # In sizing a batch, this many bytes of text count for as much as a row.
 BYTES_OF_A_ROW = 4096
-
-
-class NewRun(NamedTuple):
-    lane: int
-    ready_at: int
-    id: int
-    job_id: int
-    created_at: int
-    due_at: int
-    origin: int
-    arguments: str = "{}"
-    size: int = 2
-    priority: int = 0
-    key: str | None = None
-    expires_at: int | None = None
-    expires_after: int | None = None
-    unique_for: int | None = None
-    context: str | None = None
-    retry_of: int | None = None
-    is_successor: int = 0
-    watched: int = 0
-    whole_id: int | None = None
-
-
-class TickRun(NamedTuple):
-    """A tick's run, which may be claimed as it is made."""
-
-    lane: int
-    ready_at: int
-    id: int
-    job_id: int
-    created_at: int
-    due_at: int
-    tick_at: int
-    origin: int
-    arguments: str
-    size: int
-    watched: int
-    attempt_id: int | None
-    executor: str | None
-    tries: int
-    claimed_at: int | None
-
-
-new_run, tick_run = maker(NewRun), maker(TickRun)
 
 
 class LiveRun(NamedTuple):
@@ -101,8 +55,6 @@ def _with_keys(sql: Sql) -> Select[Any]:
     )
 
 
-_insert = Insertion(runs, NewRun._fields)
-_insert_ticks = Insertion(runs, TickRun._fields)
 _read_keys = Statement(_with_keys)
 _lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update(), LiveRun)
 _lock_free_keys = Statement(lambda sql: _with_keys(sql).with_for_update(skip_locked=True), LiveRun)
@@ -151,22 +103,6 @@ def _note_progress(sql: Sql) -> Executable:
     given = sql.rows(runs.c.id, runs.c.attempt_id, runs.c.progress)
     current = (sql.joins(runs.c.id, given.c.id), runs.c.attempt_id == given.c.attempt_id)
     return update(runs).where(*current).values(progress=given.c.progress)
-
-
-def insert(tx: Tx, new: list[NewRun]) -> None:
-    _insert.run(tx, new)
-    _arrive(tx, new)
-
-
-def insert_ticks(tx: Tx, new: list[TickRun]) -> None:
-    _insert_ticks.run(tx, new)
-    _arrive(tx, new)
-
-
-def _arrive(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
-    waiting = sorted([run[:3] for run in new if run[0] > 0], reverse=True)
-    first = {lane: (ready_at, run_id) for lane, ready_at, run_id in waiting}
-    tx.arrivals += [Arrival(lane, *place) for lane, place in first.items()]
 
 
 def save(tx: Tx, changed: list[LiveRun]) -> None:
