@@ -11,11 +11,13 @@ from jinja2 import StrictUndefined
 
 from tickwell.options.dates import known_zone
 from tickwell.v1 import types_pb2
+from tickwell.values.instants import to_us
 from tickwell_admin.console import i18n, job_graph, job_options, pages, states, texts, times
 from tickwell_admin.console.cookies import YEAR, read_cookie, take_notice
 from tickwell_admin.console.errors import handle_errors
 from tickwell_admin.console.navigation import here, navigation
 from tickwell_admin.console.nodes import Cluster, status
+from tickwell_admin.console.refusals import reworded
 from tickwell_admin.console.security import add_headers, behind_proxy, csrf_token, refuse_forgery
 from tickwell_admin.console.settings import ConsoleSettings
 from tickwell_admin.console.viewer import find_viewer, session_secret
@@ -74,11 +76,13 @@ def _set_up_templates(app: Flask) -> None:
         moment=times.moment,
         duration=times.duration,
         tick=times.tick,
+        us=to_us,
         number="{:,}".format,
         counted=texts.count,
         first_line=texts.first_line,
         inert=inert,
         pretty_json=texts.pretty_json,
+        reworded=reworded,
     )
     jinja.globals.update(
         csrf_token=csrf_token,

@@ -8,6 +8,7 @@ from tickwell import errors
 from tickwell_admin.console.cookies import done, set_cookie
 from tickwell_admin.console.i18n import N_, _
 from tickwell_admin.console.navigation import here
+from tickwell_admin.console.refusals import reworded
 from tickwell_admin.console.security import local_url
 
 _STATUSES: dict[type[errors.TickwellError], int] = {
@@ -55,8 +56,8 @@ def _refused(error: errors.TickwellError) -> ResponseReturnValue:
     status = _STATUSES.get(type(error), 502)
     # A button says which page it was on, which is the best place to say why it did nothing.
     if status != 403 and (back := local_url(request.form.get("back"), "")):
-        return done(str(error), back, "bad")
-    return _page(status, str(error))
+        return done(reworded(error), back, "bad")
+    return _page(status, reworded(error))
 
 
 def _failed(error: HTTPException) -> ResponseReturnValue:

@@ -13,6 +13,7 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import from_us
 from tickwell_admin.console import states
+from tickwell_admin.console.actors import who_paused
 from tickwell_admin.console.charts import Chart, Column, duration_chart
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
@@ -47,6 +48,7 @@ def show(app: str, job: str) -> ResponseReturnValue:
         job=summary.job,
         info=read_job(summary.job),
         runs=call(latest, api.ListRunsResponse).runs,
+        paused=who_paused(summary.job),
         held_up=_held_up(summary),
         alerts=call(alerts.ListAlertsRequest(app=app, job=job), alerts.ListAlertsResponse).alerts,
         ticks=_next_ticks(summary.job),

@@ -49,6 +49,7 @@ def index() -> str:
         opened=opened,
         failing=alerts.ALERT_KIND_FAILING,
         troubles=_troubles(app),
+        paused=_paused_schedules(app),
         total=series.total,
         load=load,
         outcomes=_outcomes(app, series),
@@ -79,6 +80,12 @@ def _troubles(app: str) -> list[tuple[int, list[insight.JobSummary], int]]:
         if (more := found.total - len(found.jobs)) or jobs:
             troubles.append((condition, jobs, more))
     return troubles
+
+
+def _paused_schedules(app: str) -> insight.SearchJobsResponse:
+    both = [insight.JOB_CONDITION_PAUSED, insight.JOB_CONDITION_SCHEDULED]
+    asked = insight.SearchJobsRequest(app=app, conditions=both, limit=_MOST_JOBS, recent=1)
+    return call(asked, insight.SearchJobsResponse)
 
 
 def _outcomes(app: str, series: insight.GetSeriesResponse) -> Chart:

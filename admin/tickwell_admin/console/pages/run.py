@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell_admin.console.actors import who_cancelled
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import N_, _
@@ -31,7 +32,7 @@ def show(id: int) -> str:
     if run.shards and not run.whole_id:
         asked = api.ListRunsRequest(filter=api.RunFilter(whole_id=id), limit=1000)
         shards = sorted(call(asked, api.ListRunsResponse).runs, key=lambda each: each.shard)
-    return render_template("runs/show.html", run=run, shards=shards)
+    return render_template("runs/show.html", run=run, shards=shards, cancelled=who_cancelled(run))
 
 
 @blueprint.get("/log")
