@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, union
 
 from tickwell_scheduler.store.statements import Statement
-from tickwell_scheduler.store.tables import apps, calendars, job_versions, jobs
+from tickwell_scheduler.store.tables import apps, calendars, executors, job_versions, jobs
 from tickwell_scheduler.store.tx import Tx
 
 VERSIONS_KEPT = 50
@@ -38,8 +38,9 @@ def save_settings(tx: Tx, app: AppRow) -> None:
 
 
 def every(tx: Tx) -> list[AppRow]:
-    with_jobs = tx.execute(select(jobs.c.app).where(jobs.c.heir_id.is_(None)).distinct()).scalars()
-    found = {name: AppRow(name) for name in with_jobs}
+    with_jobs = select(jobs.c.app).where(jobs.c.heir_id.is_(None))
+    with_executors = select(executors.c.app)  # A bridged one declares no job.
+    found = {name: AppRow(name) for name in tx.execute(union(with_jobs, with_executors)).scalars()}
     return sorted((found | {row.name: AppRow(*row) for row in tx.execute(select(apps))}).values())
 
 
