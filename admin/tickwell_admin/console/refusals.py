@@ -50,7 +50,7 @@ def _clause(text: str) -> str | None:
 
 
 def _term(name: str) -> str:
-    """A cron's field, or an option as its form labels it."""
+    """A cron's field; or an option or a state, as pages label it."""
     known = clauses_of(language()).get(name) or catalog(language()).get(label_of(name))
     return known or name
 
