@@ -5,7 +5,6 @@ import asyncio
 from tests.servers import free_port
 from tests.waiting import eventually
 from tickwell import App
-from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.capacity import Capacity
 from tickwell.executor.children.child import Children
 from tickwell.executor.offer import Offer
@@ -14,6 +13,7 @@ from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1 import types_pb2 as types
 from tickwell.v1.executor_pb2 import Dispatch
+from tickwell.values.instants import monotonic_us
 
 
 async def results_of(offers, *, then_kill=(), **dispatch):

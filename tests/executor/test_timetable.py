@@ -7,8 +7,9 @@ import pytest
 import uvloop
 
 from tickwell.executor import alarm, timetable
-from tickwell.executor.attempt import Arrival, Attempt, monotonic_us
+from tickwell.executor.attempt import Arrival, Attempt
 from tickwell.v1.executor_pb2 import Dispatch
+from tickwell.values.instants import monotonic_us
 
 
 async def launches_of(dispatches):

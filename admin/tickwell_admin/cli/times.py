@@ -6,10 +6,9 @@ import click
 
 from tickwell.options.dates import required_zone
 from tickwell.values.durations import format_duration, parse_duration
-from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
+from tickwell.values.instants import DAY, HOUR, MICROSECOND, MINUTE, SECOND
 from tickwell.values.text import quoted
 
-_MICROSECOND = timedelta(microseconds=1)
 _EXAMPLES = "'2030-01-31 09:00 Asia/Shanghai', 2030-01-31T01:00Z, 'in 2h' or '3d ago'"
 
 
@@ -36,9 +35,9 @@ def parse_instant(text: str, default_zone: str | None = None) -> datetime:
     if lowered == ["now"]:
         return datetime.now(UTC)
     if lowered[:1] == ["in"]:
-        return datetime.now(UTC) + parse_duration(" ".join(words[1:])) * _MICROSECOND
+        return datetime.now(UTC) + parse_duration(" ".join(words[1:])) * MICROSECOND
     if lowered[-1:] == ["ago"]:
-        return datetime.now(UTC) - parse_duration(" ".join(words[:-1])) * _MICROSECOND
+        return datetime.now(UTC) - parse_duration(" ".join(words[:-1])) * MICROSECOND
     named_zone = words.pop() if len(words) > 1 and words[-1][0].isalpha() else None
     try:
         moment = datetime.fromisoformat(" ".join(words).upper().replace("/", "-"))
@@ -70,18 +69,18 @@ def shown_as_tick(moment: datetime) -> str:
 
 
 def distance(moment: datetime) -> str:
-    gap = (moment - datetime.now(UTC)) // _MICROSECOND
+    gap = (moment - datetime.now(UTC)) // MICROSECOND
     if abs(gap) < SECOND // 2:
         return "now"
     return f"in {_roughly(gap)}" if gap > 0 else f"{_roughly(-gap)} ago"
 
 
 def length(span: timedelta | None) -> str | None:
-    return None if span is None else format_duration(span // _MICROSECOND)
+    return None if span is None else format_duration(span // MICROSECOND)
 
 
 def took(start: datetime | None, end: datetime | None) -> str | None:
-    return _roughly((end - start) // _MICROSECOND) if start and end else None
+    return _roughly((end - start) // MICROSECOND) if start and end else None
 
 
 def _roughly(us: int) -> str:

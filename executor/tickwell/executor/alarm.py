@@ -12,8 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from tickwell.executor.attempt import monotonic_us
-from tickwell.values.instants import MILLISECOND, SECOND
+from tickwell.values.instants import MILLISECOND, SECOND, monotonic_us
 
 _pack_itimerspec = struct.Struct("4l").pack
 

@@ -10,17 +10,13 @@ from typing import TYPE_CHECKING
 from tickwell.context import CurrentRun
 from tickwell.executor.endings import Ending, timed_out
 from tickwell.v1.executor_pb2 import Dispatch, Start
-from tickwell.values.instants import SECOND
+from tickwell.values.instants import SECOND, monotonic_us
 
 if TYPE_CHECKING:
     from tickwell.executor.attempt_log import AttemptLog
     from tickwell.executor.logs import Logs
 
 STALE_AFTER_US = 5 * SECOND
-
-
-def monotonic_us() -> int:
-    return monotonic_ns() // 1000
 
 
 class Arrival:

@@ -10,7 +10,6 @@ from tickwell.app import App
 from tickwell.checks import checked_duration
 from tickwell.companions import accompanied_by
 from tickwell.errors import InvalidInput, WaitTimeout, WrongState
-from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.capacity import Capacity
 from tickwell.executor.capture import capturing
 from tickwell.executor.children.child import Children
@@ -25,6 +24,7 @@ from tickwell.executor.runner import Runner
 from tickwell.unique_names import new_process_name
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.durations import Duration, format_duration
+from tickwell.values.instants import monotonic_us
 from tickwell.values.limits import FURTHEST_US
 from tickwell.values.text import quoted
 from tickwell.values.version import VERSION

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from tickwell.context import running
 from tickwell.executor import endings
-from tickwell.executor.attempt import Arrival, Attempt, monotonic_us
+from tickwell.executor.attempt import Arrival, Attempt
 from tickwell.executor.endings import Ending
 from tickwell.executor.events import Tasks
 from tickwell.executor.logs import Logs
@@ -17,6 +17,7 @@ from tickwell.executor.reports import Reports
 from tickwell.executor.threads import Threads
 from tickwell.executor.timetable import Timetable
 from tickwell.v1.executor_pb2 import Dispatch
+from tickwell.values.instants import monotonic_us
 
 log = logging.getLogger("tickwell.executor")
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 import grpc
 
 from tickwell.errors import Unavailable
-from tickwell.executor.attempt import monotonic_us
 from tickwell.executor.progress import ProgressTeller
 from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
+from tickwell.values.instants import monotonic_us
 
 HEARTBEAT_SECONDS = 0.9
 # Pings are answered for a leader that has stalled, or is frozen behind a proxy, so its own messages

@@ -22,8 +22,9 @@ from typing import Any, TypeAlias
 
 from tickwell.context import running
 from tickwell.executor import endings
-from tickwell.executor.attempt import Attempt, monotonic_us
+from tickwell.executor.attempt import Attempt
 from tickwell.executor.endings import Ending
+from tickwell.values.instants import monotonic_us
 
 _Call: TypeAlias = Callable[[Attempt], Any]
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from tickwell.executor.alarm import Alarm
-from tickwell.executor.attempt import Attempt, monotonic_us
+from tickwell.executor.attempt import Attempt
+from tickwell.values.instants import monotonic_us
 
 # Starts that are closer together than this share a wake-up, and so their results share a report.
 SHORTEST_GAP_US = 500

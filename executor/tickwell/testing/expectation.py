@@ -11,8 +11,8 @@ from tickwell.client import Run, RunState
 from tickwell.job import Job
 from tickwell.values.durations import Duration, format_duration
 from tickwell.values.enums import STATES
+from tickwell.values.instants import MICROSECOND
 
-_MICROSECOND = timedelta(microseconds=1)
 _MOST_SHOWN = 30
 
 
@@ -38,7 +38,7 @@ class Expectation:
         self._arguments: dict[str, Any] = json.loads(encode_arguments(arguments or {}))
         self._parts: dict[str, object] = dict(parts)
         if "delay" in parts:
-            self._parts["delay"] = checked_duration("delay", parts["delay"]) * _MICROSECOND
+            self._parts["delay"] = checked_duration("delay", parts["delay"]) * MICROSECOND
         if "at" in parts:
             checked_instant("at", parts["at"])
         if "state" in parts:
@@ -88,5 +88,5 @@ def _described(job: str, arguments: Mapping[str, Any], parts: Mapping[str, objec
 
 def _shown(part: object) -> str:
     if isinstance(part, timedelta):
-        return format_duration(max(part // _MICROSECOND, 0))
+        return format_duration(max(part // MICROSECOND, 0))
     return part.isoformat() if isinstance(part, datetime) else repr(part)

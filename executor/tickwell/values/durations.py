@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from tickwell.values import limits
-from tickwell.values.instants import DAY, HOUR, MILLISECOND, MINUTE, SECOND
+from tickwell.values.instants import DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND
 from tickwell.values.text import quoted
 
 Duration: TypeAlias = timedelta | int | float | str
@@ -32,7 +32,6 @@ _SHOWN_UNITS = (("d", DAY), ("h", HOUR), ("m", MINUTE))
 _NUMBER = r"(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})"
 _BARE_NUMBER = re.compile(_NUMBER)
 _PART = re.compile(rf"({_NUMBER})\s*([^\W\d_]+)(?:[\s,]+(?:and\s+)?)?")
-_MICROSECOND = timedelta(microseconds=1)
 _FIX = "Give seconds, a timedelta, or text such as '90s', '1h30m' or '2 days'."
 
 
@@ -45,7 +44,7 @@ def parse_duration(value: Duration) -> int:
     if isinstance(value, str):
         length = _parse_text(value)
     elif isinstance(value, timedelta):
-        length = value // _MICROSECOND
+        length = value // MICROSECOND
     elif isinstance(value, int | float) and not isinstance(value, bool) and value == value:
         length = value * SECOND
     else:

@@ -9,17 +9,21 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 
 
 def now_us() -> int:
     return time.time_ns() // 1000
 
 
+def monotonic_us() -> int:
+    return time.monotonic_ns() // 1000
+
+
 def to_us(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+    return (moment - EPOCH) // MICROSECOND
 
 
 def from_us(moment: int) -> datetime:
-    return _EPOCH + moment * _MICROSECOND
+    return EPOCH + moment * MICROSECOND

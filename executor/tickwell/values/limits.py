@@ -1,5 +1,7 @@
 """The limits that the API states."""
 
+from tickwell.values.instants import DAY
+
 KIB = 1024
 MIB = 1024 * KIB
 
@@ -12,7 +14,7 @@ TRACE_LENGTH = 8 * KIB
 PRIORITY = 1000
 ATTEMPTS = 10_000
 TEXT_BYTES = 64 * KIB
-FURTHEST_US = 36_525 * 86_400 * 1_000_000  # 100 years
+FURTHEST_US = 36_525 * DAY  # 100 years
 
 SUBMISSIONS_PER_CALL = 10_000
 SUBMIT_CALL_BYTES = 2 * MIB

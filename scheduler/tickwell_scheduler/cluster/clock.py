@@ -1,14 +1,8 @@
 """The node's wall clock, checked against the database's."""
 
-import time
-
-from tickwell.values.instants import SECOND, now_us
+from tickwell.values.instants import SECOND, monotonic_us, now_us
 
 TOLERANCE = 2 * SECOND
-
-
-def monotonic_us() -> int:
-    return time.monotonic_ns() // 1000
 
 
 class Clock:

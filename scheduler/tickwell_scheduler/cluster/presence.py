@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 
 from tickwell.values.durations import format_duration
-from tickwell.values.instants import SECOND, now_us
+from tickwell.values.instants import SECOND, monotonic_us, now_us
 from tickwell.values.version import VERSION
 from tickwell_scheduler.alarm import Alarm
-from tickwell_scheduler.cluster.clock import TOLERANCE, Clock, monotonic_us
+from tickwell_scheduler.cluster.clock import TOLERANCE, Clock
 from tickwell_scheduler.store import members
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.members import NodeRow

@@ -2,9 +2,10 @@
 
 from datetime import UTC
 
+from tickwell.values.instants import DAY, SECOND
 from tickwell_scheduler.schedule.cron_trigger import END_OF_TIME
-from tickwell_scheduler.schedule.local_days import DAY, reading_at
-from tickwell_scheduler.schedule.schedules import SECOND, CronSchedule, FixedRate
+from tickwell_scheduler.schedule.local_days import reading_at
+from tickwell_scheduler.schedule.schedules import CronSchedule, FixedRate
 from tickwell_scheduler.schedule.zones import find_zone
 
 # Leaves room for a calendar to look a year past any tick.

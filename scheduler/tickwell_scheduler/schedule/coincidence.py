@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from math import gcd
 
+from tickwell.values.instants import DAY, SECOND
 from tickwell_scheduler.schedule.bounded import Bounded
 from tickwell_scheduler.schedule.cron import LONGEST_WAIT_IN_YEARS
-from tickwell_scheduler.schedule.local_days import DAY
-from tickwell_scheduler.schedule.schedules import SECOND, CronSchedule, FixedRate, Schedule
+from tickwell_scheduler.schedule.schedules import CronSchedule, FixedRate, Schedule
 from tickwell_scheduler.schedule.working_days import WorkingDays
 
 MOST_STEPS = 3200  # Two daily crons get through four years.

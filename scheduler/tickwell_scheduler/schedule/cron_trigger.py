@@ -16,9 +16,9 @@ from functools import lru_cache
 
 from apscheduler.triggers.base import BaseTrigger
 
+from tickwell.values.instants import EPOCH
 from tickwell_scheduler.schedule.cron import LAST_YEAR, LONGEST_WAIT_IN_YEARS, SECONDS_PER_DAY, Cron
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 END_OF_TIME = (datetime(LAST_YEAR + 1, 1, 1, tzinfo=UTC) - EPOCH) // _SECOND
 

@@ -6,10 +6,8 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from tickwell_scheduler.schedule.cron_trigger import EPOCH
-from tickwell_scheduler.schedule.schedules import MICROSECOND, SECOND
+from tickwell.values.instants import DAY, EPOCH, MICROSECOND, SECOND
 
-DAY = 86_400 * SECOND
 ONE_DAY = timedelta(days=1)
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
+from tickwell.values.instants import SECOND
 from tickwell_scheduler.schedule.errors import ScheduleError, check_choice
-from tickwell_scheduler.schedule.schedules import SECOND, Schedule
+from tickwell_scheduler.schedule.schedules import Schedule
 from tickwell_scheduler.schedule.search import last_tick_before, ticks_backwards
 from tickwell_scheduler.schedule.words import describe_duration
 from tickwell_scheduler.schedule.working_days import DayOff, WorkingDays

@@ -3,24 +3,20 @@
 from datetime import UTC
 from functools import lru_cache
 
+from tickwell.values.instants import SECOND
+from tickwell.values.limits import FURTHEST_US
 from tickwell_scheduler.schedule.bounded import LATEST_BOUND, Bounded, describe_instant
 from tickwell_scheduler.schedule.calendars import Calendar
 from tickwell_scheduler.schedule.cron_parser import parse_cron
 from tickwell_scheduler.schedule.cron_trigger import CronTrigger
 from tickwell_scheduler.schedule.errors import Field, ScheduleError, quote
-from tickwell_scheduler.schedule.schedules import (
-    CACHE_SIZE,
-    SECOND,
-    CronSchedule,
-    FixedRate,
-    Schedule,
-)
+from tickwell_scheduler.schedule.schedules import CACHE_SIZE, CronSchedule, FixedRate, Schedule
 from tickwell_scheduler.schedule.words import describe_duration
 from tickwell_scheduler.schedule.working_days import WorkingDays
 from tickwell_scheduler.schedule.zones import find_zone
 
 SHORTEST_PERIOD = SECOND // 10
-LONGEST_PERIOD = 36_525 * 86_400 * SECOND  # 100 years
+LONGEST_PERIOD = FURTHEST_US
 
 
 def parse_schedule(

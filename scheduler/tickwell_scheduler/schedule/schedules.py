@@ -6,14 +6,12 @@ from typing import Protocol
 
 from apscheduler.triggers.interval import IntervalTrigger
 
+from tickwell.values.instants import EPOCH, MICROSECOND, SECOND
 from tickwell_scheduler.schedule.cron import Cron
-from tickwell_scheduler.schedule.cron_trigger import END_OF_TIME, EPOCH, CronTrigger
+from tickwell_scheduler.schedule.cron_trigger import END_OF_TIME, CronTrigger
 from tickwell_scheduler.schedule.words import describe_cron, describe_period
 
-SECOND = 1_000_000
 CACHE_SIZE = 16_384
-
-MICROSECOND = timedelta(microseconds=1)
 
 
 class Schedule(Protocol):

@@ -8,6 +8,7 @@ here, because it cannot read `L-3W` and has its own idea of how the two day fiel
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, pairwise, product
 
+from tickwell.values.instants import DAY, HOUR, MINUTE
 from tickwell_scheduler.schedule.cron import Cron
 from tickwell_scheduler.schedule.cron_days import Date, Days, Weekday
 from tickwell_scheduler.schedule.cron_fields import MONTH_NAMES, WEEKDAY_NAMES
@@ -15,7 +16,7 @@ from tickwell_scheduler.schedule.cron_fields import MONTH_NAMES, WEEKDAY_NAMES
 LONGEST_LIST = 6  # Up to this many times are clearer listed than summed up.
 
 _ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", -1: "last"}
-_UNITS = (("day", 86_400_000_000), ("hour", 3_600_000_000), ("minute", 60_000_000))
+_UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE))
 
 
 def describe_duration(microseconds: int) -> str:

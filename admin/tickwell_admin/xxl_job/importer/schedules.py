@@ -3,14 +3,13 @@
 import re
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import SECOND
+from tickwell.values.instants import MILLISECOND, SECOND
 from tickwell.values.text import quoted
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.quartz import as_quartz_reads, depends_on_release
 from tickwell_admin.xxl_job.importer.source import Job
 
 _GRACE = 5 * SECOND
-_MILLISECOND = SECOND // 1000
 
 _UNUSABLE = Remark(Kind.LEFT_OUT, "XXL-JOB could not run these schedules, so the jobs have none.")
 _REWRITTEN = Remark(
@@ -35,7 +34,7 @@ def set_schedule(definition: pb.JobDefinition, job: Job, zone: str, report: Repo
     elif kind == "FIX_RATE" and re.fullmatch("0*[1-9][0-9]{0,9}", given):
         definition.schedule.every_us = int(given) * SECOND
         # So it goes on ticking at the moments that it would have.
-        definition.start_at_us = max(job.trigger_next_time, 0) * _MILLISECOND
+        definition.start_at_us = max(job.trigger_next_time, 0) * MILLISECOND
     else:
         if kind != "NONE":
             report.add(_UNUSABLE, job.place, f"{kind} {quoted(given)}")
