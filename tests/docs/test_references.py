@@ -7,7 +7,8 @@ import pytest
 from tests.docs.command_tree import flags_by_command, unknown_in
 from tests.docs.pages import GUIDES, PAGES, SHELLS, blocks, commands, prose, quoted, tables
 from tests.harness import REPOSITORY
-from tickwell import Client
+from tickwell import Client, SubmitOptions, errors
+from tickwell.options.declaring import JobOptions
 from tickwell_scheduler.api.authentication import FIRST_TOKEN
 
 each_page = pytest.mark.parametrize(
@@ -87,6 +88,22 @@ def test_the_client_page_has_every_method():
     rows = [row["Method"] for row in tables(text_of("docs/client.md")) if "Method" in row]
     listed = {name for row in rows for name in re.findall(r"`(\w+)\(", row)}
     assert listed == methods - {"required_app"}  # The SDK's own.
+
+
+def first_column(name, heading):
+    rows = [row for row in tables(text_of(name)) if row["#"] == heading]
+    return {each for row in rows for each in quoted([*row.values()][1])}
+
+
+def test_every_option_of_a_job_and_of_a_submission_is_described():
+    assert first_column("docs/jobs.md", "Options") == {*JobOptions.__annotations__, "outbox"}
+    assert first_column("docs/delayed-runs.md", "Options") == {*SubmitOptions.__annotations__}
+
+
+def test_every_error_is_described():
+    kinds = (each for each in vars(errors).values() if isinstance(each, type))
+    raised = {each.__name__ for each in kinds if errors.TickwellError in each.__bases__}
+    assert raised and raised <= first_column("docs/client.md", "Errors")
 
 
 def test_the_map_of_the_code_has_every_package_and_nothing_else():
