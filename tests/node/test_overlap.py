@@ -162,3 +162,10 @@ def test_misfire_policies(shop):
     assert ran == {"once": [10], "skip": [], "all": [8, 9, 10], "lenient": [10]}
     for name in policies:
         assert ticks_accounted_for(shop, HOUR, name) == [set_at + n * HOUR for n in range(1, 11)]
+
+
+def test_a_queue_takes_no_more_ticks_for_an_absent_executor_if_late_ones_are_not_wanted(shop):
+    misfire = {"policy": pb.MISFIRE_POLICY_SKIP, "grace_us": SECOND}
+    shop.edit(handler="gone", misfire=misfire, **TICKING, **overlap("QUEUE", cap=10_000))
+    wait_until(lambda: any("No executor" in run.error for run in shop.runs(states=SKIPPED)))
+    assert len(shop.runs(states=WAITING)) <= SECOND // STEP + 2

@@ -30,6 +30,8 @@ def decide(rules: Rules, *, running: bool, waiting: int, unattended: bool) -> De
     if rules.overlap == pb.OVERLAP_POLICY_ALLOW:
         return Decision.UNATTENDED if unattended else Decision.RUN
     if rules.overlap == pb.OVERLAP_POLICY_QUEUE:
+        if unattended and not rules.queues_unattended:
+            return Decision.UNATTENDED
         return Decision.QUEUE_FULL if waiting >= rules.queue_cap else Decision.RUN
     if not (running or waiting):
         return Decision.RUN

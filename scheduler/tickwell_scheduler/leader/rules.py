@@ -33,6 +33,8 @@ class Rules:
         default_overlap = pb.OVERLAP_POLICY_SKIP if scheduled else pb.OVERLAP_POLICY_ALLOW
         self.overlap = definition.overlap.policy or default_overlap
         self.queue_cap = definition.overlap.cap or DEFAULT_QUEUE_CAP
+        # A queue has no place for stale ticks if the job has said that it wants one at most.
+        self.queues_unattended = not definition.HasField("misfire") or self.misfire.policy == "all"
         self.exclusive = self.overlap != pb.OVERLAP_POLICY_ALLOW
         self.sharded = definition.HasField("shards")
         self.broadcast = definition.shards.broadcast
