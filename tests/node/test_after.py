@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from tests.harness import Api
 from tests.node.puppet import Puppet
 from tests.node.shop import MS, ONCE, Shop, refused
 from tests.node.test_schedules import NIGHTLY
@@ -133,3 +134,40 @@ def test_a_change_to_a_parent_is_refused_if_it_would_strand_or_loop_its_children
     lite.edit("d", **after("a"))
     with refused("INVALID_ARGUMENT", "cycle"):
         Puppet(lite.app, {"d": {}}, was={"d": ["a"]}).connect(lite.node)
+
+
+def test_a_job_may_follow_one_of_another_app_that_its_editor_may_view(shop):
+    with Shop(shop.node, f"{shop.app}-far".ljust(100, "r")) as far:
+        near, theirs = shop.executor({"job": {}, "join": {}}), far.executor()
+        parent = f"{far.app}/job"
+        edit = {"job": "join", "values": after("job", parent)}
+
+        def holder(*grants):
+            return Api(shop.node.address, shop.node.token_for(f"{shop.app}:admin", *grants))
+
+        with refused("PERMISSION_DENIED", "lacks the grant"):
+            shop.apply(edit, api=holder())
+        with refused("INVALID_ARGUMENT", "code cannot name"):
+            Puppet(shop.app, {"spy": after(parent)}).connect(shop.node)
+        shop.apply(edit, api=holder(f"{far.app}:view"))
+        shop.apply({"job": "join", "values": {"limit": 5}}, api=holder())
+
+        shop.edit(**after(parent))
+        far.submit()
+        for executor, result in ((theirs, "1"), (near, "2")):
+            executor.finish(executor.take(), result_json=result)
+        join = near.take()
+        assert (join.job, json.loads(join.parent_results_json)) == ("join", {parent: 1, "job": 2})
+
+        for name, words in (
+            (f"{shop.app}/join", "cycle"),
+            (f"{shop.app}/jion", f"Did you mean '{shop.app}/join'"),
+            (parent, "own app"),
+            ("a/b/c", "not a valid name"),
+        ):
+            with refused("INVALID_ARGUMENT", words):
+                far.edit(**after(name))
+        far.edit("other")
+        shop.edit("join", **after(f"{far.app}/other"))
+        with refused("FAILED_PRECONDITION", "is followed by"):
+            shop.api.DeleteJob(app=far.app, job="other")

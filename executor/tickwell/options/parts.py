@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from typing import Literal, Never, Protocol, TypeAlias
 
-from tickwell.checks import checked_name, checked_text, refuse_unknown
+from tickwell.checks import checked_text, refuse_unknown
 from tickwell.errors import InvalidInput
 from tickwell.options.dates import days
 from tickwell.options.values import count, length_us, listed, pairs, refused
 from tickwell.options.words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
 from tickwell.values.durations import Duration
+from tickwell.values.names import name_problem, parent_problem
 
 MisfirePolicy: TypeAlias = Literal["once", "skip", "all"]
 OverlapPolicy: TypeAlias = Literal["allow", "skip", "queue", "replace"]
@@ -182,4 +183,8 @@ def job_names(field: str, jobs: object) -> tuple[str, ...]:
     names = [getattr(job, "name", job) for job in listed(jobs)]
     if not all(isinstance(name, str) for name in names):
         raise refused(field, jobs, "Give jobs, or their names.")
-    return tuple(checked_name(field, name) for name in names)
+    texts = tuple(map(str, names))
+    for name in texts:
+        if problem := (parent_problem if field == "after" else name_problem)(field, name):
+            raise InvalidInput(problem, field=field)
+    return texts

@@ -691,7 +691,7 @@ Global___Sharding: _TypeAlias = Sharding  # noqa: Y015
 
 @_typing.final
 class After(_message.Message):
-    """Runs the job when other jobs of its app have succeeded for the same due time."""
+    """Runs the job when other jobs have succeeded for the same due time."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -701,7 +701,9 @@ class After(_message.Message):
     """One of them is enough. Otherwise it takes all."""
     @_builtins.property
     def jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to 32 names."""
+        """Up to 32 names. APP/JOB names a job of another app: an edit may add one if its caller may view
+        that app, and a declaration may not.
+        """
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ from tickwell.values import limits
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import DAY, SECOND
-from tickwell.values.names import handler_problem, name_problem
+from tickwell.values.names import handler_problem, name_problem, parent_problem
 from tickwell.values.text import quoted
 
 FIELDS = tuple(field.name for field in pb.JobDefinition.DESCRIPTOR.fields)
@@ -171,7 +171,7 @@ def _check_after(definition: pb.JobDefinition) -> None:
     parents = definition.after.jobs
     check_range("after's number of jobs", len(parents), 1, MOST_PARENTS)
     for parent in parents:
-        _refuse_if("after", name_problem("after's job", parent))
+        _refuse_if("after", parent_problem("after's job", parent))
     if len(set(parents)) < len(parents):
         raise DefinitionError("after", "after names one job twice.")
     if definition.HasField("schedule"):

@@ -24,6 +24,22 @@ def name_problem(field: str, name: str) -> str | None:
     return None
 
 
+def app_and_job(parent: str, own_app: str) -> tuple[str, str]:
+    """A job that another comes after is named JOB in the same app, and APP/JOB in any other."""
+    app, slash, job = parent.partition("/")
+    return (app, job) if slash else (own_app, parent)
+
+
+def as_parent(app: str, job: str, own_app: str) -> str:
+    """The reverse of `app_and_job`."""
+    return job if app == own_app else f"{app}/{job}"
+
+
+def parent_problem(field: str, parent: str) -> str | None:
+    problems = (name_problem(field, part) for part in parent.split("/", 1))
+    return next(filter(None, problems), None)
+
+
 def handler_problem(name: str) -> str | None:
     """A handler may be one of another system's, which has its own rules for names."""
     if len(name) > HANDLER_LENGTH:

@@ -7,6 +7,7 @@ from grpc import StatusCode
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.definitions import FIELDS
+from tickwell.values.names import app_and_job
 from tickwell.values.text import storable
 from tickwell_scheduler.api.finding import unknown_job
 from tickwell_scheduler.api.grants import Access
@@ -56,6 +57,7 @@ def _plan(tx: Tx, access: Access, request: api.ApplyJobsRequest, now: int) -> di
                 access.require("admin", app)
             if new.definition != old.definition:
                 check(decode(new.definition), edit.set_fields)
+                _check_new_parents(access, old, new)
         pairs.append((old, new))
     if len(ids := [old.id for old, _ in pairs if old.id]) > len(set(ids)):
         raise invalid("job", "Two of the edits name one job, one of them by a former name.")
@@ -64,6 +66,13 @@ def _plan(tx: Tx, access: Access, request: api.ApplyJobsRequest, now: int) -> di
         edit.job: (old, changes.with_pause(new, edit.paused) if edit.HasField("paused") else new)
         for edit, (old, new) in zip(edits, changes.pause_new_schedules(tx, app, pairs), strict=True)
     }
+
+
+def _check_new_parents(access: Access, old: JobRow, new: JobRow) -> None:
+    """A job is told its parents' results, and they may be in another app."""
+    for parent in decode(new.definition).after.jobs:
+        if parent not in decode(old.definition).after.jobs:
+            access.require("view", app_and_job(parent, new.app)[0])
 
 
 def _differ(old: JobRow, new: JobRow) -> bool:

@@ -75,5 +75,10 @@ def check_declaration(name: str, definition: JobDefinition, was: Sequence[str]) 
         raise invalid(
             "program", "a declaration runs its own handler, and cannot name anything else."
         )
+    if any("/" in parent for parent in definition.after.jobs):
+        # An executor's token reaches only its own app, and a child is told its parents' results.
+        raise invalid(
+            "after", "code cannot name a job of another app. Use `tickwell jobs edit --after`."
+        )
     if definition.ListFields():
         check(definition)

@@ -113,6 +113,9 @@ def _obstacle_to_deleting(tx: Tx, job: JobRow, *, force: bool) -> str | None:
         for other in jobs.mentioning(tx, job.app, kind, name):
             if other.id != job.id:
                 return f"is named by the job {other.name!r}. Change or delete that first."
+    for name in job.names:
+        for other in jobs.mentioning(tx, None, "after", f"{job.app}/{name}"):
+            return f"is followed by a job of the app {other.app!r}. Change or delete that first."
     if not force and runs.any_unfinished(tx, job.id):
         return "has unfinished runs. Delete it with force to cancel those that wait."
     return None

@@ -5,6 +5,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values.names import app_and_job, as_parent
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.jobs.timing import checked_schedule
@@ -17,7 +18,10 @@ from tickwell_scheduler.store.tx import Tx
 
 
 class Links:
-    """An app's jobs as they would be: those `proposed`, by name, over those that are stored."""
+    """An app's jobs as they would be: those `proposed`, by name, over those that are stored.
+
+    A job of another app goes by APP/JOB here, as it does in `after`.
+    """
 
     def __init__(self, tx: Tx, app: str, proposed: Mapping[str, JobRow], now: int) -> None:
         self._tx, self._app, self._now = tx, app, now
@@ -41,6 +45,9 @@ class Links:
 
     def check_after(self, job: JobRow) -> None:
         definition = decode(job.definition)
+        for name in definition.after.jobs:
+            if name.startswith(f"{self._app}/"):
+                raise invalid("after", f"after names {quoted(name)}. Leave out the job's own app.")
         if definition.after.jobs:
             self._find_roots(job)
             if not definition.after.any and not self._can_meet(definition):
@@ -53,9 +60,13 @@ class Links:
 
     def _job(self, name: str) -> JobRow | None:
         if name not in self._known:
-            stored = jobs.by_name(self._tx, self._app, [name]).get(name)
-            self._known[name] = stored and self._known.get(stored.name, stored)
+            app, job = app_and_job(name, self._app)
+            stored = jobs.by_name(self._tx, app, [job]).get(job)
+            self._known[name] = stored and self._known.get(self._name(stored), stored)
         return self._known[name]
+
+    def _name(self, job: JobRow) -> str:
+        return as_parent(job.app, job.name, self._app)
 
     def _check_ticks(self, job: JobRow) -> None:
         schedule = checked_schedule(decode(job.definition), self._now)
@@ -79,7 +90,8 @@ class Links:
 
     def _parents(self, job: JobRow) -> list[JobRow]:
         parents = []
-        for name in decode(job.definition).after.jobs:
+        for given in decode(job.definition).after.jobs:
+            name = as_parent(*app_and_job(given, job.app), self._app)
             if (parent := self._job(name)) is None:
                 raise self._unknown(name)
             parents.append(parent)
@@ -87,17 +99,20 @@ class Links:
 
     def _unknown(self, name: str) -> Refusal:
         proposed = [each for each, job in self._known.items() if job][:500]
-        hint = suggestion(name, {*proposed, *jobs.names_around(self._tx, self._app, name)})
+        app, wanted = app_and_job(name, self._app)
+        stored = (as_parent(app, n, self._app) for n in jobs.names_around(self._tx, app, wanted))
+        hint = suggestion(name, {*proposed, *stored})
         return invalid("after", f"after names {quoted(name)}, which is not a job of the app.{hint}")
 
     def _find_roots(self, job: JobRow) -> None:
         graph: dict[str, list[str]] = {}
         pending = [job]
         while pending:
-            if (each := pending.pop()).name not in graph and each.name not in self._roots:
-                parents = self._parents(each)
-                self._known.setdefault(each.name, each)
-                graph[each.name] = [parent.name for parent in parents]
+            name = self._name(row := pending.pop())
+            if name not in graph and name not in self._roots:
+                parents = self._parents(row)
+                self._known.setdefault(name, row)
+                graph[name] = [self._name(parent) for parent in parents]
                 pending += parents
         try:
             for name in TopologicalSorter(graph).static_order():
@@ -110,9 +125,8 @@ class Links:
     def _can_meet(self, definition: JobDefinition) -> bool:
         """Looks only at parents with one root each, so it refuses nothing that could be met."""
         parents = [parent for name in definition.after.jobs if (parent := self._job(name))]
-        single = {
-            root for each in parents if len(roots := self._roots[each.name]) == 1 for root in roots
-        }
+        their_roots = (self._roots[self._name(each)] for each in parents)
+        single = {root for roots in their_roots if len(roots) == 1 for root in roots}
         rows = [
             row for name in sorted(single) if (row := self._job(name)) and not row.is_placeholder
         ]

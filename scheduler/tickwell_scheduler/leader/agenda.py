@@ -8,6 +8,7 @@ those costs the others anything.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from tickwell.values.names import app_and_job, as_parent
 from tickwell_scheduler.leader.crew import Crew
 from tickwell_scheduler.leader.job import Job, Running
 from tickwell_scheduler.leader.pool import Pool, Pools
@@ -47,19 +48,19 @@ class Agenda:
             return []
         names = (job.name, *job.former_names)
         found = ((name, each) for name in names for each in self._children.get((job.app, name), ()))
-        return [(name, child) for name, child in found if child is not job]
+        return [(as_parent(job.app, name, c.app), c) for name, c in found if c is not job]
 
     def update(self, rows: Iterable[JobRow], now: int) -> None:
         for row in rows:
             job = self.job(row.id)
             for parent in job.rules.parents:
-                self._children[job.app, parent].discard(job)
+                self._children[app_and_job(parent, job.app)].discard(job)
             job.app, job.name, job.former_names = row.app, row.name, tuple(row.aliases)
             job.paused, job.heir_id = bool(row.paused), row.heir_id
             job.rules = rules_of(row.definition if row.heir_id is None else "")
             job.rate_at = min(row.rate_at, now + 2 * job.rules.spacing)  # It may have been eased.
             for parent in job.rules.parents:
-                self._children.setdefault((job.app, parent), set()).add(job)
+                self._children.setdefault(app_and_job(parent, job.app), set()).add(job)
             self._by_app[job.app].add(job)
             self._assign(job)
 

@@ -165,9 +165,11 @@ def changed_after(tx: Tx, version: int, job_id: int, limit: int) -> list[JobRow]
     return _changed.fetch(tx, seen=version, after=job_id, limit=limit)
 
 
-def mentioning(tx: Tx, app: str, kind: str, name: str) -> list[JobRow]:
+def mentioning(tx: Tx, app: str | None, kind: str, name: str) -> list[JobRow]:
+    """Among the jobs of one app, or of all."""
     mention = f"{kind}:{name}"
-    maybe = _all.where(jobs.c.app == app, jobs.c.mentions.contains(mention, autoescape=True))
+    among = _all if app is None else _all.where(jobs.c.app == app)
+    maybe = among.where(jobs.c.mentions.contains(mention, autoescape=True))
     return [JobRow(*row) for row in tx.execute(maybe) if mention in row.mentions.split()]
 
 

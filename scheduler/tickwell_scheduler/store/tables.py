@@ -167,7 +167,7 @@ joins = _table(
     "joins",
     Column("job_id", BigInteger, primary_key=True, autoincrement=False),
     Column("due_at", BigInteger, primary_key=True, autoincrement=False),
-    Column("parent", exact_text(100), primary_key=True),
+    Column("parent", exact_text(201), primary_key=True),  # JOB, or APP/JOB.
     _number("successes"),
     _number("updated_at"),
     Column("result", LONG_TEXT),  # The latest.

@@ -140,7 +140,7 @@ def upgrade() -> None:
         "tickwell_joins",
         sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("due_at", sa.BigInteger, primary_key=True, autoincrement=False),
-        sa.Column("parent", exact_text(100), primary_key=True),
+        sa.Column("parent", exact_text(201), primary_key=True),
         sa.Column("successes", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("updated_at", sa.BigInteger, nullable=False, server_default="0"),
         sa.Column("result", LONG_TEXT),
