@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.bridge.rig import Service
 from tests.bridge.stand_in import FORMS, post
 from tests.node.shop import MS, quick_retries
 from tests.waiting import wait_until
@@ -142,3 +143,11 @@ def test_a_bad_call_is_refused_in_words(bridge, path, body, words):
 def test_a_huge_body_is_refused_unread(bridge):
     answer = post(f"{bridge.url}/api/callback", b"[]", **{"Content-Length": str(2**31)})
     assert "32 MiB" in answer["msg"]
+
+
+def test_an_app_whose_executors_are_listed_takes_no_others(bridge, node):
+    with Service(node, "by-hand") as service:
+        laptop = service.stand_in()
+        assert laptop.register(bridge)["code"] == 200
+        wait_until(lambda: f"{laptop.url} gets no work" in bridge.output)
+        assert laptop.url not in wait_until(service.executors) and not laptop.tokens_seen

@@ -89,7 +89,7 @@ def _networks(_context: click.Context, _flag: click.Parameter, texts: list[str])
     metavar="APP=URL,...",
     multiple=True,
     callback=_listed,
-    help="Serve these executors even if they never register.",
+    help="Serve these executors, registered or not, and none of the app's others.",
 )
 @flag(
     "--network",

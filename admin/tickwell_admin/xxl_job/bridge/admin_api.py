@@ -57,7 +57,7 @@ class AdminApi:
         # Any base path will do: it has changed between releases, and people set their own.
         match request.method, [part for part in request.path.split("/") if part][-2:]:
             case "POST", ["api", "registry"]:
-                self._directory.register(await self._target(request, token))
+                self._register(await self._target(request, token))
             case "POST", ["api", "registryRemove"]:
                 target = await self._target(request, token)
                 self._directory.deregister(target.app, target.url)
@@ -71,6 +71,12 @@ class AdminApi:
                     f"{quoted(f'{request.method} {request.path}')} is not served. A bridge takes "
                     "POST to /api/registry, /api/registryRemove and /api/callback."
                 )
+
+    def _register(self, target: Target) -> None:
+        if self._context.settings.leaves_out(target.app, target.url):
+            _log_once(target.app, target.url)  # It is no fault of the executor's, so no refusal.
+        else:
+            self._directory.register(target)
 
     async def _target(self, request: web.Request, token: str) -> Target:
         app, address = messages.read_registration(await _body(request))
@@ -95,6 +101,11 @@ async def _body(request: web.Request) -> bytes:
     except web.HTTPRequestEntityTooLarge:
         pass
     raise BadMessage(f"The body is over {BODY_BYTES // MIB} MiB.")
+
+
+@lru_cache(maxsize=1024)
+def _log_once(app: str, url: str) -> None:
+    log.warning("%s gets no work: --executor lists others for the app %r.", url, app)
 
 
 @lru_cache(maxsize=1024)

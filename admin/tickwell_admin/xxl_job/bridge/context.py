@@ -31,6 +31,8 @@ class Context:
         self._http = http
 
     def may_call(self, recalled: Target) -> bool:
+        if self.settings.leaves_out(recalled.app, recalled.url):
+            return False
         if (recalled.app, recalled.url) not in self.settings.listed:
             try:
                 executor_url(recalled.url, self.settings.networks)

@@ -47,7 +47,7 @@ def _key(token: str) -> bytes:
 class BridgeSettings:
     listen: str
     tokens: Tokens
-    # The app and URL of each executor that is served whether or not it registers.
+    # By app and URL. These are served whether or not they register, and no others of their apps.
     listed: list[tuple[str, str]] = field(default_factory=list)
     networks: list[Network] = field(default_factory=list)
     slots: int = 100
@@ -56,3 +56,8 @@ class BridgeSettings:
     lost_after: float = 70.0
     grace: float = 300.0
     call_timeout: float = 5.0
+
+    def leaves_out(self, app: str, url: str) -> bool:
+        """As in XXL-JOB, where people list addresses to keep out whoever else registers."""
+        urls = {each for its_app, each in self.listed if app_name_for(its_app) == app_name_for(app)}
+        return bool(urls) and url not in urls
