@@ -67,6 +67,13 @@ def test_importing_again_follows_moved_and_edited_lines(imports, node, app_name)
     assert "created" not in outcomes(imports(edited, file="renamed")).values()
 
 
+def test_jobs_that_another_users_executor_would_take_are_reported(imports, app_name):
+    mine, system = "@daily /opt/mine.sh", "@daily root /opt/theirs.sh"
+    assert "name no user" not in str(imports(mine))
+    assert list(said(imports(system, file="system"), "name no user")) == [f"{app_name}/mine"]
+    assert "name no user" not in str(imports(mine, "--label user=deploy"))
+
+
 def test_shuffled_lines_keep_their_jobs(imports):
     lines = [f"{n % 3} 1 * * * /opt/job{n % 4}.sh {n % 5}" for n in range(70)]  # Some are twins.
     first = imports("\n".join(lines))

@@ -11,6 +11,7 @@ from tickwell_admin.cli.flags import app_flags, client_flags, flag, together
 from tickwell_admin.cli.import_views import print_report, print_switch, progress_bar
 from tickwell_admin.cli.session import connect
 from tickwell_admin.cli.user_files import read_text
+from tickwell_admin.crontab.ownership import report_unowned
 from tickwell_admin.crontab.planning import Crontab, plan_crontab
 from tickwell_admin.importing.edits import Choices
 from tickwell_admin.importing.plan import Plan
@@ -75,6 +76,7 @@ def crontab(
     plan = plan_crontab(read_text(path), source, report)
     _require_zones(client, plan)
     _transfer(client, plan, report, flags)
+    report_unowned(client, plan, report)
     _finish(plan, report, flags)
 
 

@@ -67,6 +67,7 @@ def script_for(command: Command, variables: Mapping[str, str]) -> str:
     if "PATH" not in exported:
         # What every cron searches comes first. The executor's stands for what many add to that.
         words.append('PATH="/usr/bin:/bin:$PATH"')
+    words.append('LOGNAME="${LOGNAME:-$(id -un)}"')  # Cron sets it, and a container may not.
     export = "export" if _READ_ONLY.isdisjoint(exported) else "command export"
     lines = [f"{export} {' '.join(words)}", "cd || exit"]
     last = command.text
