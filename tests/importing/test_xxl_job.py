@@ -118,7 +118,7 @@ def test_children_of_every_kind(database, imports, node, app_name):
             UNSCHEDULED | {"child_jobid": "6"},
             {"trigger_status": 0},
             {"child_jobid": "7"},
-            {"job_group": 2},
+            {"job_group": 2, "executor_block_strategy": "COVER_EARLY"},
             UNSCHEDULED | {"child_jobid": "2,3"},
             UNSCHEDULED,
             UNSCHEDULED | {"executor_handler": "a\0b", "child_jobid": "9"},
@@ -143,11 +143,35 @@ def test_children_of_every_kind(database, imports, node, app_name):
     }
     assert jobs["A-job-3"].definition.after.any and not any(job.paused for job in jobs.values())
     assert said(report, "does not exist") == {"job 1": "'99'"}
-    assert said(report, "another group") == {"job 1": f"job 5, of {app_name}-other"}
+    abroad = jobs_in(node, f"{app_name}-other")["A-job-5.after"]
+    assert abroad.definition.after.jobs == [f"{app_name}/A-job-1"]
+    assert list(said(report, "waits its turn")) == ["job 5"]
     assert said(report, "leads back") == {"job 6": "job 2"}
     assert said(report, "only as children") == {"job 3": "0 0 5 * * ?"}
     assert said(report, "as that was not imported") == {"job 9": "job 8"}
     assert set(outcomes(imports(url, code=1)).values()) == {"unchanged"}
+
+
+def test_a_stopped_child_that_loses_its_parent_does_not_start_ticking(
+    database, imports, node, app_name, mariadb_server
+):
+    imports(url := database([{"child_jobid": "2"}, {"trigger_status": 0}]), "--start")
+    source = f"mysql://host/{url.rpartition('/')[2]}"
+    mariadb_server.execute("UPDATE xxl_job_info SET child_jobid = ''", url=source)
+    imports(url)
+    child = jobs_in(node, app_name)["A-job-2"]
+    assert child.paused and child.definition.schedule.cron
+
+
+def test_addresses_listed_by_hand(database, imports, app_name):
+    by_hand = {"address_type": 1, "address_list": "http://b:1,http://a:1"}
+    mixed = {"app_name": f"{app_name}-mixed"}
+    groups = [by_hand | {"app_name": app_name}, mixed, by_hand | mixed]
+    report = imports(database([{}], groups=groups), "--dry-run")
+    flag = f"--executor {app_name}=http://b:1,http://a:1"
+    assert said(report, "Give the bridge") == {"group 1": flag}
+    assert list(said(report, "sorted order")) == ["group 1"]
+    assert list(said(report, "whichever executors register")) == ["group 3"]
 
 
 def test_a_child_may_have_more_parents_than_a_job_can(database, imports, node, app_name):
@@ -230,9 +254,14 @@ def test_users_get_links_once_and_nobody_gains_rights(database, imports, node, a
         node.api.DeleteUser(name=name)
 
 
-def test_one_group_at_a_time(database, imports, tickwell, app_name):
-    url = database([{}, {"job_group": 2}])
-    assert list(outcomes(imports(url, f"--group {app_name}"))) == ["A-job-1"]
+def test_one_group_at_a_time(database, imports, tickwell, node, app_name):
+    url = database([{"child_jobid": "2"}, {"job_group": 2, "trigger_status": 0}])
+    report = imports(url, f"--group {app_name}")
+    assert list(outcomes(report)) == ["A-job-1"] and "only as children" not in str(report)
+    assert said(report, "another group") == {"job 1": f"job 2, of {app_name}-other"}
+    assert list(outcomes(imports(url, f"--group {app_name}-other"))) == ["A-job-2"]
+    child = jobs_in(node, f"{app_name}-other")["A-job-2"]
+    assert child.definition.after.jobs == [f"{app_name}/A-job-1"]
     ran = tickwell(f"import xxl-job --from {url} --zone UTC --group {app_name}x")
     assert ran.failed_with("Did you mean", 2)
 

@@ -45,7 +45,7 @@ def edits_to_create(job: PlannedJob, choices: Choices) -> list[api.JobEdit]:
 def edits_to_update(
     client: Client, job: PlannedJob, present: pb.Job, choices: Choices, report: Report
 ) -> list[api.JobEdit]:
-    """Leaves it paused or not, as it is."""
+    """Leaves it paused or not, as it is, unless that would start a schedule that was stopped."""
     fields = set(differences(job.definition, present.definition))
     if present.definition.HasField("schedule") and "schedule" not in fields:
         fields -= _SET_ONCE
@@ -62,7 +62,10 @@ def edits_to_update(
     if history and not present.paused:
         report.add(_NO_REPLAY, job.place)
     replayed = history if present.paused and not choices.dry_run else []
-    return [*(_past(job, each) for each in replayed), _edit(job, fields)]
+    last = _edit(job, fields)
+    if job.mark.stopped and "schedule" in fields and not present.definition.HasField("schedule"):
+        last.paused = True
+    return [*(_past(job, each) for each in replayed), last]
 
 
 def _edit(job: PlannedJob, fields: set[str]) -> api.JobEdit:

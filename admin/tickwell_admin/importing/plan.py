@@ -77,9 +77,11 @@ Matcher = Callable[[Sequence[PlannedJob], Sequence[Imported]], dict[PlannedJob, 
 class Plan:
     source: str
     apps: list[str]
-    jobs: list[PlannedJob]  # Parents come before their children.
+    jobs: list[PlannedJob]  # Of any app, parents come before their children.
     # Given the planned and the imported jobs of one app, says which are the same.
     match: Matcher
+    # Parents in apps that are not imported this time, and may have been before.
+    outsiders: list[PlannedJob] = field(default_factory=list)
 
 
 def slug(text: str) -> str:

@@ -1,5 +1,6 @@
 """What an import did, and each thing that it could not carry over as it was."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -33,6 +34,12 @@ class Report:
 
     def add(self, remark: Remark, place: str = "", detail: str = "") -> None:
         self.remarks.setdefault(remark, {})[place, detail] = None
+
+    def forget(self, places: Collection[str]) -> None:
+        for remark, about in list(self.remarks.items()):
+            self.remarks[remark] = {each: None for each in about if each[0] not in places}
+            if not self.remarks[remark]:
+                del self.remarks[remark]
 
     def gravest_first(self) -> list[tuple[Remark, list[tuple[str, str]]]]:
         return [

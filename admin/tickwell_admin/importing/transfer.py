@@ -31,26 +31,31 @@ _APP_PAUSED = Remark(Kind.ADVICE, "These apps are paused. `tickwell apps resume`
 def transfer(
     client: Client, plan: Plan, report: Report, choices: Choices, progress: Progress
 ) -> None:
-    by_app = defaultdict(list)
-    for job in plan.jobs:
-        by_app[job.app].append(job)
-    paused_apps = {app.name for app in client.apps() if app.paused}
-    for app in plan.apps:
+    by_app: dict[str, list[PlannedJob]] = {app: [] for app in plan.apps}
+    for job in (*plan.jobs, *plan.outsiders):
+        by_app.setdefault(job.app, []).append(job)
+    matches: dict[PlannedJob, Imported] = {}
+    gone: dict[str, list[Imported]] = {}
+    for app, planned in by_app.items():
         present = list(jobs_of(client, app))
         imported = imported_among(client, present)
-        matches = plan.match(by_app[app], imported)
-        _settle_names(by_app[app], matches, present)
-        for new, old in matches.items():
-            if old.mark.source != plan.source:
-                report.add(_ADOPTED, new.place, old.mark.source)
-        same = {new: old.job for new, old in matches.items()}
-        Writer(client, app, same, choices, report, progress).write(by_app[app])
+        matches |= (found := plan.match(planned, imported))
+        _settle_names(planned, found, present)
+        matched = {each.job.name for each in found.values()}
+        own = (each for each in imported if each.mark.source == plan.source)
+        gone[app] = [each for each in own if each.job.name not in matched]
+    for new, old in matches.items():
+        if old.mark.source != plan.source:
+            report.add(_ADOPTED, new.place, old.mark.source)
 
-        matched = {job.name for job in same.values()}
-        gone = [e for e in imported if e.mark.source == plan.source and e.job.name not in matched]
-        for each in gone:
+    same = {new: old.job for new, old in matches.items()}
+    Writer(client, same, choices, report, progress).write(plan.jobs)
+
+    paused_apps = {app.name for app in client.apps() if app.paused}
+    for app in plan.apps:
+        for each in gone[app]:
             report.add(_GONE, f"{app}/{each.job.name}")
-        marks = (_marked_as_stopped(each) for each in gone if not each.mark.stopped)
+        marks = (_marked_as_stopped(each) for each in gone[app] if not each.mark.stopped)
         list(send(client, app, marks, dry_run=choices.dry_run))
         if app in paused_apps:
             report.add(_APP_PAUSED, app)

@@ -1,5 +1,6 @@
-"""Makes and updates the planned jobs of one app."""
+"""Makes and updates the planned jobs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -7,6 +8,7 @@ from itertools import groupby
 from tickwell.client import Client
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.names import as_parent
 from tickwell_admin.importing.batches import Progress, Sent, send
 from tickwell_admin.importing.edits import Choices, edits_to_create, edits_to_update
 from tickwell_admin.importing.plan import PlannedJob
@@ -21,7 +23,6 @@ _NO_REVISION = Remark(Kind.LEFT_OUT, "The node refused earlier versions of these
 @dataclass
 class Writer:
     client: Client
-    app: str
     present: Mapping[PlannedJob, pb.Job]
     choices: Choices
     report: Report
@@ -31,7 +32,7 @@ class Writer:
         """A generation at a time, so that each job knows what became of its parents."""
         depth: dict[PlannedJob, int] = {}
         for job in jobs:
-            depth[job] = max((depth[parent] + 1 for parent in job.parents), default=0)
+            depth[job] = max((depth.get(parent, 0) + 1 for parent in job.parents), default=0)
         for _, members in groupby(sorted(jobs, key=depth.__getitem__), depth.__getitem__):
             generation = list(members)
             for job in generation:
@@ -42,7 +43,7 @@ class Writer:
         job.definition.description = job.mark.after(job.definition.description)
         for parent in job.parents:
             if parent in self.present or parent in self.report.jobs:
-                job.definition.after.jobs.append(parent.name)
+                job.definition.after.jobs.append(as_parent(parent.app, parent.name, job.app))
                 job.definition.after.any = len(job.parents) > 1
             else:
                 self.report.add(_NO_PARENT, job.place, parent.place)
@@ -85,8 +86,13 @@ class Writer:
         return edits
 
     def _send(self, edits: Mapping[PlannedJob, api.JobEdit]) -> Iterator[tuple[PlannedJob, Sent]]:
-        answers = send(self.client, self.app, edits.values(), dry_run=self.choices.dry_run)
-        return zip(edits, answers, strict=True)
+        by_app = defaultdict(list)
+        for job in edits:
+            by_app[job.app].append(job)
+        for app, jobs in by_app.items():
+            of_app = (edits[job] for job in jobs)
+            answers = send(self.client, app, of_app, dry_run=self.choices.dry_run)
+            yield from zip(jobs, answers, strict=True)
 
 
 def _without_schedule(job: PlannedJob) -> PlannedJob:

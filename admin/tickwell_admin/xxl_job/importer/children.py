@@ -13,11 +13,6 @@ from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.source import Job
 
 _DANGLING = Remark(Kind.LEFT_OUT, "These name a child that does not exist, or was not imported.")
-_OTHER_APP = Remark(
-    Kind.LEFT_OUT,
-    "These have a child in another group, which they no longer start: a job can only follow jobs "
-    "of its own app. Have the parent's code submit it.",
-)
 _CYCLE = Remark(Kind.LEFT_OUT, "These no longer start a child that leads back to them.")
 _STOPPED_SCHEDULE = Remark(
     Kind.LEFT_OUT,
@@ -33,12 +28,17 @@ _ONCE = Remark(
     "These have several parents, or one that broadcasts. They ran after each success, and now run "
     "once for each due time: after the first parent, and after all of its shards.",
 )
+_WAITS = Remark(
+    Kind.CHANGED,
+    "When a parent starts one of these while it is running, the new run now waits its turn. "
+    "DISCARD_LATER and COVER_EARLY apply only to ticks.",
+)
 
 
 def link_children(planned: Mapping[Job, PlannedJob], report: Report) -> list[PlannedJob]:
     """All the jobs, parents first, with the copies that some need to run as children."""
     by_id = {str(job.id): each for job, each in planned.items()}
-    children = {each: _children(job, each, by_id, report) for job, each in planned.items()}
+    children = {each: _children(job, by_id, report) for job, each in planned.items()}
     # A cycle is entered where a schedule starts it, so the link that is cut is the way back.
     roots = sorted(children, key=lambda job: job.mark.stopped or not _is_scheduled(job))
     forms: dict[PlannedJob, list[PlannedJob]] = {}
@@ -56,15 +56,11 @@ def _is_scheduled(job: PlannedJob) -> bool:
     return job.definition.HasField("schedule")
 
 
-def _children(
-    job: Job, parent: PlannedJob, by_id: Mapping[str, PlannedJob], report: Report
-) -> list[PlannedJob]:
+def _children(job: Job, by_id: Mapping[str, PlannedJob], report: Report) -> list[PlannedJob]:
     found: dict[PlannedJob, None] = {}
     for word in filter(None, re.split(r"\s*,\s*", job.child_jobid.strip())):
         if not (child := by_id.get(word.lstrip("0"))):
             report.add(_DANGLING, job.place, quoted(word))
-        elif child.app != parent.app:
-            report.add(_OTHER_APP, job.place, f"{child.place}, of {child.app}")
         else:
             found[child] = None
     return list(found)
@@ -98,6 +94,8 @@ def _forms(job: PlannedJob, parents: list[PlannedJob], report: Report) -> list[P
     parents.sort(key=lambda parent: int(parent.mark.id.partition(".")[0]))
     if len({p.place for p in parents}) > 1 or any(p.definition.shards.broadcast for p in parents):
         report.add(_ONCE, job.place)
+    if job.definition.overlap.policy in (pb.OVERLAP_POLICY_SKIP, pb.OVERLAP_POLICY_REPLACE):
+        report.add(_WAITS, job.place)
     shares = [parents[at : at + MOST_PARENTS] for at in range(0, len(parents), MOST_PARENTS)]
     if job.mark.stopped or not _is_scheduled(job):  # XXL-JOB starts a child even if it is stopped.
         if _is_scheduled(job):

@@ -4,27 +4,28 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from tickwell.client import Client
-from tickwell.errors import InvalidInput
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.text import quoted, suggestion
 from tickwell_admin.importing.plan import Imported, Mark, Plan, PlannedJob, slug
 from tickwell_admin.importing.recipients import read_addresses
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.children import link_children
 from tickwell_admin.xxl_job.importer.clock_changes import report_clock_changes
+from tickwell_admin.xxl_job.importer.groups import chosen_apps
 from tickwell_admin.xxl_job.importer.policies import set_policies
 from tickwell_admin.xxl_job.importer.schedules import set_schedule
-from tickwell_admin.xxl_job.importer.source import Glue, Group, Job, Source
+from tickwell_admin.xxl_job.importer.source import Glue, Job, Source
 from tickwell_admin.xxl_job.importer.work import set_work
 from tickwell_admin.xxl_job.names import app_name_for
 
-_MANUAL = 1
-
 _NO_GROUP = Remark(Kind.NOT_IMPORTED, "These belong to a group that no longer exists.")
 _NO_LOGS = Remark(Kind.LEFT_OUT, "Past runs, their logs and the groups' titles stay in XXL-JOB.")
-_RENAMED = Remark(Kind.CHANGED, "An app cannot have these names. The bridge knows the new ones.")
-_MERGED = Remark(Kind.CHANGED, "These groups share an app name, so they now share executors.")
-_ADDRESSES = Remark(Kind.ADVICE, "These groups list their executors by hand. Give the bridge:")
+_JOB_IDS = Remark(
+    Kind.CHANGED,
+    "A handler that asks for its job id gets another number. Put the old one in its parameter.",
+)
+_CHILD_ELSEWHERE = Remark(
+    Kind.ADVICE, "These start a child in another group only once that is imported, after this one."
+)
 _TOKENS = Remark(
     Kind.ADVICE, "The groups' tokens were not read. Give the bridge each: --app-token APP=TOKEN."
 )
@@ -39,50 +40,39 @@ def plan_xxl_job(
     client: Client, source: Source, zone: str, only: Collection[str], report: Report
 ) -> Plan:
     name = f"xxl-job:{slug(source.database)}"
-    apps = _apps(source.groups, only, report)
-    groups = {group.id for group in source.groups}
+    chosen = chosen_apps(source.groups, only, report)
+    apps = {group.id: app_name_for(group.app_name) for group in source.groups}
     history: dict[int, list[Glue]] = defaultdict(list)
     for glue in source.history:
         history[glue.job_id].append(glue)
 
+    # All groups are planned, so that a job comes out the same whichever are imported with it.
     planned = {}
     for job in source.jobs:
         if job.job_group in apps:
             each = _job(job, apps[job.job_group], name, zone, report)
             if set_work(each, job, history[job.id], source.since_3_2, report):
                 planned[job] = each
-        elif job.job_group not in groups and not only:
+        else:
             report.add(_NO_GROUP, job.place, f"group {job.job_group}")
-    jobs = link_children(planned, report)
+    linked = link_children(planned, report)
+    if only:
+        report.forget({job.place for job in source.jobs if apps.get(job.job_group) not in chosen})
+    jobs = [each for each in linked if each.app in chosen]
+    outsiders = {p: None for each in jobs for p in each.parents if p.app not in chosen}
 
-    for each in jobs:
-        if each.mark.stopped:
+    for each in linked:
+        if each.app not in chosen:
+            for parent in (parent for parent in each.parents if parent.app in chosen):
+                report.add(_CHILD_ELSEWHERE, parent.place, f"{each.place}, of {each.app}")
+        elif each.mark.stopped:
             report.add(_STOPPED, each.place)
     report_clock_changes(client, jobs, zone, report)
     report.add(_NO_LOGS)
+    report.add(_JOB_IDS)
     if source.has_group_tokens:
         report.add(_TOKENS)
-    return Plan(name, list(dict.fromkeys(apps.values())), jobs, _match)
-
-
-def _apps(groups: Sequence[Group], only: Collection[str], report: Report) -> dict[int, str]:
-    names = {group.app_name for group in groups}
-    for name in set(only) - names:
-        raise InvalidInput(f"No group has the app name {quoted(name)}.{suggestion(name, names)}")
-    apps, firsts = {}, dict[str, Group]()
-    for group in groups:
-        if only and group.app_name not in only:
-            continue
-        place, app = f"group {group.id}", app_name_for(group.app_name)
-        apps[group.id] = app
-        if app != group.app_name:
-            report.add(_RENAMED, place, f"{quoted(group.app_name)} is {app}")
-        if (first := firsts.setdefault(app, group)) != group:
-            report.add(_MERGED, place, f"{app}, with group {first.id}")
-        if group.address_type == _MANUAL:
-            for address in group.address_list.replace(",", " ").split():
-                report.add(_ADDRESSES, place, f"--executor {group.app_name}={address}")
-    return apps
+    return Plan(name, chosen, jobs, _match, list(outsiders))
 
 
 def _job(job: Job, app: str, source: str, zone: str, report: Report) -> PlannedJob:
