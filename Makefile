@@ -44,8 +44,8 @@ test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Test the packages and 
 	$(BIN)/python -m tests.servers.install --slow
 	$(PYTEST) -m slow $(ARGS)
 
-interop: $(VENV)/has-dev ## Test with XXL-JOB's executors, Quartz, Go and Java; needs go and mvn
-	$(BIN)/pytest tests/interop $(ARGS)
+interop: $(VENV)/has-dev servers ## Test with XXL-JOB's executors, Quartz, Go and Java; needs go and mvn
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/interop $(ARGS)
 
 test-newest: $(VENV)/python$(NEWEST)/bin/python ## Run the tests on the newest Python
 	$(MAKE) test VENV=$(VENV)/on$(NEWEST) PYTHON=$<

@@ -23,7 +23,10 @@ CLIENTS = {
 }
 
 
-@pytest.mark.parametrize("name", CLIENTS)
+# Two Mavens at once would race for their repository, but Go can build meanwhile.
+@pytest.mark.parametrize(
+    "name", ["go_client", pytest.param("java_client", marks=pytest.mark.xdist_group("maven"))]
+)
 def test_a_client_submits_a_run_and_cancels_it(name, node, app_name, tmp_path):
     builds, command = CLIENTS[name]
     if not shutil.which(builds[0][0]):

@@ -14,7 +14,7 @@ from tests.harness import TICKWELL
 from tests.importing import xxl_database
 from tests.importing.reports import jobs_in
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.timeout(900), pytest.mark.xdist_group("maven")]
 
 # XXL-JOB carries a copy of Quartz's parser.
 RELEASES = ("2.3.2", "2.5.2")

@@ -21,7 +21,8 @@ from tests.servers.process import MissingServer, find_program, run
 from tests.waiting import wait_until
 from tickwell.v1 import types_pb2 as pb
 
-pytestmark = pytest.mark.timeout(600)  # The first test downloads all three.
+# The first test downloads all three.
+pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("maven")]
 
 SOURCES = Path(__file__).with_name("xxl_executor")
 DOWNLOADS = Path(sys.prefix) / "interop"
