@@ -1,9 +1,15 @@
 """What an engineer on call is told about a job that did not run, and by whose hand."""
 
+import asyncio
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from tickwell import Http
+from tickwell.values.instants import HOUR, MINUTE, now_us
+from tickwell_scheduler.store import members
+from tickwell_scheduler.store.database import Database
+from tickwell_scheduler.store.url import parse_url
 
 CALL = Http("http://127.0.0.1:9/")  # Never made: these apps have no executor.
 
@@ -46,3 +52,29 @@ def test_a_label_that_no_executor_has_is_named(web, client):
     path = create(client, "invoice", labels={"region": "eu"})
     for page in (web.get("/", app=client.app), web.get(path)):
         assert "has the labels region=eu." in words(page)
+
+
+def write(node, change):
+    async def go():
+        database = Database(parse_url(node.db))
+        await database.write(change)
+        await database.close()
+
+    with ThreadPoolExecutor() as threads:  # The browser may have this thread's loop.
+        threads.submit(asyncio.run, go()).result()
+
+
+def test_a_node_that_died_is_shown_for_an_hour(web, node, client):
+    def last_seen(ago):
+        row = members.NodeRow("dead:7470", "0.1.0", 0, now_us() - ago, 0, "")
+        write(node, lambda tx: members.report_node(tx, row, listed=False))
+
+    try:
+        last_seen(10 * MINUTE)
+        assert [each.address for each in client.status().lost_nodes] == ["dead:7470"]
+        assert [each.address for each in client.status().nodes] == [node.address]
+        assert re.search(r"Node lost ?dead:7470 ?It was last heard from 10m", words(web.get("/")))
+        assert "dead:7470 Node lost" in words(web.get("/executors"))
+    finally:
+        last_seen(2 * HOUR)
+    assert "dead:7470" not in words(web.get("/"))

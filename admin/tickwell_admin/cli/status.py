@@ -31,7 +31,8 @@ def status() -> None:
     )
     if found.nodes:
         say()
-        print_table([_node_row(node) for node in found.nodes])
+        lost = [_node_row(node) | {"role": "lost"} for node in found.lost_nodes]
+        print_table([*map(_node_row, found.nodes), *lost])
     say()
     print_executors(found.executors)
 

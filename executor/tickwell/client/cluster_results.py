@@ -41,6 +41,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     epoch: int
     nodes: tuple[NodeInfo, ...]
     executors: tuple[ExecutorInfo, ...]
+    lost_nodes: tuple[NodeInfo, ...]  # Fell silent in the last hour, without a clean stop.
 
 
 class TokenInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,6 +67,7 @@ def read_status(message: api.GetStatusResponse) -> Status:
         epoch=message.epoch,
         nodes=tuple(map(_read_node, message.nodes)),
         executors=tuple(map(_read_executor, message.executors)),
+        lost_nodes=tuple(map(_read_node, message.lost_nodes)),
     )
 
 

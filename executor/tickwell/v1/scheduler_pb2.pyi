@@ -2240,6 +2240,7 @@ class GetStatusResponse(_message.Message):
     EPOCH_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
     EXECUTORS_FIELD_NUMBER: _builtins.int
+    LOST_NODES_FIELD_NUMBER: _builtins.int
     cluster: _builtins.str
     leader: _builtins.str
     """The leader's `host:port`; empty if no node leads."""
@@ -2251,6 +2252,10 @@ class GetStatusResponse(_message.Message):
     def executors(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExecutorStatus]:
         """Those of the apps within the token's reach."""
 
+    @_builtins.property
+    def lost_nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeStatus]:
+        """Those that fell silent in the last hour without a clean stop: killed, frozen or cut off."""
+
     def __init__(
         self,
         *,
@@ -2259,10 +2264,11 @@ class GetStatusResponse(_message.Message):
         epoch: _builtins.int = ...,
         nodes: _abc.Iterable[Global___NodeStatus] | None = ...,
         executors: _abc.Iterable[Global___ExecutorStatus] | None = ...,
+        lost_nodes: _abc.Iterable[Global___NodeStatus] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cluster", b"cluster", "epoch", b"epoch", "executors", b"executors", "leader", b"leader", "nodes", b"nodes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cluster", b"cluster", "epoch", b"epoch", "executors", b"executors", "leader", b"leader", "lost_nodes", b"lost_nodes", "nodes", b"nodes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

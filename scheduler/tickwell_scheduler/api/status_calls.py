@@ -14,16 +14,9 @@ async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatu
         status = api.GetStatusResponse(
             cluster=call.node.cluster_name, leader=leader, epoch=seat.epoch
         )
-        for node in members.live_nodes(tx, members.database_clock(tx)):
-            status.nodes.add(
-                address=node.address,
-                leader=node.address == leader,
-                version=node.version,
-                started_at_us=node.started_at,
-                seen_at_us=node.seen_at,
-                clock_offset_us=node.clock_offset,
-                problems=node.problems.splitlines(),
-            )
+        now = members.database_clock(tx)
+        status.nodes.extend(_node_status(node, leader) for node in members.live_nodes(tx, now))
+        status.lost_nodes.extend(_node_status(node, "") for node in members.lost_nodes(tx, now))
         loads = members.executor_loads(tx)
         for executor in members.live_executors(tx):
             if call.access.allows("view", executor.app):
@@ -47,3 +40,15 @@ async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatu
         return status
 
     return await call.node.database.read(read)
+
+
+def _node_status(node: members.NodeRow, leader: str) -> api.NodeStatus:
+    return api.NodeStatus(
+        address=node.address,
+        leader=node.address == leader,
+        version=node.version,
+        started_at_us=node.started_at,
+        seen_at_us=node.seen_at,
+        clock_offset_us=node.clock_offset,
+        problems=node.problems.splitlines(),
+    )

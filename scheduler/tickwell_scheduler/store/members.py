@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
-from tickwell.values.instants import SECOND
+from tickwell.values.instants import HOUR, SECOND
 from tickwell_scheduler.store.cluster import Seat
 from tickwell_scheduler.store.engines import ABANDON_AFTER, SESSION_NAME
 from tickwell_scheduler.store.lanes import executor_lane
@@ -13,6 +13,7 @@ from tickwell_scheduler.store.tables import executors, nodes, runs
 from tickwell_scheduler.store.tx import Tx
 
 NODE_GONE_AFTER = 5 * SECOND
+NODE_FORGOTTEN_AFTER = HOUR
 
 
 class NodeRow(NamedTuple):
@@ -88,7 +89,7 @@ def report_node(tx: Tx, node: NodeRow, *, listed: bool) -> None:
     if listed:
         _update_node.defer(tx, at=node.address, **node._asdict())
     elif not _update_node.run(tx, at=node.address, **node._asdict()):
-        tx.execute(delete(nodes).where(nodes.c.seen_at < node.seen_at - 100 * NODE_GONE_AFTER))
+        tx.execute(delete(nodes).where(nodes.c.seen_at < node.seen_at - NODE_FORGOTTEN_AFTER))
         tx.execute(insert(nodes), **node._asdict())
 
 
@@ -98,6 +99,12 @@ def remove_node(tx: Tx, address: str) -> None:
 
 def live_nodes(tx: Tx, database_now: int) -> list[NodeRow]:
     return _live_nodes.fetch(tx, since=database_now - NODE_GONE_AFTER)
+
+
+def lost_nodes(tx: Tx, database_now: int) -> list[NodeRow]:
+    """A node that stops cleanly takes its row along, so these did not."""
+    known = _live_nodes.fetch(tx, since=database_now - NODE_FORGOTTEN_AFTER)
+    return [node for node in known if node.seen_at <= database_now - NODE_GONE_AFTER]
 
 
 def live_executors(tx: Tx) -> list[ExecutorRow]:
