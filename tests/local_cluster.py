@@ -3,7 +3,6 @@
 import cmd
 import secrets
 import shlex
-import signal
 import sys
 import threading
 import time
@@ -79,7 +78,12 @@ class Prompt(cmd.Cmd):
         self._strike(self.servers.get(name) or self._find(name), lambda each: each.kill())
 
     def do_stop(self, name):
-        self._strike(self._find(name), lambda each: each.running and each.signal(signal.SIGTERM))
+        def stop(program):
+            if program.running:
+                program.thaw()
+                program.stop()  # Waits, or a quick `start` would find it still there.
+
+        self._strike(self._find(name), stop)
 
     def do_freeze(self, name):
         self._strike(self._find(name), lambda each: each.freeze())
