@@ -31,6 +31,10 @@ def not_found(field: str, message: str) -> Refusal:
     return Refusal(StatusCode.NOT_FOUND, message, ErrorDetail(field=field))
 
 
+def wrong_state(message: str) -> Refusal:
+    return Refusal(StatusCode.FAILED_PRECONDITION, message)
+
+
 def unavailable(message: str, leader: str = "") -> Refusal:
     return Refusal(StatusCode.UNAVAILABLE, message, ErrorDetail(leader=leader))
 

@@ -1,14 +1,12 @@
 """List and dismiss alerts."""
 
-from grpc import StatusCode
-
 from tickwell.v1 import alerts_pb2 as api
 from tickwell_scheduler.alerts.wording import view
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import check_name, cursor_numbers, page_size
 from tickwell_scheduler.api.finding import find_job
-from tickwell_scheduler.refusal import Refusal, not_found
+from tickwell_scheduler.refusal import not_found, wrong_state
 from tickwell_scheduler.store import alerts
 from tickwell_scheduler.store.alerts import AlertQuery
 from tickwell_scheduler.store.tx import Tx
@@ -56,7 +54,7 @@ async def dismiss_alert(call: Call, request: api.DismissAlertRequest) -> api.Dis
                 message = (
                     f"Alert {alert.id} would open again while its cause lasts. Mute it instead."
                 )
-                raise Refusal(StatusCode.FAILED_PRECONDITION, message)
+                raise wrong_state(message)
             alert = alert._replace(closed_at=call.node.clock.now(), dismissed=1)
             alerts.save(tx, [alert])
             call.changed(Change(alert.app, f"job:{job}", after={"dismissed_alert": alert.id}))

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from grpc import StatusCode
-
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import Days
 from tickwell.values.text import suggestion
@@ -14,7 +12,7 @@ from tickwell_scheduler.api.finding import check_app
 from tickwell_scheduler.jobs import changes
 from tickwell_scheduler.jobs.checks import check_days, check_range
 from tickwell_scheduler.jobs.definition import composed, encode, parse
-from tickwell_scheduler.refusal import Refusal, invalid, not_found
+from tickwell_scheduler.refusal import invalid, not_found, wrong_state
 from tickwell_scheduler.schedule import is_country
 from tickwell_scheduler.store import apps, cluster, jobs
 from tickwell_scheduler.store.apps import AppRow
@@ -119,7 +117,7 @@ async def delete_calendar(
             raise not_found("name", f"App {app!r} has no calendar {name!r}.{hint}")
         if users := jobs.mentioning(tx, app, "calendar", name):
             message = f"Calendar {name!r} is named by the job {users[0].name!r}. Change that first."
-            raise Refusal(StatusCode.FAILED_PRECONDITION, message)
+            raise wrong_state(message)
         apps.set_calendar(tx, app, name, None)
         call.changed(Change(app, f"calendar:{name}", parse(Days, calendars[name])))
         return api.DeleteCalendarResponse()

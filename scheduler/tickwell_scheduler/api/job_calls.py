@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from itertools import product
 
-from grpc import StatusCode
-
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.limits import MIB, PAGE
@@ -16,7 +14,7 @@ from tickwell_scheduler.api.job_views import JobViews, hide_program
 from tickwell_scheduler.jobs import changes, retirement
 from tickwell_scheduler.jobs.checks import check_range
 from tickwell_scheduler.jobs.definition import decode
-from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.refusal import wrong_state
 from tickwell_scheduler.store import cluster, jobs, members, runs
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.tx import Tx
@@ -98,7 +96,7 @@ async def delete_job(call: Call, request: api.DeleteJobRequest) -> api.DeleteJob
         if decode(job.definition).HasField("program"):
             call.access.require("admin", job.app)
         if obstacle := _obstacle_to_deleting(tx, job, force=request.force):
-            raise Refusal(StatusCode.FAILED_PRECONDITION, f"Job {job.name!r} {obstacle}")
+            raise wrong_state(f"Job {job.name!r} {obstacle}")
         retirement.retire(tx, job, retirement.NOBODY, call.node.clock.now())
         call.changed(job_change(job, None))
         return api.DeleteJobResponse()

@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-from grpc import StatusCode
-
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell_scheduler.api.audit import Change
@@ -12,7 +10,7 @@ from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import run_cursor
 from tickwell_scheduler.api.finding import check_selector, require_run, run_query
 from tickwell_scheduler.jobs.definition import decode
-from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.refusal import invalid, wrong_state
 from tickwell_scheduler.runs.context import RunContext, context_of
 from tickwell_scheduler.runs.intake import Answer, Intake
 from tickwell_scheduler.store import history, jobs, listing, search
@@ -33,11 +31,10 @@ async def retry_run(call: Call, request: api.RetryRunRequest) -> api.RetryRunRes
         run, job = require_run(tx, call.access, "submit", request.run)
         if job.heir_id is not None:
             message = f"The job of run {run.id} has been deleted, or merged into another."
-            raise Refusal(StatusCode.FAILED_PRECONDITION, message)
+            raise wrong_state(message)
         run_id = run.whole_id or run.id
         if not (ended := search.lock_ended(tx, [run_id])):
-            raise Refusal(
-                StatusCode.FAILED_PRECONDITION,
+            raise wrong_state(
                 f"Run {run_id} has not ended. To start a waiting run now, reschedule it.",
             )
         (answer,) = _retry(tx, ended, ids, call.node.clock.now())

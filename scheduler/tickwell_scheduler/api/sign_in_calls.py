@@ -13,7 +13,7 @@ from tickwell_scheduler.api import audit
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.user_views import check_free, user_change, user_view
-from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.refusal import Refusal, invalid, wrong_state
 from tickwell_scheduler.store import sign_ins, users
 from tickwell_scheduler.store.sign_ins import SessionRow
 from tickwell_scheduler.store.tx import Tx
@@ -153,4 +153,4 @@ def _open_session(
 def _require_person(access: Access) -> None:
     if not access.is_person:
         message = f"{access.name!r} is a token, not a user: it has no password and no session."
-        raise Refusal(StatusCode.FAILED_PRECONDITION, message)
+        raise wrong_state(message)

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from grpc import StatusCode
-
 from tickwell.v1 import accounts_pb2 as pb
 from tickwell.values.grants import EVERY_APP
 from tickwell.values.text import storable
@@ -28,7 +26,7 @@ from tickwell_scheduler.api.user_views import (
     user_change,
     user_view,
 )
-from tickwell_scheduler.refusal import Refusal, invalid
+from tickwell_scheduler.refusal import invalid, wrong_state
 from tickwell_scheduler.store import sign_ins, users
 from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.users import UserRow
@@ -129,7 +127,7 @@ async def create_link(call: Call, request: pb.CreateLinkRequest) -> pb.CreateLin
         require_manageable(call.access, user := find_user(tx, call.access, name))
         if user.disabled:
             message = f"{name!r} is disabled. Enable them first."
-            raise Refusal(StatusCode.FAILED_PRECONDITION, message)
+            raise wrong_state(message)
         link = _seeded_link(call, tx, name, kind)
         made = pb.Link(kind=kind, expires_at_us=link.expires_at_us)
         call.changed(Change(sole_app(grants_of(user.roles)), f"user:{name}", after=made))
@@ -156,8 +154,7 @@ def _keep_an_administrator(tx: Tx, changed: UserRow) -> None:
         and changed.signed_in_at
         and not any(u.signed_in_at for u in users.administrators(tx))
     ):
-        raise Refusal(
-            StatusCode.FAILED_PRECONDITION,
+        raise wrong_state(
             f"{changed.name!r} is the last administrator. Make another, and have them sign in.",
         )
 

@@ -6,6 +6,7 @@ from grpc import StatusCode
 
 from tickwell.v1 import accounts_pb2 as pb
 from tickwell.v1.types_pb2 import ErrorDetail
+from tickwell.values.enums import EnumWords
 from tickwell.values.grants import EVERY_APP, parts_of
 from tickwell_scheduler.accounts.roles import grants_of
 from tickwell_scheduler.api.audit import Change, State
@@ -14,6 +15,8 @@ from tickwell_scheduler.refusal import Refusal, not_found
 from tickwell_scheduler.store import users
 from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.users import UserRow
+
+_ROLES = EnumWords(pb.Role)
 
 
 def user_view(access: Access, user: UserRow) -> pb.User:
@@ -70,7 +73,7 @@ def user_change(before: UserRow | None, after: UserRow | None) -> Change:
 
 
 def role_change(name: str, app: str, before: int | None, after: int | None) -> Change:
-    old, new = ({"roles": {app: _role_name(role)} if role else {}} for role in (before, after))
+    old, new = ({"roles": {app: _ROLES[role]} if role else {}} for role in (before, after))
     return Change("" if app == EVERY_APP else app, f"user:{name}", old, new)
 
 
@@ -79,12 +82,8 @@ def _state(user: UserRow | None, earlier: UserRow | None) -> State:
         return None
     replaced = earlier and earlier.password_hash not in (None, user.password_hash)
     return {
-        "roles": {app: _role_name(role) for app, role in user.roles.items()},
+        "roles": {app: _ROLES[role] for app, role in user.roles.items()},
         "disabled": bool(user.disabled),
         "password": "changed" if replaced else "set" if user.password_hash else None,
         "signed_in_at_us": user.signed_in_at or None,
     }
-
-
-def _role_name(role: int) -> str:
-    return pb.Role.Name(pb.Role.ValueType(role)).removeprefix("ROLE_").lower()
