@@ -10,7 +10,7 @@ from tests.node.puppet import Puppet
 from tests.node.shop import MS, ONCE, Shop, refused
 from tests.node.test_schedules import NIGHTLY
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.leader.dependents import is_met
+from tickwell.values.joins import is_met
 
 
 def after(*jobs, **fields):

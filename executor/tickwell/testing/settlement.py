@@ -11,6 +11,7 @@ from tickwell.testing.record import Record
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.back_off import back_off
 from tickwell.values.enums import STATES, WORST_FIRST
+from tickwell.values.joins import is_met
 
 
 class Settlement:
@@ -89,14 +90,10 @@ class Settlement:
                 self._follow(run, child.name, child.definition)
 
     def _follow(self, parent: pb.Run, child: str, definition: pb.JobDefinition) -> None:
-        """The child runs for the n-th time when all its parents, or the first, have n successes."""
         results = self._joins[parent.app, child, parent.due_at_us]
         results.setdefault(parent.job, []).append(parent.result_json or "null")
-        count = len(results[parent.job])
-        others = [
-            len(results.get(name, ())) for name in definition.after.jobs if name != parent.job
-        ]
-        if all(count > other if definition.after.any else count <= other for other in others):
+        successes = {name: len(results.get(name, ())) for name in definition.after.jobs}
+        if is_met(successes, parent.job, any_parent=definition.after.any):
             new = self._cluster.add(
                 parent.app,
                 child,

@@ -5,6 +5,7 @@ from collections import defaultdict
 import msgspec
 
 from tickwell.v1.types_pb2 import ORIGIN_PARENT
+from tickwell.values.joins import is_met
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.runs.context import RunContext
@@ -20,18 +21,6 @@ from tickwell_scheduler.store.tx import Tx
 BATCH = 1000
 # A parent's name, its run's due time and its result.
 _Success = tuple[str, int, str | None]
-
-
-def is_met(successes: dict[str, int], parent: str, *, any_parent: bool) -> bool:
-    """Whether a parent's latest success, counted in already, lets the child run.
-
-    Runs of a parent may share a due time, so they are counted: the child runs for the n-th time
-    when every parent (or with `any_parent`, the first) has succeeded n times.
-    """
-    others = [count for name, count in successes.items() if name != parent]
-    if any_parent:
-        return all(successes[parent] > count for count in others)
-    return all(successes[parent] <= count for count in others)
 
 
 def how_many_fit(tx: Tx, agenda: Agenda, ended: list[RunRow | None]) -> int:
