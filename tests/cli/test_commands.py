@@ -62,6 +62,7 @@ def test_jobs(tickwell, shop):
     assert "01-01 09:00:00 +0800 Asia/Shanghai" in shown
     assert "5 attempts, after about 1s, then x2 up to 1h" in shown
     assert tickwell(f"jobs -a {shop.app} pause report --json").json["paused"]
+    assert "Its job is paused" in tickwell(f"jobs trigger {report}").err
     assert "Its next tick is" in tickwell(f"jobs resume {report}").out
     assert tickwell(f"jobs trigger {report} --wait --json").json["origin"] == "trigger"
 

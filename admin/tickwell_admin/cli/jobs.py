@@ -1,9 +1,11 @@
 """`tickwell jobs`."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from tickwell.errors import TickwellError
 from tickwell_admin.cli import job_edits, times
 from tickwell_admin.cli.arguments import arguments_argument, read_arguments
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
@@ -88,7 +90,11 @@ def trigger(
     """Run a job now, beside its schedule. With no arguments, it gets the job's own."""
     arguments = read_arguments(words) if words else None
     client, name = connect_for_job(job)
-    report_new_run(client, client.trigger(name, arguments, request_id=request_id), wait, timeout)
+    made = client.trigger(name, arguments, request_id=request_id)
+    with suppress(TickwellError):  # The run is made, whether or not this can be told.
+        if (why := client.get(made.id).wait) and why.reason.endswith("paused"):
+            note(why.words)
+    report_new_run(client, made, wait, timeout)
 
 
 @jobs.command()

@@ -32,7 +32,8 @@ _TOKENS = Remark(
 _STOPPED = Remark(
     Kind.ADVICE,
     "These are stopped in XXL-JOB, so `tickwell import resume` leaves them paused. While paused, "
-    "a job does not run even when triggered.",
+    "a job does not run even when triggered. To run one only by hand, remove its schedule with "
+    "`tickwell jobs reset JOB cron` (or `every`), and resume it.",
 )
 
 
