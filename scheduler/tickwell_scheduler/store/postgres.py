@@ -4,8 +4,10 @@ Sending a small statement through SQLAlchemy costs several times what PostgreSQL
 So here SQLAlchemy only writes the text, once, and lends the connection.
 """
 
+import asyncio
 from collections import namedtuple
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import asyncpg
@@ -19,6 +21,7 @@ from tickwell_scheduler.store.tx import Parameters, Prepared, Tx
 
 T = TypeVar("T")
 
+CANCEL_PATIENCE = 1.0  # Seconds.
 _BREAKS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 
@@ -35,7 +38,7 @@ class PostgresTx(Tx):
         self._driver: asyncpg.Connection = connection.connection.driver_connection
         self._settings = local_settings(connection)  # Behind a pooler, each transaction sets them.
         self._writes = writes
-        self._open = False
+        self._open = self._committing = False
         self._deferred: list[Text] = []
         self._deferred_arguments: list[object] = []
 
@@ -74,6 +77,7 @@ class PostgresTx(Tx):
             self._catch_up(changing=True)
 
     def commit(self) -> None:
+        self._committing = self._writes
         if self._deferred:
             self._send_deferred()  # One statement is a transaction by itself.
         elif self._open and self._wait(self._driver.execute("COMMIT")) != "COMMIT":
@@ -118,9 +122,19 @@ class PostgresTx(Tx):
         except BaseException as error:
             if isinstance(error, asyncpg.PostgresError) and error.severity_en == "ERROR":
                 raise
-            self._driver.terminate()  # Who knows what state it is in.
-            self._connection.invalidate()
+            # A commit that is cancelled stops waiting for a standby, and shows all the same.
+            self._hang_up(cancel=isinstance(error, asyncio.CancelledError) and not self._committing)
             # The driver raises a `DataError` itself, for an argument that it cannot send.
             if isinstance(error, _BREAKS) and not isinstance(error, asyncpg.DataError):
                 raise ConnectionLost(str(error) or type(error).__name__) from None
             raise
+
+    def _hang_up(self, *, cancel: bool) -> None:
+        """A statement that is not cancelled goes on in the server, and keeps its locks."""
+        try:
+            if cancel:
+                with suppress(*_BREAKS):
+                    await_(asyncio.wait_for(self._driver.close(), CANCEL_PATIENCE))
+        finally:
+            self._driver.terminate()  # Who knows what state it is in.
+            self._connection.invalidate()
