@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import time
 from contextlib import suppress
 
 import click
@@ -82,6 +83,14 @@ def test_job_files(luck, tmp_path):
         with suppress(InvalidInput):
             for spec in (each for app in read_job_file(str(path)) for each in app.jobs):
                 checked(write_options(spec.declared or spec.overrides))
+
+
+@pytest.mark.parametrize(("option", "piece"), [("misfire", " "), ("after", ","), ("rate", "/")])
+def test_a_long_option_is_refused_in_linear_time(option, piece):
+    began = time.process_time()
+    with pytest.raises(InvalidInput):
+        checked(write_options({option: f"1{piece * 50_000}x\n!"}))
+    assert time.process_time() - began < 2
 
 
 def test_http_bodies(luck):

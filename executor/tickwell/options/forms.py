@@ -22,7 +22,7 @@ V = TypeVar("V", bound=Parts)
 Plain: TypeAlias = Any
 """What JSON can hold."""
 
-_PART_NAME = re.compile(r"(?:^|[\s,;]+)([A-Za-z][\w-]*)\s*=")
+_PART_NAME = re.compile(r"(?:^|(?<![\s,;])[\s,;]+)([A-Za-z][\w-]*)\s*=")
 
 
 def to_plain(value: object) -> Plain:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _LARGEST_COUNT = 2**31 - 1
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,12}|\d{1,3}([,_]\d{3}){1,3})(\.0)?\s*")
-_RATE = re.compile(r"(.+?)(?:/| per )\s*(.+)", re.IGNORECASE)
+_RATE = re.compile(r"(.+?)(?:/| per )\s*(.+)", re.IGNORECASE | re.DOTALL)
 
 
 def refused(field: str, value: object, fix: str) -> InvalidInput:
