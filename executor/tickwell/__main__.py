@@ -11,6 +11,7 @@ from tickwell.executor.flags import (
     FLAGS,
     export_connection,
     options_from,
+    start_logging,
     variable_for,
 )
 from tickwell.executor.standalone import run_executor
@@ -44,6 +45,7 @@ def main() -> None:
     values = vars(given) | {name: vars(given)[name] or lists[name] for name in lists}
     export_connection(values)
     try:
+        start_logging(values)
         run_executor(
             given.target, app=given.app, url=given.url, token=given.token, **options_from(values)
         )

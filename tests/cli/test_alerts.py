@@ -1,10 +1,13 @@
 import json
 import logging
+import sys
+
+import pytest
 
 from tests.alerts.receivers import Webhook
 from tests.alerts.watched import WatchedShop
 from tests.waiting import wait_until
-from tickwell_admin.cli.process_log import JsonFormatter
+from tickwell.json_logs import JsonFormatter
 
 APP = """
 import logging
@@ -14,6 +17,10 @@ app = App({name!r})
 @app.job
 def job() -> None:
     logging.getLogger("shop").info("Charged\\n%s", "张三", extra={{"cents": 42}})
+
+@app.job(isolate=True)
+def apart() -> None:
+    job()
 """
 
 
@@ -56,15 +63,24 @@ def test_a_channel_is_added_and_tested(tickwell, app_name):
         assert "s3cret" not in listed + tickwell("audit --json").out
 
 
-def test_an_executor_logs_json_with_the_run(node, app_name, processes, tmp_path):
+@pytest.mark.parametrize(
+    ("program", "job"), [("tickwell_admin executor", "job"), ("tickwell", "apart")]
+)
+def test_an_executor_logs_json_with_the_run(node, app_name, processes, tmp_path, program, job):
     (tmp_path / "logs_json.py").write_text(APP.format(name=app_name))
-    executor = processes.executor(node, "logs_json:app", "--log-format", "json", cwd=tmp_path)
-    (run,) = node.api.Submit(app=app_name, submissions=[{"job": "job"}]).runs
+    command = [sys.executable, "-m", *program.split(), "logs_json:app", "--log-format", "JSON"]
+    executor = processes.run(command, env=node.client_env, cwd=tmp_path)
+    wait_until(lambda: "is connected" in executor.output, 40)
+    (run,) = node.api.Submit(app=app_name, submissions=[{"job": job}]).runs
     node.api.WaitRun(run={"id": run.run_id})
     records = [json.loads(line) for line in executor.output.splitlines()]
     (record,) = (each for each in records if each["logger"] == "shop")
     wanted = {"message": "Charged\n张三", "cents": 42, "run_id": run.run_id, "level": "info"}
     assert record.items() >= wanted.items()
+
+
+def test_an_unknown_log_format_is_refused(tickwell):
+    assert tickwell("executor shop:app --log-format xml").failed_with("Use text or json", 2)
 
 
 def test_any_record_is_one_line_of_json():

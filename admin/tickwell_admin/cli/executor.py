@@ -1,23 +1,20 @@
 """`tickwell executor`: an app's handlers, in a process of their own."""
 
-import logging
 from typing import Any
 
 import click
 
-from tickwell.executor.flags import export_connection, options_from
+from tickwell.executor.flags import export_connection, options_from, start_logging
 from tickwell.executor.standalone import run_executor
 from tickwell_admin.cli.executor_flags import executor_flags
 from tickwell_admin.cli.flags import connection_flags, shared_values
-from tickwell_admin.cli.process_log import log_format_flag, start_json_logging
 
 
 @click.command()
 @click.argument("target", metavar="[MODULE:APP]", required=False)
 @executor_flags
 @connection_flags
-@log_format_flag
-def executor(target: str | None, app: str | None, log_format: str, **given: Any) -> None:
+def executor(target: str | None, app: str | None, **given: Any) -> None:
     """Run an app's handlers, until SIGTERM or Ctrl-C.
 
     \b
@@ -25,8 +22,7 @@ def executor(target: str | None, app: str | None, log_format: str, **given: Any)
       tickwell executor shop:app --slots 500 --label region=eu
       tickwell executor --app ops --allow-scripts --allow-http https://billing.internal
     """
-    if log_format == "json":
-        start_json_logging(logging.INFO)
+    start_logging(given)
     shared = shared_values()
     export_connection(shared)
     run_executor(target, app=app, url=shared["url"], token=shared["token"], **options_from(given))

@@ -11,8 +11,9 @@ import msgspec
 
 from tickwell.client import SubmittedRun
 from tickwell.options.parts import Parts
+from tickwell.values.text import inert_json
 from tickwell_admin.cli.flags import shared_values
-from tickwell_admin.inert_text import inert, inert_json, one_line
+from tickwell_admin.inert_text import inert, one_line
 
 DRY_RUN = "Nothing was saved, as this is a dry run."
 

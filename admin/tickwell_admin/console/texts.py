@@ -3,9 +3,10 @@
 import msgspec
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.text import inert_json
 from tickwell_admin.console.i18n import _, language
 from tickwell_admin.console.times import exact_duration
-from tickwell_admin.inert_text import inert, inert_json
+from tickwell_admin.inert_text import inert
 
 
 def first_line(text: str) -> str:

@@ -1,5 +1,6 @@
 """An executor's flags, for both `tickwell executor` and `python -m tickwell`."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from tickwell.executor.capacity import (
     DEFAULT_THREADS,
     ExecutorOptions,
 )
+from tickwell.json_logs import start_json_logging
 from tickwell.values.text import quoted
 
 
@@ -40,6 +42,7 @@ FLAGS = (
     Flag("--label", list, "K=V", "What jobs can choose this executor by. Repeatable."),
     Flag("--allow-scripts", bool, None, "Run the app's script and command jobs."),
     Flag("--allow-http", list, "PREFIX", "Make HTTP jobs' calls to URLs under this. Repeatable."),
+    Flag("--log-format", str, "text|json", "With json, each record is one JSON object on a line."),
 )
 CONNECTION_FLAGS = (
     Flag("--url", str, "H:P,...", "The nodes.  [default: 127.0.0.1:7470]"),
@@ -60,6 +63,17 @@ def export_connection(values: Mapping[str, Any]) -> None:
     for flag in CONNECTION_FLAGS:
         if value := values[flag.identifier]:
             os.environ[variable_for(flag.name)] = "1" if value is True else value
+
+
+def start_logging(values: Mapping[str, Any]) -> None:
+    """Before the app is imported, so that the flag wins over its `logging.basicConfig`."""
+    given = values["log_format"] or "text"
+    if (log_format := given.strip().lower()) == "json":
+        start_json_logging(logging.INFO)
+    elif log_format != "text":
+        raise InvalidInput(
+            f"--log-format is {quoted(given)}. Use text or json.", field="log_format"
+        )
 
 
 def options_from(values: Mapping[str, Any]) -> ExecutorOptions:

@@ -2,11 +2,16 @@
 
 import difflib
 import json
+import re
 import reprlib
 from collections.abc import Iterable
 
 from tickwell.values import limits
 
+# Control characters other than tab and newline, lone surrogates, and the marks that reorder text.
+ACTIVE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+)
 _CUT_MARK = "\n[... cut ...]\n"
 
 _short = reprlib.Repr()
@@ -47,3 +52,8 @@ def cut_json(text: str) -> str:
         room = room * 3 // 4  # Escaping grows the text by an amount that depends on it.
         fitted = json.dumps(cut(text, room), ensure_ascii=False)
     return fitted
+
+
+def inert_json(text: str) -> str:
+    """JSON text with nothing that a terminal would act on. Its value is unchanged."""
+    return ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -26,6 +26,7 @@ from tickwell.executor.isolation import messages, recipe
 from tickwell.executor.offer import Offer
 from tickwell.executor.own_loop import new_loop, run_until_done
 from tickwell.executor.threads import Interrupted
+from tickwell.json_logs import start_json_logging
 from tickwell.v1.executor_pb2 import Start
 from tickwell.values.text import cut, storable
 
@@ -75,6 +76,8 @@ class _Server:
 
     def load(self, question: bytes) -> bool:
         given = msgspec.json.decode(question, type=recipe.Recipe)
+        if given.json_logs:
+            start_json_logging(logging.WARNING)
         try:
             self._offers = recipe.follow_recipe(given)
         except TickwellError as error:

@@ -19,6 +19,7 @@ from tickwell.executor.children.child import require_posix
 from tickwell.executor.loading import load_app
 from tickwell.executor.offer import Offer
 from tickwell.job import Job
+from tickwell.json_logs import is_logging_json
 from tickwell.values.text import quoted, storable
 
 MAIN = "__main__"
@@ -42,6 +43,7 @@ class Recipe(msgspec.Struct):
     token: str
     tls: dict[str, str | None]
     log_levels: dict[str, int]
+    json_logs: bool
 
 
 def write_recipe(app: App, target: str | None) -> Recipe:
@@ -71,6 +73,7 @@ def write_recipe(app: App, target: str | None) -> Recipe:
         if settings.tls
         else {},
         log_levels={name: getattr(each, "level", 0) for name, each in loggers.items()},
+        json_logs=is_logging_json(),
     )
 
 
