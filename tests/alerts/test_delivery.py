@@ -89,13 +89,15 @@ def test_mail_goes_to_the_channel_and_to_each_address_of_the_job_despite_a_bad_o
 
 def test_those_who_hear_of_one_job_hear_when_its_whole_app_has_no_executor(lite):
     with Mailbox() as mailbox:
-        for job in ("job", "twin", "quiet"):
+        for job in ("job", "twin", "quiet", "doomed"):
             lite.edit(job, handler=job)
         lite.rule("job", emails=["owner@example.com"])
         lite.rule("twin", emails=["owner@example.com"])
         lite.rule("quiet", emails=["quiet@example.com"], muted=[ALERT_KIND_NO_EXECUTOR])
         name = lite.channel(f"{mailbox.url}&to=ops@example.com")
+        lite.rule("doomed", emails=["doomed@example.com"])
         lite.rule(no_executor_us=SECOND)
+        lite.api.DeleteJob(app=lite.app, job="doomed")
         lite.submit()
         letter = mailbox.wait_for("owner@example.com")
         assert letter["Subject"] == f"[Tickwell] {lite.app} has no executor"

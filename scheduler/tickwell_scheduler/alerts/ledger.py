@@ -7,6 +7,7 @@ from tickwell.v1.alerts_pb2 import AlertRule
 from tickwell_scheduler.alerts.rulebook import Rulebook
 from tickwell_scheduler.alerts.survey import PAGE
 from tickwell_scheduler.jobs.definition import parse
+from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.store import alert_channels, alert_rules, alerts, cluster
 from tickwell_scheduler.store.alert_channels import ChannelRow, Recipient
@@ -21,22 +22,22 @@ class Outdated(Exception):
 
 
 class Ledger:
-    def __init__(self, mandate: Mandate, version: int, last_id: int) -> None:
+    def __init__(self, mandate: Mandate, agenda: Agenda, version: int, last_id: int) -> None:
         self.version = version
         self.rulebook = Rulebook()
         self.open: dict[Subject, AlertRow] = {}
         self.has_news = False
-        self._mandate = mandate
+        self._mandate, self._agenda = mandate, agenda
         self._last_id = last_id
 
     @classmethod
-    async def read(cls, mandate: Mandate) -> "Ledger":
+    async def read(cls, mandate: Mandate, agenda: Agenda) -> "Ledger":
         database = mandate.database
         # Under the lock, so that a commit whose answer was lost is over, one way or the other.
         version, last_id = await database.write(
             lambda tx: (alerts.lock_version(tx), alerts.last_id(tx))
         )
-        ledger = cls(mandate, version, last_id)
+        ledger = cls(mandate, agenda, version, last_id)
         after = alert_rules.FIRST
         while rules := await database.read(partial(alert_rules.page, after=after, limit=PAGE)):
             for row, _ in rules:
@@ -81,8 +82,12 @@ class Ledger:
     def _recipients(
         self, tx: Tx, alert: AlertRow, channels: dict[str, ChannelRow]
     ) -> set[Recipient]:
-        concerned = self.rulebook.concerned(alert.subject, self._mandate.clock.now())
+        concerned = self.rulebook.concerned(alert.subject, self._mandate.clock.now(), self._exists)
         return {each for terms in tx.paced(concerned) for each in terms.recipients(channels)}
+
+    def _exists(self, job_id: int) -> bool:
+        """The rulebook is not read again when a job is deleted."""
+        return self._agenda.job(job_id).heir_id is None
 
     def _numbered(self, alert: AlertRow) -> AlertRow:
         if alert.id:

@@ -1,7 +1,7 @@
 """What the rules of the cluster, an app and a job come to together. Pure."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tickwell.v1.alerts_pb2 import AlertRule
@@ -66,9 +66,12 @@ class Rulebook:
         places = dict.fromkeys([(app, job_id), (app, 0), ("", 0)])
         return Terms(tuple(self._rules[place] for place in places if place in self._rules))
 
-    def concerned(self, subject: Subject, now: int) -> Iterator[Terms]:
+    def concerned(
+        self, subject: Subject, now: int, exists: Callable[[int], bool]
+    ) -> Iterator[Terms]:
         """Whose recipients hear of an alert. One about a whole app stands for each of its jobs."""
         yield self.terms(subject.app, subject.job_id)
-        for job_id in () if subject.job_id else self._with_recipients.get(subject.app, ()):
+        job_ids = () if subject.job_id else self._with_recipients.get(subject.app, ())
+        for job_id in filter(exists, job_ids):
             if not (terms := self.terms(subject.app, job_id)).mutes(subject.kind, now):
                 yield terms

@@ -71,7 +71,7 @@ class Watch:
             lambda tx: (alerts.version(tx), symptoms.any_failure(tx))
         )
         if self._ledger is None or self._ledger.version != version:
-            self._ledger = await Ledger.read(self._mandate)
+            self._ledger = await Ledger.read(self._mandate, self._agenda)
             self._survey_at = 0.0
             self._courier.ring()
         ledger = self._ledger
