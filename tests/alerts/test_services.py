@@ -31,7 +31,7 @@ def test_a_service_is_known_by_its_own_url_and_gets_plain_text(url, endpoint, re
     with Webhook() as hook:
         hook.reply = reply
         setattr(service, endpoint, f"http://{hook.address}/hook")
-        assert send(service, "The title", "a_b *c*", good_news=False) == (True, "")
+        assert send(service, "The title", "a_b *c*", good_news=False) == (True, "", False)
     (message,) = hook.messages
     assert "The title" in str(message) and "a_b *c*" in str(message)
     assert "text" in (message.get("msgtype"), message.get("msg_type")) or not message["mrkdwn"]

@@ -42,7 +42,7 @@ FLAGS = (
     Flag("--label", list, "K=V", "What jobs can choose this executor by. Repeatable."),
     Flag("--allow-scripts", bool, None, "Run the app's script and command jobs."),
     Flag("--allow-http", list, "PREFIX", "Make HTTP jobs' calls to URLs under this. Repeatable."),
-    Flag("--log-format", str, "text|json", "With json, each record is one JSON object on a line."),
+    Flag("--log-format", str, "text|json", "With json, a JSON object to a line.  [default: text]"),
 )
 CONNECTION_FLAGS = (
     Flag("--url", str, "H:P,...", "The nodes.  [default: 127.0.0.1:7470]"),
