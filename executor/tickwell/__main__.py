@@ -12,11 +12,9 @@ from tickwell.executor.flags import (
     export_connection,
     options_from,
     start_logging,
-    variable_for,
 )
 from tickwell.executor.standalone import run_executor
-
-_ON = ("1", "true", "yes", "on")
+from tickwell.values.variables import ON, variable_for
 
 
 def main() -> None:
@@ -33,7 +31,7 @@ def main() -> None:
         name, kind, metavar, meaning = flag
         variable = os.environ.get(variable_for(name), "")
         if kind is bool:
-            is_on = variable.strip().lower() in _ON
+            is_on = variable.strip().lower() in ON
             parser.add_argument(name, action="store_true", default=is_on, help=meaning)
         elif kind is list:  # Not as a default, which the flag would add to instead of replacing.
             lists[flag.identifier] = variable.split()

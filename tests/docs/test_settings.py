@@ -5,7 +5,7 @@ import re
 from tests.docs.command_tree import flags_by_command
 from tests.docs.pages import quoted, tables
 from tests.harness import REPOSITORY
-from tickwell_admin.cli.flags import variable_for
+from tickwell.values.variables import variable_for
 
 ANY = "any command"
 ROWS = list(tables((REPOSITORY / "docs/settings.md").read_text()))

@@ -6,6 +6,8 @@ from typing import Any, Protocol, TypeVar
 import click
 from click.core import ParameterSource
 
+from tickwell.values.variables import variable_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED = "tickwell.shared_flags"
@@ -22,10 +24,6 @@ def flag(name: str, *aliases: str, of: str = "", **settings: Any) -> Decorator:
     """
     variable = variable_for(f"{of}-{name.removeprefix('--')}" if of else name)
     return click.option(name, *aliases, envvar=variable, **settings)
-
-
-def variable_for(name: str) -> str:
-    return "TICKWELL_" + name.removeprefix("--").replace("-", "_").upper()
 
 
 def together(*decorators: Decorator) -> Decorator:

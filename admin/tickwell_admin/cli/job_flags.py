@@ -14,8 +14,9 @@ from tickwell.options.table import OPTIONS, Option
 from tickwell.options.words import LANGUAGES
 from tickwell.values.text import quoted
 from tickwell.values.urls import same_origin
+from tickwell.values.variables import variable_for
 from tickwell_admin.cli import times
-from tickwell_admin.cli.flags import Decorator, flag, request_id_flag, together, variable_for
+from tickwell_admin.cli.flags import Decorator, flag, request_id_flag, together
 from tickwell_admin.cli.output import note
 from tickwell_admin.cli.user_files import read_text, script_from
 

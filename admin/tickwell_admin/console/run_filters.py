@@ -5,6 +5,7 @@ from flask import request
 from tickwell.errors import InvalidInput
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.values.limits import LARGEST_ID
 from tickwell_admin.console.i18n import _
 from tickwell_admin.console.nodes import call
 from tickwell_admin.console.states import STATES, state_word
@@ -13,7 +14,6 @@ from tickwell_admin.console.times import parse_time
 PARAMETERS = ("app", "job", "state", "key", "error", "from", "before", "group", "whole", "id")
 # What the node calls those that it may refuse.
 RENAMES = {"error_contains": "error"}
-LARGEST_ID = 2**63 - 1
 
 _STATES = {state_word(state): state for state in STATES}
 

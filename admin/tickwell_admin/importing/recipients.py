@@ -10,10 +10,9 @@ from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.paging import all_pages
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
-_MOST_ADDRESSES = 50
 
 _NO_ADDRESS = Remark(Kind.LEFT_OUT, "These are not e-mail addresses, so they get no alerts.")
-_TOO_MANY = Remark(Kind.LEFT_OUT, f"A job's alerts go to {_MOST_ADDRESSES} addresses at most.")
+_TOO_MANY = Remark(Kind.LEFT_OUT, f"A job's alerts go to {limits.ALERT_EMAILS} addresses at most.")
 _NO_CHANNEL = Remark(
     Kind.ADVICE,
     "No alert is mailed until there is an e-mail channel: `tickwell alerts add-channel`.",
@@ -38,9 +37,9 @@ def add_recipients(client: Client, report: Report, *, dry_run: bool) -> None:
     for job in jobs:
         before = present.get((job.app, job.name), [])
         emails = list(dict.fromkeys([*before, *job.emails]))
-        if beyond := emails[_MOST_ADDRESSES:]:
+        if beyond := emails[limits.ALERT_EMAILS :]:
             report.add(_TOO_MANY, job.place, " ".join(beyond))
-        if (emails := emails[:_MOST_ADDRESSES]) != before and not dry_run:
+        if (emails := emails[: limits.ALERT_EMAILS]) != before and not dry_run:
             rules.append(alerts.AlertRule(app=job.app, job=job.name, emails=emails))
     for start in range(0, len(rules), limits.PAGE):
         request = alerts.PutAlertRulesRequest(

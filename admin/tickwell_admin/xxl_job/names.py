@@ -1,4 +1,4 @@
-"""What an XXL-JOB group is called here. The importer and the bridge must agree on it."""
+"""The names on which the importer and the bridge must agree."""
 
 import re
 
@@ -14,6 +14,9 @@ GLUE_TYPES = {
     pb.LANGUAGE_PHP: "GLUE_PHP",
     pb.LANGUAGE_POWERSHELL: "GLUE_POWERSHELL",
 }
+
+# They do whatever their parameter says, and anyone who may submit a run chooses that.
+STOCK_HANDLERS = ("commandJobHandler", "httpJobHandler")
 
 
 def app_name_for(xxl_app_name: str) -> str:

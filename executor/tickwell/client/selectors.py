@@ -18,12 +18,12 @@ from tickwell.client.results import Run, RunState, SubmittedRun
 from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.enums import STATES
+from tickwell.values.limits import LARGEST_ID
 from tickwell.values.text import quoted
 
 RunOrJob: TypeAlias = int | str | SubmittedRun | Run
 """A run or its id; or, beside a `key`, the name of its job."""
 
-_LARGEST_ID = 2**63 - 1
 _STATE_NUMBERS: dict[str, Any] = {word: number for number, word in STATES.items()}
 
 
@@ -53,7 +53,7 @@ def select_run(client: BaseClient, run: RunOrJob, key: str | None) -> api.RunSel
     run_id = run.id if isinstance(run, SubmittedRun | Run) else run
     if isinstance(run_id, str) and run_id.strip().isdecimal() and len(run_id) < 30:
         run_id = int(run_id)  # As it comes from a URL or a form.
-    if isinstance(run_id, bool) or not isinstance(run_id, int) or not 0 < run_id <= _LARGEST_ID:
+    if isinstance(run_id, bool) or not isinstance(run_id, int) or not 0 < run_id <= LARGEST_ID:
         raise InvalidInput(
             f"run {quoted(run)} is not a run's id. Give an id, or a job's name and a key.",
             field="run",
@@ -79,7 +79,7 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
         if (moment := given.get(bound)) is not None:
             setattr(message, f"{bound}_at_us", max(checked_instant(bound, moment), 1))
     if (group := given.get("error_group")) is not None:
-        message.error_group = checked_count("error_group", group, 1, _LARGEST_ID)
+        message.error_group = checked_count("error_group", group, 1, LARGEST_ID)
     message.not_retried = bool(given.get("not_retried"))
     if (text := given.get("error_contains")) is not None:
         message.error_contains = checked_text("error_contains", text)

@@ -9,12 +9,10 @@ import grpc
 
 from tickwell.errors import InvalidInput
 from tickwell.values.text import quoted
+from tickwell.values.variables import OFF, ON
 
 Pem: TypeAlias = str | os.PathLike[str] | bytes
 """The path of a PEM file, or its content."""
-
-_ON = {"1", "true", "yes", "on"}
-_OFF = {"", "0", "false", "no", "off"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +41,9 @@ class Tls:
             os.environ.get(f"TICKWELL_TLS_{part}") or None for part in ("CA", "CERT", "KEY")
         )
         switch = os.environ.get("TICKWELL_TLS", "")
-        if switch.strip().lower() not in _ON | _OFF:
+        if switch.strip().lower() not in ON | OFF:
             raise InvalidInput(f"TICKWELL_TLS is {quoted(switch)}. Set it to 1 or 0.", field="tls")
-        if ca or cert or key or switch.strip().lower() in _ON:
+        if ca or cert or key or switch.strip().lower() in ON:
             return Tls(ca=ca, cert=cert, key=key)
         return None
 

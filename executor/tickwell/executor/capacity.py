@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from tickwell.checks import checked_count, checked_duration, refuse_unknown
 from tickwell.errors import InvalidInput
+from tickwell.values import limits
 from tickwell.values.durations import Duration
 from tickwell.values.instants import SECOND
 from tickwell.values.text import quoted
@@ -15,7 +16,6 @@ from tickwell.values.urls import url_is_under
 DEFAULT_SLOTS = 100
 DEFAULT_THREADS = 10
 DEFAULT_DRAIN = "25s"
-MOST_SLOTS = 100_000
 
 
 class ExecutorOptions(TypedDict, total=False):
@@ -62,10 +62,10 @@ class Capacity:
 
 def _slots_and_threads(slots: int | None, threads: int | None) -> tuple[int, int]:
     if threads is not None:
-        checked_count("threads", threads, 1, MOST_SLOTS)
+        checked_count("threads", threads, 1, limits.SLOTS)
     if slots is None:
         slots = max(DEFAULT_SLOTS, threads or 0)
-    checked_count("slots", slots, 1, MOST_SLOTS)
+    checked_count("slots", slots, 1, limits.SLOTS)
     if threads is None:
         threads = min(DEFAULT_THREADS, slots)
     if threads > slots:

@@ -14,6 +14,7 @@ from tickwell.executor.capacity import (
 )
 from tickwell.json_logs import start_json_logging
 from tickwell.values.text import quoted
+from tickwell.values.variables import variable_for
 
 
 class Flag(NamedTuple):
@@ -52,10 +53,6 @@ CONNECTION_FLAGS = (
     Flag("--tls-cert", str, "FILE", "This client's certificate, for mutual TLS."),
     Flag("--tls-key", str, "FILE", "Its private key."),
 )
-
-
-def variable_for(name: str) -> str:
-    return "TICKWELL_" + name.removeprefix("--").replace("-", "_").upper()
 
 
 def export_connection(values: Mapping[str, Any]) -> None:

@@ -14,6 +14,7 @@ from tickwell.outbox.relay import Relay
 from tickwell.outbox.store import Store
 from tickwell.values.durations import Duration, format_duration
 from tickwell.values.instants import MILLISECOND, SECOND
+from tickwell.values.limits import LARGEST_ID
 from tickwell.values.text import quoted
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Outbox(ABC):
     def discard(self, entry_id: int) -> bool:
         """Deletes a stuck entry, which frees those behind it. False if no such entry is stuck."""
         with self.open() as store:
-            return store.discard(checked_count("entry_id", entry_id, 1, 2**63 - 1))
+            return store.discard(checked_count("entry_id", entry_id, 1, LARGEST_ID))
 
     async def relay(self) -> None:
         """Forwards entries, whenever no other relay does. The app's executors run this."""

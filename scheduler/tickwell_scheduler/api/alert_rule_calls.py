@@ -20,7 +20,7 @@ from tickwell_scheduler.refusal import Refusal, invalid, not_found
 from tickwell_scheduler.store import alert_channels, alert_rules, alerts, jobs
 from tickwell_scheduler.store.tx import Tx
 
-MOST = {"rules": 10_000, "channels": 20, "emails": 50}
+MOST = {"rules": 10_000, "channels": 20, "emails": limits.ALERT_EMAILS}
 SETTINGS = [name for name in api.AlertRule.DESCRIPTOR.fields_by_name if name not in ("app", "job")]
 _KINDS = set(api.AlertKind.values()) - {api.ALERT_KIND_UNSPECIFIED}
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w.-]{1,189}")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tickwell.v1.executor_pb2 import Durable, Hello
 from tickwell.v1.types_pb2 import JobDefinition
+from tickwell.values import limits
 from tickwell.values.instants import DAY, SECOND
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.checks import check_name
@@ -14,7 +15,6 @@ from tickwell_scheduler.jobs.definition import encode
 from tickwell_scheduler.leader.crew import Offering
 from tickwell_scheduler.refusal import about_job, invalid
 
-MOST_SLOTS = 100_000
 MOST_FORMER_NAMES = 20
 NAME_LENGTH = 200
 VERSION_LENGTH = 40
@@ -27,7 +27,7 @@ async def check_hello(hello: Hello) -> Offering:
         raise invalid("name", f"name {quoted(hello.name)} is not 1 to 200 printable characters.")
     if not (len(hello.version) <= VERSION_LENGTH and hello.version.isprintable()):
         raise invalid("version", f"version {quoted(hello.version)} is too long, or not printable.")
-    check_range("slots", hello.slots, 1, MOST_SLOTS)
+    check_range("slots", hello.slots, 1, limits.SLOTS)
     if hello.threads < any(each.threaded for each in hello.declarations):
         raise invalid("threads", f"threads is {hello.threads}, which cannot run `def` handlers.")
 

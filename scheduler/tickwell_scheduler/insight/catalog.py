@@ -11,18 +11,17 @@ from sys import intern
 from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.limits import LARGEST_ID
 from tickwell_scheduler.insight.staff import Staff
 from tickwell_scheduler.jobs.definition import decode, encode
 from tickwell_scheduler.leader.job import Job
-from tickwell_scheduler.leader.rules import Rules, rules_of
+from tickwell_scheduler.leader.rules import SHARED_LENGTH, Rules, rules_of
 from tickwell_scheduler.store import cluster, jobs
 from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.jobs import JobRow, Reach
 from tickwell_scheduler.store.tx import Tx
 
 PAGE = 1000
-_ALL_OF_THEM = 2**62
-_SHARED_LENGTH = 1024
 
 
 class Entry(NamedTuple):
@@ -93,7 +92,7 @@ class Catalog:
     def _read_changes(self, tx: Tx) -> bool:
         """Reads a page, and says whether there may be more."""
         latest = cluster.jobs_version(tx)
-        if self._seen == (latest, _ALL_OF_THEM):
+        if self._seen == (latest, LARGEST_ID):
             return False
         if latest < self._seen[0]:  # The database has been restored.
             for each in (self.by_id, self._by_app, self._sorted, self._unoffered):
@@ -103,7 +102,7 @@ class Catalog:
         for row in tx.paced(changed):
             self._put(row)
         more = len(changed) == PAGE
-        self._seen = (changed[-1].version, changed[-1].id) if more else (latest, _ALL_OF_THEM)
+        self._seen = (changed[-1].version, changed[-1].id) if more else (latest, LARGEST_ID)
         return more
 
     def _put(self, row: JobRow) -> None:
@@ -116,7 +115,7 @@ class Catalog:
 
 def _entry(row: JobRow) -> Entry:
     stored, names = row.definition, tuple(row.aliases)
-    words, needs, timing = (_shared_parts if len(stored) < _SHARED_LENGTH else _parts)(stored)
+    words, needs, timing = (_shared_parts if len(stored) < SHARED_LENGTH else _parts)(stored)
     text = "\n".join((row.app, row.name, *names, words)).casefold()
     app, paused = intern(row.app), bool(row.paused)
     return Entry(row.id, app, row.name, names, paused, row.scheduled_at, text, needs, timing)

@@ -1,12 +1,12 @@
 """Keeps the agenda's view of the jobs equal to SQL's."""
 
+from tickwell.values.limits import LARGEST_ID
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.tick_book import TickBook
 from tickwell_scheduler.store import jobs, lanes, runs, ticks
 from tickwell_scheduler.store.tx import Tx
 
 PAGE = 5000
-_ALL_OF_THEM = 2**62
 
 
 class JobFeed:
@@ -21,7 +21,7 @@ class JobFeed:
 
     def catch_up(self, tx: Tx, latest_version: int, now: int) -> bool:
         """Reads a page of changed jobs, with the cluster's row locked. Says if there were any."""
-        if self._seen == (latest_version, _ALL_OF_THEM):
+        if self._seen == (latest_version, LARGEST_ID):
             return False
         agenda = self._agenda
         changed = jobs.changed_after(tx, *self._seen, PAGE)
@@ -45,5 +45,5 @@ class JobFeed:
 
         self.behind = len(changed) == PAGE
         last = changed[-1] if self.behind else None
-        self._seen = (last.version, last.id) if last else (latest_version, _ALL_OF_THEM)
+        self._seen = (last.version, last.id) if last else (latest_version, LARGEST_ID)
         return True

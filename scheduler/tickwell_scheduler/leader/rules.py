@@ -8,7 +8,7 @@ from tickwell_scheduler.jobs.timing import misfire_of, timing
 
 DEFAULT_QUEUE_CAP = 10
 _SETTLED_ROUTES = (pb.ROUTE_FIRST, pb.ROUTE_LAST, pb.ROUTE_HASH)
-_SHARED_LENGTH = 1024
+SHARED_LENGTH = 1024  # A longer definition is seldom that of many jobs, so no cache keeps it.
 
 
 class Rules:
@@ -53,7 +53,7 @@ class Rules:
 
 
 def rules_of(stored: str) -> Rules:
-    return _shared(stored) if len(stored) < _SHARED_LENGTH else Rules(decode(stored))
+    return _shared(stored) if len(stored) < SHARED_LENGTH else Rules(decode(stored))
 
 
 @lru_cache(maxsize=4096)

@@ -9,9 +9,9 @@ from tickwell.errors import NotFound
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.limits import LARGEST_ID
 from tickwell.values.names import key_problem
 from tickwell_admin.console.nodes import call
-from tickwell_admin.console.run_filters import LARGEST_ID
 
 blueprint = Blueprint("find", __name__)
 

@@ -5,12 +5,12 @@ from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.limits import LARGEST_ID
 from tickwell_admin.console.actors import who_cancelled
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import N_, _
 from tickwell_admin.console.nodes import call, client
-from tickwell_admin.console.run_filters import LARGEST_ID
 from tickwell_admin.console.times import parse_due, typed
 from tickwell_admin.console.viewer import require
 from tickwell_admin.inert_text import inert

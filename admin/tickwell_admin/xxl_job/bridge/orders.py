@@ -13,8 +13,6 @@ from tickwell.values.instants import SECOND
 from tickwell_admin.xxl_job.bridge.memos import Ticket
 from tickwell_admin.xxl_job.names import GLUE_TYPES
 
-# They do whatever their parameter says, and anyone who may submit a run chooses that.
-STOCK_HANDLERS = ("commandJobHandler", "httpJobHandler")
 FIRST_JOB_ID = 2**30  # Far above those of an XXL-JOB admin that may still be using the executor.
 _MOST = 2**31 - 1
 

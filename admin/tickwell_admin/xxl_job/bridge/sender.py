@@ -13,9 +13,10 @@ from tickwell_admin.xxl_job.bridge.attempt import Attempt
 from tickwell_admin.xxl_job.bridge.context import Context
 from tickwell_admin.xxl_job.bridge.memos import Ticket
 from tickwell_admin.xxl_job.bridge.messages import SUCCESS
-from tickwell_admin.xxl_job.bridge.orders import STOCK_HANDLERS, job_ids, order_for
+from tickwell_admin.xxl_job.bridge.orders import job_ids, order_for
 from tickwell_admin.xxl_job.bridge.probe import Probe
 from tickwell_admin.xxl_job.bridge.remote import NoAnswer, NotSent
+from tickwell_admin.xxl_job.names import STOCK_HANDLERS
 
 log = logging.getLogger("tickwell.xxl_bridge")
 

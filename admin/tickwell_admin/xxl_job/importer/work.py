@@ -7,10 +7,9 @@ from tickwell.values.text import quoted
 from tickwell_admin.importing.plan import NOTE, PlannedJob, Revision
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.xxl_job.importer.source import Glue, Job
-from tickwell_admin.xxl_job.names import GLUE_TYPES
+from tickwell_admin.xxl_job.names import GLUE_TYPES, STOCK_HANDLERS
 
 _LANGUAGES = {glue_type: language for language, glue_type in GLUE_TYPES.items()}
-_STOCK_HANDLERS = ("commandJobHandler", "httpJobHandler")
 _MOST_REVISIONS = 45  # A job keeps 50 versions. XXL-JOB itself keeps 30.
 
 _UNKNOWN_MODE = Remark(Kind.NOT_IMPORTED, "These have a run mode that XXL-JOB does not have.")
@@ -45,7 +44,7 @@ def set_work(
 
     if lost := len(history) - len(planned.history) - bool(planned.note):
         report.add(_HISTORY_LOST, job.place, f"{lost:,} of {len(history):,}")
-    if definition.handler in _STOCK_HANDLERS:
+    if definition.handler in STOCK_HANDLERS:
         report.add(_STOCK, job.place, definition.handler)
     if job.executor_param:
         definition.arguments_json = msgspec.json.encode({"param": job.executor_param}).decode()
