@@ -12,7 +12,7 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.instants import DAY, HOUR, MINUTE, now_us
 from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store.lanes import LANES_PER_JOB, lane_of
-from tickwell_scheduler.store.rollups import EVERY_APP, KEPT
+from tickwell_scheduler.store.rollups import KEPT, WHOLE_CLUSTER
 from tickwell_scheduler.store.tables import ROLLUP_COUNTS
 
 SPAN = 6 * DAY
@@ -69,7 +69,7 @@ _ROLLUPS = f"""
     INSERT INTO tickwell_rollups (span, app, at, {", ".join(ROLLUP_COUNTS)})
     SELECT $1, app, at, {", ".join(_RANDOM_COUNTS)}
     FROM generate_series($2::bigint, $3::bigint, $1::bigint) at,
-        (SELECT app FROM tickwell_jobs UNION SELECT '{EVERY_APP}') apps
+        (SELECT app FROM tickwell_jobs UNION SELECT '{WHOLE_CLUSTER}') apps
     ON CONFLICT DO NOTHING"""
 _INDEXES = """
     SELECT indexname, indexdef FROM pg_indexes

@@ -4,6 +4,7 @@ import click
 
 from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
+from tickwell.values.limits import LARGEST_ID
 from tickwell_admin.alert_terms import KIND_NAMES
 from tickwell_admin.cli import alert_channels, alert_rules
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag
@@ -56,7 +57,7 @@ def list_alerts(closed: bool, muted: bool, limit: int) -> None:
 
 
 @alerts.command()
-@click.argument("alert_id", metavar="ID", type=click.IntRange(1, 2**62))
+@click.argument("alert_id", metavar="ID", type=click.IntRange(1, LARGEST_ID))
 @request_id_flag
 @client_flags
 def dismiss(alert_id: int, request_id: str | None) -> None:

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from tickwell.client.insight_results import CONDITIONS as CONDITION_WORDS
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values import enums
 from tickwell_admin.console.i18n import N_
 
 
@@ -78,8 +80,8 @@ CONDITIONS = {
 
 def state_word(state: pb.RunState.ValueType) -> str:
     """As URLs have it."""
-    return pb.RunState.Name(state).removeprefix("RUN_STATE_").lower()
+    return str(enums.STATES[state])
 
 
 def condition_word(condition: insight.JobCondition.ValueType) -> str:
-    return insight.JobCondition.Name(condition).removeprefix("JOB_CONDITION_").lower()
+    return str(CONDITION_WORDS[condition])

@@ -40,7 +40,7 @@ async def get_series(call: Call, request: insight.GetSeriesRequest) -> insight.G
     reach = app_reach(call.access, request.app)
     if request.app:
         call.access.require("view", request.app)
-    apps = [rollups.EVERY_APP] if reach is None else [app for app, job in reach if job is None]
+    apps = [rollups.WHOLE_CLUSTER] if reach is None else [app for app, job in reach if job is None]
     now = call.node.clock.now()
     before = request.before_at_us or now
     since = request.from_at_us or before - HOUR

@@ -10,7 +10,7 @@ from tickwell_scheduler.store.tables import ROLLUP_COUNTS, rollups
 from tickwell_scheduler.store.tx import Tx
 
 KEPT = {MINUTE: 2 * DAY, HOUR: 400 * DAY}  # By span.
-EVERY_APP = ""
+WHOLE_CLUSTER = ""  # In place of an app's name.
 _KEY = ("span", "app", "at")
 
 Counts = Sequence[int]  # In the order of ROLLUP_COUNTS.
@@ -30,7 +30,7 @@ def add(tx: Tx, counted: list[tuple[int, str, Counts]]) -> None:
     """Takes (time, app, counts). Nodes add to the same rows."""
     parts: dict[tuple[int, str, int], list[Counts]] = {}
     for at, app, counts in counted:
-        for key in ((span, each, at - at % span) for span in KEPT for each in (app, EVERY_APP)):
+        for key in ((span, each, at - at % span) for span in KEPT for each in (app, WHOLE_CLUSTER)):
             parts.setdefault(key, []).append(counts)
     keys = sorted(parts)
     _make.run(tx, rows=keys)

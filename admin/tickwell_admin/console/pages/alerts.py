@@ -4,6 +4,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from tickwell.v1 import alerts_pb2 as pb
+from tickwell.values.limits import LARGEST_ID
 from tickwell_admin.alert_terms import KIND_NAMES
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.i18n import N_, _
@@ -50,7 +51,7 @@ def index() -> ResponseReturnValue:
     return render_template("alerts/index.html", found=found, closed=closed, channels=channels)
 
 
-@blueprint.post("/alerts/<int(max=4611686018427387904):id>/dismiss")
+@blueprint.post(f"/alerts/<int(max={LARGEST_ID}):id>/dismiss")
 def dismiss(id: int) -> ResponseReturnValue:
     call(pb.DismissAlertRequest(id=id), pb.DismissAlertResponse)
     back = local_url(request.form.get("back"), url_for(".index"))
