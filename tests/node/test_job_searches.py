@@ -10,7 +10,7 @@ from tests.node.shop import HOUR, ONCE, SECOND, in_sql, refused
 from tests.waiting import wait_until
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.api.chart_calls import steps_over
+from tickwell_scheduler.api.calls.charts import steps_over
 from tickwell_scheduler.insight import coming_ticks
 from tickwell_scheduler.insight.catalog import Entry
 from tickwell_scheduler.jobs.definition import encode

@@ -1,7 +1,9 @@
-"""Serves the client API. The method `GetRun` is the function `get_run`, and so on."""
+"""Serves the client API, with the functions in `calls/`."""
 
 import re
 from collections.abc import Awaitable, Callable
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
 import grpc
@@ -9,32 +11,9 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from tickwell.v1 import scheduler_pb2
-from tickwell_scheduler.api import (
-    alert_calls,
-    alert_channel_calls,
-    alert_rule_calls,
-    app_calls,
-    audit_calls,
-    bulk_changes,
-    chart_calls,
-    edit_calls,
-    executor_calls,
-    job_calls,
-    job_graphs,
-    job_searches,
-    retention_calls,
-    retry_calls,
-    run_changes,
-    run_lists,
-    run_reads,
-    schedule_calls,
-    sign_in_calls,
-    status_calls,
-    submit_calls,
-    token_calls,
-    user_calls,
-)
+from tickwell_scheduler.api import calls
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.calls import signing_in
 from tickwell_scheduler.api.grants import NOBODY
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
 from tickwell_scheduler.refusal import invalid
@@ -43,33 +22,9 @@ if TYPE_CHECKING:
     from tickwell_scheduler.node import Node
 
 _Handler = Callable[[Call, Any], Awaitable[Message]]
-_MODULES = (
-    alert_calls,
-    alert_channel_calls,
-    alert_rule_calls,
-    app_calls,
-    audit_calls,
-    edit_calls,
-    schedule_calls,
-    job_calls,
-    retry_calls,
-    run_changes,
-    run_reads,
-    bulk_changes,
-    chart_calls,
-    executor_calls,
-    job_graphs,
-    job_searches,
-    retention_calls,
-    run_lists,
-    sign_in_calls,
-    status_calls,
-    submit_calls,
-    token_calls,
-    user_calls,
-)
+_MODULES = [import_module(each.name) for each in iter_modules(calls.__path__, f"{calls.__name__}.")]
 # The password or the link in the request is their credential.
-_WITHOUT_TOKEN = (sign_in_calls.sign_in, sign_in_calls.get_link, sign_in_calls.redeem_link)
+_WITHOUT_TOKEN = (signing_in.sign_in, signing_in.get_link, signing_in.redeem_link)
 
 
 def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:

@@ -10,9 +10,9 @@ from tickwell.values.durations import format_duration
 from tickwell.values.instants import SECOND
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.alerts.rulebook import DEFAULTS
-from tickwell_scheduler.api.alert_calls import tell_the_watch
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.calls.alerts import tell_the_watch
 from tickwell_scheduler.api.checks import check_name, cursor_numbers, page_size
 from tickwell_scheduler.api.finding import check_app, find_job, unknown_job
 from tickwell_scheduler.jobs.definition import encode, parse

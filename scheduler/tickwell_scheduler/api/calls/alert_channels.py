@@ -5,10 +5,10 @@ from collections import Counter
 from tickwell.v1 import alerts_pb2 as api
 from tickwell.values.text import suggestion
 from tickwell_scheduler.alerts.wording import test_message
-from tickwell_scheduler.api.alert_calls import tell_the_watch
-from tickwell_scheduler.api.alert_rule_calls import check_email
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.calls.alert_rules import check_email
+from tickwell_scheduler.api.calls.alerts import tell_the_watch
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.refusal import invalid, not_found, unavailable
 from tickwell_scheduler.store import alert_channels, alerts
