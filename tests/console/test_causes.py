@@ -78,3 +78,17 @@ def test_a_node_that_died_is_shown_for_an_hour(web, node, client):
     finally:
         last_seen(2 * HOUR)
     assert "dead:7470" not in words(web.get("/"))
+
+
+def test_a_job_is_found_by_the_name_that_alerts_and_pages_give_it(web, client):
+    path = create(client, "report")
+    create(client, "report_eu")
+    for typed in (f"{client.app}/report", f"{client.app} / report"):
+        assert web.get("/find", q=typed).request.path == path
+
+
+def test_a_run_that_never_started_is_not_the_last_run(web, client):
+    path = create(client, "nightly")
+    run = web.post(f"{path}/run", arguments="").request.path
+    assert "It was cancelled." in web.post(f"{run}/cancel").text
+    assert re.search(r"Last run ?\N{EN DASH}", words(web.get(path)))

@@ -30,7 +30,10 @@ def index() -> ResponseReturnValue:
         with suppress(NotFound):
             by_id = api.GetRunRequest(run=api.RunSelector(id=int(digits)))
             runs.append(call(by_id, api.GetRunResponse).run)
-    named = [each.job for each in jobs.jobs if jobs.total == 1 or each.job.name == text]
+    listed, name = [each.job for each in jobs.jobs], text.replace(" / ", "/")
+    named = [
+        job for job in listed if jobs.total == 1 or name in (job.name, f"{job.app}/{job.name}")
+    ]
     if len(runs) == 1 and not jobs.total:
         return redirect(url_for("run.show", id=runs[0].id))
     if len(named) == 1 and not runs:

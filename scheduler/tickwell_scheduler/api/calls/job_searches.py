@@ -36,7 +36,8 @@ async def search_jobs(call: Call, request: insight.SearchJobsRequest) -> insight
     recent = page_size("recent", request.recent, default=10, most=50)
     if unknown := set(request.conditions) - _CONDITIONS:
         raise invalid("conditions", f"{min(unknown)} is not the number of a job's condition.")
-    if len(words := set(request.text.casefold().split())) > MOST_WORDS:
+    words = set(request.text.casefold().replace("/", " ", 1).split())  # As in shop/backup.
+    if len(words) > MOST_WORDS:
         raise invalid("text", f"text has {len(words):,} words. Give at most {MOST_WORDS}.")
 
     found = await call.node.survey.catalog.within(reach)
