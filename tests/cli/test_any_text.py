@@ -15,6 +15,7 @@ from tickwell.errors import InvalidInput
 from tickwell.options.dates import bound_us, days
 from tickwell.options.definitions import checked, write_options
 from tickwell.options.table import OPTIONS
+from tickwell.values.text import suggestion
 from tickwell_admin.cli import quantities, times
 from tickwell_admin.cli.job_file import read_job_file
 from tickwell_admin.json_messages import from_json, to_json
@@ -91,6 +92,11 @@ def test_a_long_option_is_refused_in_linear_time(option, piece):
     with pytest.raises(InvalidInput):
         checked(write_options({option: f"1{piece * 50_000}x\n!"}))
     assert time.process_time() - began < 2
+
+
+def test_nothing_is_suggested_for_text_too_long_to_be_a_name():
+    assert suggestion("a" * 100, ["a" * 101])
+    assert not suggestion("a" * 1000, ["a" * 1001])
 
 
 def test_http_bodies(luck):

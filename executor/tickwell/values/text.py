@@ -25,6 +25,8 @@ def quoted(value: object) -> str:
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choices, with a leading space; empty if none is near."""
+    if len(wrong) > 250:  # No name is that long, and comparing takes quadratic time.
+        return ""
     nearest = difflib.get_close_matches(wrong, list(choices), n=3)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
 
