@@ -1,6 +1,7 @@
 """One app on a node, driven through the raw API."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
@@ -35,7 +36,8 @@ def in_sql(url, work):
         finally:
             await database.close()
 
-    return asyncio.run(run())
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running in this one.
+        return thread.submit(asyncio.run, run()).result()
 
 
 @contextmanager

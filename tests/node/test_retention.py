@@ -28,4 +28,4 @@ def test_retention_purges_only_what_has_ended_and_is_old(processes, database_url
 
         kept = [run.run_id for run in (waiting, failed, holding)]
         wait_until(lambda: [run.id for run in shop.runs()] == kept, interval=0.3)
-        assert in_sql(database_url, counts) == [1, 1, 1]
+        wait_until(lambda: in_sql(database_url, counts) == [1, 1, 1], interval=0.3)
