@@ -40,9 +40,11 @@ OPERATE -= FOR_PEOPLE | MEMBERS | CHANNELS
 
 
 def closed_alert(shop):
-    """Its id is far from any that the leader gives."""
+    """Its id is far above any that the leader has given, and the leader may count on from it."""
     job_id = in_sql(shop.node.db, lambda tx: jobs.ids_by_name(tx, shop.app, ["job"]))["job"]
-    alert = alerts.AlertRow(ALERT_KIND_FAILING, shop.app, job_id, id=-job_id, closed_at=now_us())
+    alert = alerts.AlertRow(
+        ALERT_KIND_FAILING, shop.app, job_id, id=job_id << 32, closed_at=now_us()
+    )
     in_sql(shop.node.db, lambda tx: alerts.save(tx, [alert]))
     return alert.id
 
