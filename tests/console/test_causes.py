@@ -54,6 +54,13 @@ def test_a_label_that_no_executor_has_is_named(web, client):
         assert "has the labels region=eu." in words(page)
 
 
+def test_a_program_names_the_flag_that_an_executor_needs(web, client):
+    path = create(client, "ping")
+    assert "only if started with --allow-http PREFIX." in words(web.get(path))
+    web.post(f"{path}/run", arguments="")
+    assert "only if started with --allow-http PREFIX." in words(web.get(path))
+
+
 def write(node, change):
     async def go():
         database = Database(parse_url(node.db))
