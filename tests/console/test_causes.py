@@ -1,15 +1,12 @@
 """What an engineer on call is told about a job that did not run, and by whose hand."""
 
-import asyncio
 import html
 import re
-from concurrent.futures import ThreadPoolExecutor
 
+from tests.node.shop import in_sql
 from tickwell import Http
 from tickwell.values.instants import HOUR, MINUTE, now_us
 from tickwell_scheduler.store import members
-from tickwell_scheduler.store.database import Database
-from tickwell_scheduler.store.url import parse_url
 
 CALL = Http("http://127.0.0.1:9/")  # Never made: these apps have no executor.
 
@@ -61,20 +58,10 @@ def test_a_program_names_the_flag_that_an_executor_needs(web, client):
     assert "only if started with --allow-http PREFIX." in words(web.get(path))
 
 
-def write(node, change):
-    async def go():
-        database = Database(parse_url(node.db))
-        await database.write(change)
-        await database.close()
-
-    with ThreadPoolExecutor() as threads:  # The browser may have this thread's loop.
-        threads.submit(asyncio.run, go()).result()
-
-
 def test_a_node_that_died_is_shown_for_an_hour(web, node, client):
     def last_seen(ago):
         row = members.NodeRow("dead:7470", "0.1.0", 0, now_us() - ago, 0, "")
-        write(node, lambda tx: members.report_node(tx, row, listed=False))
+        in_sql(node.db, lambda tx: members.report_node(tx, row, listed=False))
 
     try:
         last_seen(10 * MINUTE)
