@@ -12,6 +12,9 @@ CONNECTION_OPTIONS: tuple[tuple[str, int], ...] = (
     ("grpc.keepalive_timeout_ms", 2000),
     ("grpc.http2.ping_timeout_ms", 2000),
     ("grpc.http2.max_pings_without_data", 0),
+    # A fixed window. To size one, gRPC would follow every heartbeat with a ping.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 4 * limits.MIB),
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
 )
 

@@ -11,39 +11,55 @@ from tickwell.values.text import quoted
 from tickwell_scheduler.api.finding import unknown_job
 from tickwell_scheduler.api.submissions import Order
 from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.new_runs import NewRun, new_run
 from tickwell_scheduler.store.receipts import Receipt
-from tickwell_scheduler.store.tx import Tx
+from tickwell_scheduler.store.tx import Collision, Tx
 
 Outcome = api.SubmitResponse | Exception
 
+_receipt = maker(Receipt)
 _THE_REST = tuple(
     map(NewRun._field_defaults.get, NewRun._fields[NewRun._fields.index("context") + 1 :])
 )
 
 
-def store_group(tx: Tx, orders: list[Order], ids: range, now: int) -> list[Outcome]:
-    group = _Group(tx, orders, iter(ids), now)
+def store_group(
+    tx: Tx, orders: list[Order], ids: range, now: int, *, hopeful: bool = False
+) -> list[Outcome]:
+    """If `hopeful`, it takes it that no call is a resend, and spares the look at the receipts.
+
+    A resend then collides with its receipt, and the next try must not be hopeful.
+    """
+    group = _Group(tx, orders, iter(ids), now, {} if hopeful else _receipts_of(tx, orders))
     outcomes: list[Outcome] = []
     for order in orders:
         try:
             outcomes.append(group.fill(order))
         except Refusal as refusal:
+            if hopeful:
+                raise Collision from None  # It may have been accepted before.
             outcomes.append(refusal)
     group.write()
     return outcomes
 
 
+def _receipts_of(tx: Tx, orders: list[Order]) -> dict[str, Receipt]:
+    request_ids = [order.request_id for order in orders if order.request_id]
+    request_ids += [own for order in orders for own, _ in order.own_ids.values()]
+    return receipts.find(tx, [each.receipt_id for each in request_ids])
+
+
 class _Group:
-    def __init__(self, tx: Tx, orders: list[Order], ids: Iterator[int], now: int) -> None:
+    def __init__(
+        self, tx: Tx, orders: list[Order], ids: Iterator[int], now: int, known: dict[str, Receipt]
+    ) -> None:
         self._tx, self._ids, self._now = tx, ids, now
         self._job_ids = _job_ids(tx, orders, now)
-        request_ids = [order.request_id for order in orders if order.request_id]
-        request_ids += [own for order in orders for own, _ in order.own_ids.values()]
-        self._receipts = receipts.find(tx, [each.receipt_id for each in request_ids])
+        self._receipts = known
         self._new_receipts: dict[str, Receipt] = {}
         keys = (
             (self._job_ids[order.app][job], key)
@@ -80,7 +96,7 @@ class _Group:
             )
             if index in own_ids:
                 own_id, fingerprint = own_ids[index]
-                self._keep(own_id.receipt_id, Receipt(fingerprint, answer.SerializeToString()))
+                self._keep(own_id.receipt_id, _receipt((fingerprint, answer.SerializeToString())))
         if request_id:
             self._keep(
                 request_id.receipt_id, Receipt(order.fingerprint, response.SerializeToString())
@@ -105,7 +121,7 @@ class _Group:
                 except Refusal as refusal:
                     raise refusal.at(index) from None
                 resent.add(index)
-            seen[own_id.receipt_id] = Receipt(fingerprint, b"")
+            seen[own_id.receipt_id] = _receipt((fingerprint, b""))
         return resent
 
     def _refuse_clashes(self, order: Order, resent: set[int]) -> None:

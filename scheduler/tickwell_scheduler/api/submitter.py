@@ -1,8 +1,8 @@
 """Lets the calls to Submit that come in together share one transaction."""
 
 import asyncio
+import itertools
 from collections import deque
-from functools import partial
 
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.limits import MIB
@@ -49,8 +49,10 @@ class Submitter:
     async def _write(self, orders: list[Order]) -> list[Outcome]:
         try:
             ids = await self._ids.reserve(sum(len(order.drafts) for order in orders))
-            work = partial(store_group, orders=orders, ids=ids, now=self._clock.now())
-            return await self._database.write(work)
+            now, tries = self._clock.now(), itertools.count()
+            return await self._database.write(
+                lambda tx: store_group(tx, orders, ids, now, hopeful=next(tries) == 0)
+            )
         except Exception as error:
             if not (isinstance(error, DataRefused) and (half := len(orders) // 2)):
                 return [error] * len(orders)
