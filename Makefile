@@ -3,7 +3,7 @@
 
 PYTHON ?= python3
 # Tests mostly wait for other processes, so there are more workers than a small machine has cores.
-WORKERS ?= 4
+WORKERS ?= 6
 # The Python of `make test-newest`.
 NEWEST ?= 3.15
 
@@ -40,7 +40,7 @@ cluster: $(VENV)/has-dev servers ## Start three nodes, etcd and PostgreSQL, to t
 test: $(VENV)/has-dev servers ## Run the tests
 	$(PYTEST) -m "not slow" $(ARGS)
 
-test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Test the packages and deploy/
+test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Run the rest: MySQL, the packages, deploy/ and more
 	$(BIN)/python -m tests.servers.install --slow
 	$(PYTEST) -m slow $(ARGS)
 

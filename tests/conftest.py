@@ -11,6 +11,7 @@ from tests.servers import Etcd, MariaDB, MissingServer, MySQL, Postgres
 pytest_plugins = ["tests.harness"]
 
 SERVERS = ["postgresql", "mariadb", "mysql"]
+ON_MARIADB_TOO = {"test_batches.py", "test_fence.py", "test_migration.py", "test_cancel.py"}
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 
 
@@ -94,12 +95,20 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keeps each costly server to one worker, and starts the tests that wait longest first."""
+    """Keeps each costly server to one worker, and starts the tests that wait longest first.
+
+    What `make test` has no time for is marked as slow: most repeats of a test on MariaDB and MySQL,
+    and the browser's tests beyond the main journeys.
+    """
     for item in items:
         parameters = getattr(item, "callspec", None) and item.callspec.params.values()
         for server in ("mariadb", "mysql"):
             if any(isinstance(each, str) and each == server for each in parameters or ()):
                 item.add_marker(pytest.mark.xdist_group(server))
+                if server == "mysql" or item.path.name not in ON_MARIADB_TOO:
+                    item.add_marker(pytest.mark.slow)
+        if "tab" in item.fixturenames and item.path.name != "test_journeys.py":
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name not in ("chaos", "cluster", "examples"))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.chaos.app import app
 from tests.chaos.checker import check
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import FAULTS
@@ -9,13 +10,16 @@ from tests.chaos.traffic import untested
 from tests.chaos.trial import ETCD_MEMBERS, EXECUTORS, NODES, plan, run_trial
 from tests.cluster.lost_executors import lose_two_executors
 from tests.cluster.scenes import hold
+from tests.harness import ADMIN_TOKEN
 from tests.servers import Etcd
+from tickwell import Client
 
 SEED = 1
 SHORT_PLAN = ["lose-etcd-member", "kill-leader", "drop-connections", "stop-executor"]
 
 
 @pytest.mark.timeout(300)  # It has ten processes, and a busy machine slows each step.
+@pytest.mark.slow
 def test_a_short_run_breaks_no_promise_and_a_dead_executors_shard_runs_elsewhere(
     tmp_path, postgresql_server, postgres_url
 ):
@@ -38,6 +42,11 @@ def test_without_the_fence_the_checker_fails(tmp_path, postgresql_server, postgr
     with Cluster(
         tmp_path, postgresql_server, postgres_url, etcd, nodes=2, executors=1, fenced=False
     ) as cluster:
+        # Two leaders that made the same tick would collide, and the collision ends a term too.
+        with Client(app.name, url=cluster.leader().address, token=ADMIN_TOKEN) as client:
+            for job in client.jobs():
+                if job.schedule_words:
+                    client.pause(job.name)
         held = hold(cluster, "task_once", tmp_path / "never")
         for proxy in cluster.leader().to_etcd:
             proxy.cut()

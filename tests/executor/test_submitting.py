@@ -112,6 +112,7 @@ async def use() -> int:
 """
 
 
+@pytest.mark.slow
 def test_a_type_checker_holds_submissions_to_the_handlers_signature(tmp_path):
     (tmp_path / "usage.py").write_text(USAGE)
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "usage.py"]

@@ -54,4 +54,7 @@ def test_a_node_does_not_load_a_backlog_or_its_history(own_node):
         run_one()
         assert megabytes(own_node) < when_empty + 15  # 600,000 bare ids would take 23.
         overdue = {"app": shop.app, "job": "paused", "states": [RUN_STATE_WAITING]}
-        assert shop.api.ListRuns(filter=overdue).runs[0].id == 2 * EACH
+        page = shop.api.ListRuns(filter=overdue)
+        while not page.runs and page.next_cursor:  # One call reads only so far.
+            page = shop.api.ListRuns(filter=overdue, cursor=page.next_cursor)
+        assert page.runs[0].id == 2 * EACH
