@@ -1,10 +1,12 @@
 """Jobs are made, overridden, renamed, paused and deleted without a deploy."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.harness import Api
 from tests.node.puppet import Puppet
-from tests.node.shop import HOUR, SECOND, quick_retries, refused
+from tests.node.shop import HOUR, SECOND, Shop, quick_retries, refused
 from tests.node.test_schedules import FAST, NIGHTLY
 from tests.waiting import wait_until
 from tickwell.v1 import scheduler_pb2 as api
@@ -254,3 +256,18 @@ def test_a_tick_keeps_its_due_time_and_arguments_when_it_is_moved_or_made_up(lit
     lite.api.DeleteJob(app=lite.app, job="job", force=True)
     with refused("FAILED_PRECONDITION", "deleted"):
         lite.api.RetryRun(run=lite.selector(tick.id))
+
+
+def test_edits_that_race_keep_each_others_overrides_whatever_other_apps_do(shop):
+    shop.edit(description="first")
+    with Shop(shop.node, f"{shop.app}-other") as other, ThreadPoolExecutor(4) as threads:
+        for number in range(1, 8):
+            calls = [
+                threads.submit(shop.edit, limit=number),
+                threads.submit(other.edit, limit=number),
+                threads.submit(shop.edit, timeout_us=number * HOUR),
+            ]
+            for call in calls:
+                call.result()
+            definition = shop.job().definition
+            assert (definition.limit, definition.timeout_us) == (number, number * HOUR)

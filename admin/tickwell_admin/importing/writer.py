@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -89,10 +90,16 @@ class Writer:
         by_app = defaultdict(list)
         for job in edits:
             by_app[job.app].append(job)
-        for app, jobs in by_app.items():
-            of_app = (edits[job] for job in jobs)
+
+        def send_to(app: str) -> list[tuple[PlannedJob, Sent]]:
+            of_app = (edits[job] for job in by_app[app])
             answers = send(self.client, app, of_app, dry_run=self.choices.dry_run)
-            yield from zip(jobs, answers, strict=True)
+            return list(zip(by_app[app], answers, strict=True))
+
+        # The node checks one app's jobs while its database stores another's.
+        with ThreadPoolExecutor(2) as threads:
+            for answered in threads.map(send_to, by_app):
+                yield from answered
 
 
 def _without_schedule(job: PlannedJob) -> PlannedJob:

@@ -1,9 +1,9 @@
 """Writes the audit trail. `Call.once` does so for every call, in the call's own transaction."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
@@ -74,7 +74,7 @@ def _json(state: State) -> str:
     if state is None:
         return ""
     fields = fields_of(state) if isinstance(state, Message) else state
-    return json.dumps(fields, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return msgspec.json.encode(fields, order="sorted").decode()
 
 
 def _job_state(job: JobRow | None) -> dict[str, Any] | None:

@@ -31,7 +31,11 @@ def apply_edits(tx: Tx, access: Access, request: api.ApplyJobsRequest, now: int)
     """Gives the jobs that change. With `dry_run` it writes nothing."""
     version = cluster.jobs_version(tx)
     planned = _plan(tx, access, request, now)
-    if not request.dry_run and cluster.lock_jobs(tx) != version:
+    if (
+        not request.dry_run
+        and cluster.lock_jobs(tx) != version
+        and _stale(tx, request.app, planned, version)
+    ):
         planned = _plan(tx, access, request, now)
     planned = {name: (old, new) for name, (old, new) in planned.items() if _differ(old, new)}
     if request.dry_run:
@@ -73,6 +77,12 @@ def _check_new_parents(access: Access, old: JobRow, new: JobRow) -> None:
     for parent in decode(new.definition).after.jobs:
         if parent not in decode(old.definition).after.jobs:
             access.require("view", app_and_job(parent, new.app)[0])
+
+
+def _stale(tx: Tx, app: str, planned: dict[str, Change], version: int) -> bool:
+    """Whether what has changed since could bear on the plan. Only `after` leads out of an app."""
+    follows = any(decode(new.definition).after.jobs for _, new in planned.values())
+    return follows or jobs.any_changed_in(tx, app, version)
 
 
 def _differ(old: JobRow, new: JobRow) -> bool:

@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import JobVersion
-from tickwell.values.definitions import FIELDS
 from tickwell.values.instants import MINUTE, SECOND
 from tickwell_scheduler.store.jobs import JobRow
 
@@ -17,7 +16,6 @@ M = TypeVar("M", bound=Message)
 
 DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
 _CACHED_LENGTH = 4096
-_ALL_FIELDS = frozenset(FIELDS)
 
 
 def encode(message: Message) -> str:
@@ -49,10 +47,12 @@ def copy_fields(source: pb.JobDefinition, target: pb.JobDefinition, names: Colle
         return
     chosen = pb.JobDefinition()
     chosen.CopyFrom(source)
-    for name in _ALL_FIELDS.difference(names):
-        chosen.ClearField(name)  # type: ignore[arg-type]
-    for name in _ALL_FIELDS.intersection(names):
-        target.ClearField(name)  # type: ignore[arg-type]
+    for field, _ in source.ListFields():
+        if field.name not in names:
+            chosen.ClearField(field.name)  # type: ignore[arg-type]
+    for field, _ in target.ListFields():
+        if field.name in names:
+            target.ClearField(field.name)  # type: ignore[arg-type]
     target.MergeFrom(chosen)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from tickwell.v1.types_pb2 import JobDefinition
-from tickwell.values.names import app_and_job, as_parent
+from tickwell.values.names import app_and_job, as_parent, name_problem
 from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.jobs.timing import checked_schedule
@@ -27,6 +27,10 @@ class Links:
         self._tx, self._app, self._now = tx, app, now
         self._known: dict[str, JobRow | None] = dict(proposed)
         self._roots: dict[str, frozenset[str]] = {}  # The jobs whose runs a job's descend from.
+        # In one query, what most jobs will ask for.
+        named = {name for job in proposed.values() for name in decode(job.definition).after.jobs}
+        own = [name for name in named - proposed.keys() if not name_problem("after", name)]
+        self._stored = jobs.by_name(tx, app, own)
 
     def check(self, job: JobRow, calendars: Collection[str]) -> None:
         definition = decode(job.definition)
@@ -61,7 +65,7 @@ class Links:
     def _job(self, name: str) -> JobRow | None:
         if name not in self._known:
             app, job = app_and_job(name, self._app)
-            stored = jobs.by_name(self._tx, app, [job]).get(job)
+            stored = self._stored.get(name) or jobs.by_name(self._tx, app, [job]).get(job)
             self._known[name] = stored and self._known.get(self._name(stored), stored)
         return self._known[name]
 
@@ -83,7 +87,7 @@ class Links:
     @cached_property
     def _takes_any_handler(self) -> bool:
         """With no executor yet, or one that lists no handlers, a misspelling cannot be told."""
-        if not jobs.names_around(self._tx, self._app, "", only_declared=True):
+        if not jobs.any_declared(self._tx, self._app):
             return True
         rows = (row for row in members.live_executors(self._tx) if row.app == self._app)
         return any(Traits.decode(row.traits).any_handler for row in rows)

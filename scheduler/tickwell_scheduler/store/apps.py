@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select, union
+from sqlalchemy import bindparam, delete, func, insert, select, union
 
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import apps, calendars, executors, job_versions, jobs
@@ -27,9 +27,21 @@ _latest_versions = Statement(
 _add_versions = Statement(lambda sql: sql.insert(job_versions, "job_id", "number", "version"))
 
 
+_settings = Statement(
+    lambda _: select(*(apps.c[name] for name in AppRow._fields)).where(
+        apps.c.name == bindparam("app")
+    ),
+    AppRow,
+)
+_calendars = Statement(
+    lambda _: (
+        select(calendars).where(calendars.c.app == bindparam("app")).order_by(calendars.c.name)
+    )
+)
+
+
 def settings(tx: Tx, app: str) -> AppRow:
-    row = tx.execute(select(apps).where(apps.c.name == app)).first()
-    return AppRow(*row) if row else AppRow(app)
+    return next(iter(_settings.fetch(tx, app=app)), AppRow(app))
 
 
 def save_settings(tx: Tx, app: AppRow) -> None:
@@ -45,8 +57,7 @@ def every(tx: Tx) -> list[AppRow]:
 
 
 def calendars_of(tx: Tx, app: str) -> dict[str, str]:
-    rows = tx.execute(select(calendars).where(calendars.c.app == app).order_by(calendars.c.name))
-    return {row.name: row.days for row in rows}
+    return {row.name: row.days for row in _calendars.fetch(tx, app=app)}
 
 
 def set_calendar(tx: Tx, app: str, name: str, days: str | None) -> None:

@@ -67,6 +67,8 @@ _lock = Statement(
 )
 _lock_copy = Statement(lambda _: select(counters.c.value).where(_THE_COPY).with_for_update())
 _change = update(cluster).where(_THE_ROW)
+_read_version = Statement(lambda _: select(cluster.c.jobs_version).where(_THE_ROW))
+_write_version = Statement(lambda _: _change)
 
 
 def identity(tx: Tx, name_if_new: str) -> Identity:
@@ -127,7 +129,7 @@ def note_gave_way(tx: Tx, gave_way: bool) -> None:
 
 
 def jobs_version(tx: Tx) -> int:
-    return int(tx.execute(select(cluster.c.jobs_version).where(_THE_ROW)).scalar_one())
+    return int(_read_version.fetch(tx)[0].jobs_version)
 
 
 def lock_jobs(tx: Tx) -> int:
@@ -138,6 +140,6 @@ def lock_jobs(tx: Tx) -> int:
 def next_jobs_version(tx: Tx) -> int:
     """The version for a change to jobs, which the leader then sees before it claims again."""
     version = lock_jobs(tx) + 1
-    tx.execute(_change, jobs_version=version)
+    _write_version.defer(tx, jobs_version=version)
     tx.needs_look = True
     return version

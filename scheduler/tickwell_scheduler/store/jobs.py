@@ -101,6 +101,12 @@ _changed = Statement(
     ),
     JobRow,
 )
+_in_app = jobs.c.app == bindparam("in_app")
+_with_parents = Statement(lambda _: _all.where(_in_app, jobs.c.mentions.contains("after:")), JobRow)
+_one = select(jobs.c.id).where(_in_app).limit(1)
+_one_changed = Statement(lambda _: _one.where(jobs.c.version > bindparam("since")))
+_one_declared = Statement(lambda _: _one.where(_present, jobs.c.declared.is_not(None)))
+_aliased = Statement(lambda _: select(aliases.c.job_id).where(aliases.c.app == bindparam("in_app")))
 _add_aliases = Statement(lambda sql: sql.insert(aliases, "app", "name", "job_id"))
 
 
@@ -151,7 +157,7 @@ def save_rates(tx: Tx, rates: list[tuple[int, int]]) -> None:
 
 
 def with_aliases(tx: Tx, app: str) -> list[JobRow]:
-    ids = tx.execute(select(aliases.c.job_id).where(aliases.c.app == app)).scalars()
+    ids = (row.job_id for row in _aliased.fetch(tx, in_app=app))
     return list(by_id(tx, ids).values())
 
 
@@ -165,6 +171,10 @@ def changed_after(tx: Tx, version: int, job_id: int, limit: int) -> list[JobRow]
     return _changed.fetch(tx, seen=version, after=job_id, limit=limit)
 
 
+def any_changed_in(tx: Tx, app: str, since_version: int) -> bool:
+    return bool(_one_changed.fetch(tx, in_app=app, since=since_version))
+
+
 def mentioning(tx: Tx, app: str | None, kind: str, name: str) -> list[JobRow]:
     """Among the jobs of one app, or of all."""
     mention = f"{kind}:{name}"
@@ -174,8 +184,11 @@ def mentioning(tx: Tx, app: str | None, kind: str, name: str) -> list[JobRow]:
 
 
 def with_parents(tx: Tx, app: str) -> list[JobRow]:
-    maybe = _all.where(jobs.c.app == app, jobs.c.mentions.contains("after:"))
-    return [JobRow(*row) for row in tx.execute(maybe)]
+    return _with_parents.fetch(tx, in_app=app)
+
+
+def any_declared(tx: Tx, app: str) -> bool:
+    return bool(_one_declared.fetch(tx, in_app=app))
 
 
 def within(reach: Reach) -> ColumnElement[bool]:
