@@ -7,6 +7,7 @@ import stat
 import subprocess
 from functools import partial
 
+from tickwell_admin.cli.addresses import to_listen_on
 from tests.harness import TICKWELL, environment
 from tests.servers import free_port
 from tests.waiting import wait_until
@@ -112,3 +113,8 @@ def test_server_flags_become_settings(tickwell, monkeypatch):
             etcd=("a,https://b:1",),
         )
     ]
+
+
+@pytest.mark.parametrize("typed", ["127.0.0.1", "127.0.0.1:", "http://127.0.0.1:/", "7480"])
+def test_an_address_without_a_port_gets_that_of_its_flag(typed):
+    assert to_listen_on(typed, 7480) == "127.0.0.1:7480"

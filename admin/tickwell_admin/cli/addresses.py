@@ -23,8 +23,10 @@ def to_listen_on(text: str, default_port: int) -> str:
 
 def with_port(text: str, default_port: int) -> str:
     try:
-        host, port = split_address(text)
+        return join_address(*split_address(text, default_port))
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
-    has_port = ":" in text.rpartition("://")[2].rpartition("]")[2]
-    return join_address(host, port if has_port else default_port)
+
+
+def why_not_listening(error: OSError) -> str:
+    return (error.strerror or str(error)).partition(" (while")[0].lower()

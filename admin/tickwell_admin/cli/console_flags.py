@@ -11,7 +11,7 @@ import click
 
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.text import quoted
-from tickwell_admin.cli.addresses import to_listen_on
+from tickwell_admin.cli.addresses import to_listen_on, why_not_listening
 from tickwell_admin.cli.flags import flag, together
 
 DEFAULT_CONSOLE_PORT = 7480
@@ -67,7 +67,7 @@ def console_listener(address: str, public_url: str, plaintext: bool) -> socket.s
             )
         return _bind(found, family)
     except OSError as error:
-        why = (error.strerror or str(error)).partition(" (while")[0].lower()
+        why = why_not_listening(error)
         raise click.ClickException(
             f"The console cannot listen on {address}: {why}. Choose another with --console."
         ) from None

@@ -17,7 +17,7 @@ from tickwell.executor.capacity import Capacity
 from tickwell.executor.flags import options_from
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.wire import DEFAULT_ADDRESS
-from tickwell_admin.cli.addresses import listening_address
+from tickwell_admin.cli.addresses import listening_address, why_not_listening
 from tickwell_admin.cli.console_flags import console_address_flag
 from tickwell_admin.cli.dev_children import supervise
 from tickwell_admin.cli.executor_flags import as_arguments, executor_flags
@@ -132,7 +132,7 @@ def _free_address(listen: str, its_flag: str) -> tuple[str, int]:
         with socket.create_server((host, port), family=family) as probe:
             return host, probe.getsockname()[1]
     except OSError as error:
-        why = (error.strerror or str(error)).partition(" (while")[0].lower()
+        why = why_not_listening(error)
         raise click.ClickException(
             f"Cannot listen on {listen}: {why}. Choose another address with {its_flag}."
         ) from None

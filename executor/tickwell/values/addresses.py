@@ -6,7 +6,7 @@ from tickwell.values.text import quoted
 from tickwell.values.wire import DEFAULT_PORT
 
 
-def split_address(text: str) -> tuple[str, int]:
+def split_address(text: str, default_port: int = DEFAULT_PORT) -> tuple[str, int]:
     """The host and port of `host`, `host:port`, `[v6]:port` or `scheme://host:port`.
 
     Raises ValueError, with a message that quotes the text.
@@ -20,7 +20,7 @@ def split_address(text: str) -> tuple[str, int]:
     except ValueError:
         shown = quoted(bare.rpartition("@")[2])  # What comes before an '@' may be a password.
         raise ValueError(f"{shown} is not an address. Write host:port.") from None
-    return host, DEFAULT_PORT if port is None else port
+    return host, default_port if port is None else port
 
 
 def join_address(host: str, port: int) -> str:

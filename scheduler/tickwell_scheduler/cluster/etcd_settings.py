@@ -60,11 +60,9 @@ def _parse(text: str) -> tuple[str, str]:
     if _is_bare_ipv6(rest):
         return scheme, join_address(rest, DEFAULT_PORT)
     try:
-        host, port = split_address(rest)
+        return scheme, join_address(*split_address(rest, DEFAULT_PORT))
     except ValueError as error:
         raise ValueError(f"The etcd endpoint {error}") from None
-    has_port = rest.rstrip("/").rpartition("]")[2].partition(":")[2] != ""
-    return scheme, join_address(host, port if has_port else DEFAULT_PORT)
 
 
 def _is_bare_ipv6(text: str) -> bool:
