@@ -35,6 +35,15 @@ def test_times_count_from_the_writing_and_options_arrive(shop):
     assert shop.states("a") == ["cancelled"]  # It is still unique.
 
 
+def test_any_spelling_that_is_accepted_can_be_read_back(shop):
+    with shop.transaction() as close:
+        close.using(key="a", delay="1h").submit(order=1)
+        close.using(key="a", delay="1h", if_exists="Re-place").submit(order=2)
+    shop.forward()
+    assert shop.outbox.backlog() == 0
+    assert shop.app.client.get("close", key="a").arguments == {"order": 2}
+
+
 def test_bad_input_is_refused_before_anything_is_written(shop):
     now = datetime.now(UTC)
     with shop.transaction() as close:

@@ -26,7 +26,7 @@ from tickwell.values.text import quoted
 
 IfExists: TypeAlias = Literal["keep", "replace", "error"]
 
-_IF_EXISTS = {
+IF_EXISTS = {
     "keep": api.IF_EXISTS_KEEP,
     "replace": api.IF_EXISTS_REPLACE,
     "error": api.IF_EXISTS_ERROR,
@@ -94,7 +94,7 @@ def fill(message: api.Submission, submission: Submission, trace: Mapping[str, st
     if submission.key is not None:
         message.key = checked_key(submission.key)
     if submission.if_exists != "keep":
-        message.if_exists = checked_choice("if_exists", submission.if_exists, _IF_EXISTS)
+        message.if_exists = checked_choice("if_exists", submission.if_exists, IF_EXISTS)
         if submission.key is None and message.if_exists != api.IF_EXISTS_KEEP:
             raise _needs_key("if_exists", submission.if_exists)
     if submission.unique_for is not None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tickwell.checks import checked_duration, checked_instant, checked_key, refuse_unknown
 from tickwell.client import Submission, SubmitOptions
-from tickwell.client.submission import fill
+from tickwell.client.submission import IF_EXISTS, fill
 from tickwell.context import running
 from tickwell.errors import InvalidInput
 from tickwell.outbox.base import Outbox
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from tickwell.job import Job
 
 P = ParamSpec("P")
+
+_IF_EXISTS_WORDS = {number: word for word, number in IF_EXISTS.items()}
 
 
 class SubmitterInTransaction(Generic[P]):
@@ -60,7 +62,7 @@ class SubmitterInTransaction(Generic[P]):
             self._call("submit", asked.key, asked.request_id),
             at=from_us(checked.at_us),
             arguments_json=checked.arguments_json,
-            if_exists=asked.if_exists.strip().lower(),
+            if_exists=_IF_EXISTS_WORDS.get(checked.if_exists, "keep"),
             priority=checked.priority,
             unique_for=timedelta(microseconds=checked.unique_for_us) or None,
             expires_after=timedelta(microseconds=checked.expires_after_us) or None,
