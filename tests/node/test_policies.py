@@ -12,14 +12,14 @@ from tickwell_scheduler.cluster.etcd import Candidate, ElectionView, Winner
 from tickwell_scheduler.cluster.succession import should_evict, should_take
 from tickwell_scheduler.jobs.definition import DEFAULT_RETRY
 from tickwell_scheduler.leader.absence import Absence, suspects_itself
-from tickwell_scheduler.store.cluster import Seat
+from tickwell_scheduler.store.cluster import Lead
 
 ME, OTHER = Candidate("me", "a:1"), Candidate("other", "b:1")
 NO_ETCD = ElectionView(False, None)
 
 
-def seat(holder=OTHER, age=0):
-    return Seat(7, holder and holder.node_id, holder and holder.address, age * SECOND, 0)
+def lead(holder=OTHER, age=0):
+    return Lead(7, holder and holder.node_id, holder and holder.address, age * SECOND, 0)
 
 
 def won_by(candidate):
@@ -54,16 +54,16 @@ def test_back_off_never_shrinks_overflows_or_leaves_its_jitter():
 @pytest.mark.parametrize(
     ("seen", "view", "has_led", "takes"),
     [
-        (seat(), won_by(ME), False, True),
-        (seat(None), won_by(OTHER), False, False),
-        (seat(age=60), won_by(None), False, False),
-        (seat(age=9), NO_ETCD, False, False),
-        (seat(age=11), NO_ETCD, False, True),
-        (seat(age=-11), None, False, True),
-        (seat(None), None, True, True),
-        (seat(ME), NO_ETCD, True, True),
-        (seat(Candidate("killed", "a:1")), None, False, True),
-        (seat(Candidate("namesake", "a:1")), None, True, False),
+        (lead(), won_by(ME), False, True),
+        (lead(None), won_by(OTHER), False, False),
+        (lead(age=60), won_by(None), False, False),
+        (lead(age=9), NO_ETCD, False, False),
+        (lead(age=11), NO_ETCD, False, True),
+        (lead(age=-11), None, False, True),
+        (lead(None), None, True, True),
+        (lead(ME), NO_ETCD, True, True),
+        (lead(Candidate("killed", "a:1")), None, False, True),
+        (lead(Candidate("namesake", "a:1")), None, True, False),
     ],
 )
 def test_who_takes_the_lead(seen, view, has_led, takes):
@@ -71,10 +71,10 @@ def test_who_takes_the_lead(seen, view, has_led, takes):
 
 
 def test_a_winner_is_evicted_only_when_it_has_had_time_to_lead_and_does_not():
-    assert should_evict(seat(age=4), OTHER, ME, watched_for=4)
-    assert not should_evict(seat(age=60), OTHER, ME, watched_for=1)
-    assert not should_evict(seat(age=1), OTHER, ME, watched_for=60)
-    assert should_evict(seat(), Candidate("killed", "a:1"), ME, watched_for=0)
+    assert should_evict(lead(age=4), OTHER, ME, watched_for=4)
+    assert not should_evict(lead(age=60), OTHER, ME, watched_for=1)
+    assert not should_evict(lead(age=1), OTHER, ME, watched_for=60)
+    assert should_evict(lead(), Candidate("killed", "a:1"), ME, watched_for=0)
 
 
 def test_a_leader_suspects_itself_only_when_all_its_executors_are_gone():

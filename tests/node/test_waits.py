@@ -80,8 +80,8 @@ def test_a_run_whose_route_is_full_while_another_executor_is_not(lite):
 
 def test_with_no_leader_that_is_the_reason(lite, monkeypatch):
     run = lite.submit()
-    seat = cluster.seat
-    monkeypatch.setattr(cluster, "seat", lambda tx: seat(tx)._replace(heartbeat_age=HOUR))
+    lead = cluster.lead
+    monkeypatch.setattr(cluster, "lead", lambda tx: lead(tx)._replace(heartbeat_age=HOUR))
 
     def ask(tx):
         row = search.by_id(tx, [run.run_id])[run.run_id]

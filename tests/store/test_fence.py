@@ -26,12 +26,12 @@ async def database(database_url):
 
 
 async def test_of_nodes_that_saw_one_seat_one_takes_it_and_fences_the_last(database):
-    async def take(seat, name):
-        return await database.write(partial(cluster.take, seen=seat, holder=name, address=name))
+    async def take(lead, name):
+        return await database.write(partial(cluster.take, seen=lead, holder=name, address=name))
 
-    old = await take(await database.read(cluster.seat), "old")
-    seat = await database.read(cluster.seat)
-    results = await asyncio.gather(*(take(seat, name) for name in "abc"), return_exceptions=True)
+    old = await take(await database.read(cluster.lead), "old")
+    lead = await database.read(cluster.lead)
+    results = await asyncio.gather(*(take(lead, name) for name in "abc"), return_exceptions=True)
     assert sorted(type(each).__name__ for each in results) == ["Fenced", "Fenced", "int"]
     for check in (cluster.fence, cluster.fence_results, cluster.beat):
         await database.write(partial(check, epoch=old + 1))
@@ -43,10 +43,10 @@ async def test_a_quiet_beat_renews_the_heartbeat_only_if_sql_has_nothing_to_tell
     async def beats(epoch, version, now=0):
         await database.write(lambda tx: tx.execute(update(tables.cluster).values(heartbeat_at=0)))
         quiet = await database.duty(lambda tx: cluster.beat_if_quiet(tx, epoch, version, now))
-        assert quiet == ((await database.read(cluster.seat)).heartbeat_age < HOUR)
+        assert quiet == ((await database.read(cluster.lead)).heartbeat_age < HOUR)
         return quiet
 
-    epoch = (await database.read(cluster.seat)).epoch
+    epoch = (await database.read(cluster.lead)).epoch
     version = await database.write(cluster.next_jobs_version)
     assert await beats(epoch, version)
     assert not await beats(epoch - 1, version) and not await beats(epoch, version - 1)

@@ -133,6 +133,6 @@ class Courier:
 
     def _read_news(self, tx: Tx, recipient: Recipient) -> tuple[Digest, str]:
         """With the cluster's name. A leader that has been replaced finds none."""
-        if cluster.seat(tx).epoch != self._mandate.epoch:
+        if cluster.lead(tx).epoch != self._mandate.epoch:
             return Digest(0, 0, 0, []), ""
         return alert_channels.digest(tx, recipient, wording.LISTED), cluster.name(tx)

@@ -11,7 +11,8 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.alerts import findings, lifecycle
 from tickwell_scheduler.alerts.courier import Courier
 from tickwell_scheduler.alerts.ledger import Change, Ledger, Outdated
-from tickwell_scheduler.alerts.survey import COMMIT_LAG, PAGE, Survey, gently, pages, rest_after
+from tickwell_scheduler.alerts.inspection import COMMIT_LAG, Inspection
+from tickwell_scheduler.alerts.pacing import PAGE, gently, pages, rest_after
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.mandate import Mandate
@@ -38,7 +39,7 @@ class Watch:
         self._alarm = Alarm()
         self._doubts = lifecycle.Doubts()
         self._ledger: Ledger | None = None
-        self._survey_at = 0.0
+        self._inspect_at = 0.0
         self._last_look = mandate.clock.now()
 
     def hurry(self) -> None:
@@ -72,7 +73,7 @@ class Watch:
         )
         if self._ledger is None or self._ledger.version != version:
             self._ledger = await Ledger.read(self._mandate, self._agenda)
-            self._survey_at = 0.0
+            self._inspect_at = 0.0
             self._courier.ring()
         ledger = self._ledger
         for _ in range(FAILURE_PAGES if any_failure else 0):
@@ -80,10 +81,10 @@ class Watch:
                 break
         self._send_news(ledger)
         shortest = min(ledger.rulebook.shortest.values()) / SECOND
-        if time.monotonic() >= self._survey_at:
+        if time.monotonic() >= self._inspect_at:
             began = time.thread_time()
-            await self._survey(ledger)
-            self._survey_at = time.monotonic() + rest_after(time.thread_time() - began, shortest)
+            await self._inspect(ledger)
+            self._inspect_at = time.monotonic() + rest_after(time.thread_time() - began, shortest)
             self._send_news(ledger)
         return min(INTERVAL, shortest / 2)
 
@@ -92,15 +93,15 @@ class Watch:
             ledger.has_news = False
             self._courier.ring()
 
-    async def _survey(self, ledger: Ledger) -> None:
+    async def _inspect(self, ledger: Ledger) -> None:
         now = self._mandate.clock.now()
-        survey = Survey(self._mandate.database, self._agenda, ledger.rulebook, ledger.open, now)
-        await self._mandate.database.read(partial(survey.look_at_runs, last_look=self._last_look))
-        await survey.look_at_lanes()
-        survey.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))
+        inspection = Inspection(self._mandate.database, self._agenda, ledger.rulebook, ledger.open, now)
+        await self._mandate.database.read(partial(inspection.look_at_runs, last_look=self._last_look))
+        await inspection.look_at_lanes()
+        inspection.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))
         for node in self._presence.others:
-            survey.add(findings.clock_off(node.address, node.clock_offset))
-        async for changes in gently(pages(await self._review(ledger, survey, now))):
+            inspection.add(findings.clock_off(node.address, node.clock_offset))
+        async for changes in gently(pages(await self._review(ledger, inspection, now))):
             await ledger.commit(partial(_given, changes))
         self._last_look = now
 
@@ -115,12 +116,12 @@ class Watch:
                 failing[more.subject] = lifecycle.failed(old, more, now)
         return [self._settled(ledger, alert, now) for alert in failing.values()]
 
-    async def _review(self, ledger: Ledger, survey: Survey, now: int) -> list[Change]:
+    async def _review(self, ledger: Ledger, inspection: Inspection, now: int) -> list[Change]:
         """What is to change in the open alerts, and the new ones."""
         succeeded = await self._latest_successes(ledger)
         changes = []
         async for old in gently(ledger.open.values()):
-            if finding := survey.found.get(old.subject):
+            if finding := inspection.found.get(old.subject):
                 alert = lifecycle.seen(old, finding.alert, now)
             elif old.kind != ALERT_KIND_FAILING:
                 alert = lifecycle.well(old, now)
@@ -131,7 +132,7 @@ class Watch:
             if (change := self._settled(ledger, alert, now))[0] != old:
                 changes.append(change)
         self._doubts.next_round()
-        async for subject, finding in gently(survey.found.items()):
+        async for subject, finding in gently(inspection.found.items()):
             if subject not in ledger.open and self._doubts.are_over(finding, now):
                 changes.append(self._settled(ledger, lifecycle.seen(None, finding.alert, now), now))
         return changes

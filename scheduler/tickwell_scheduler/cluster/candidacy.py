@@ -18,7 +18,7 @@ from tickwell_scheduler.leader.mandate import ClockWentBack, GiveWay, Mandate
 from tickwell_scheduler.leader.term import Term
 from tickwell_scheduler.settings import NodeSettings, StartupError
 from tickwell_scheduler.store import cluster
-from tickwell_scheduler.store.cluster import Fenced, Seat
+from tickwell_scheduler.store.cluster import Fenced, Lead
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.tx import Tx
 
@@ -77,32 +77,32 @@ class Candidacy:
                 self._election.start()
                 await self._alarm.wait(ETCD_FIRST_ANSWER)
             while True:
-                seat = await self._look()
+                lead = await self._look()
                 fit = not (self._clock.stands_aside() or time.monotonic() < self._rest_until)
-                self._stand(seat is not None and fit)
+                self._stand(lead is not None and fit)
                 has_led = self._epoch > 0
-                if seat and fit and should_take(seat, self._view(), self._me, has_led=has_led):
-                    await self._serve_term(seat)
+                if lead and fit and should_take(lead, self._view(), self._me, has_led=has_led):
+                    await self._serve_term(lead)
                 else:
-                    self._follow(seat)
+                    self._follow(lead)
                     await self._alarm.wait(LOOK_EVERY)
         finally:
             await self._retire()
 
-    async def _look(self) -> Seat | None:
+    async def _look(self) -> Lead | None:
         if self._election is not None and not self._election.alive:
             raise StartupError("The etcd election has stopped; see the log above.")
         try:
-            return await self._database.duty(cluster.seat, patience=LOOK_PATIENCE)
+            return await self._database.duty(cluster.lead, patience=LOOK_PATIENCE)
         except DatabaseDown:
             return None
 
-    async def _serve_term(self, seat: Seat) -> None:
+    async def _serve_term(self, lead: Lead) -> None:
         began = time.monotonic()
         self._link.address, self._followed = "", None
         try:
             take = partial(
-                cluster.take, seen=seat, holder=self._me.node_id, address=self._me.address
+                cluster.take, seen=lead, holder=self._me.node_id, address=self._me.address
             )
             self._epoch = await self._database.duty(take)
             log.info("This node leads, in epoch %d.", self._epoch)
@@ -125,24 +125,24 @@ class Candidacy:
         finally:
             self.term = None
 
-    def _follow(self, seat: Seat | None) -> None:
+    def _follow(self, lead: Lead | None) -> None:
         view = self._view()
         winner = view.winner if view else None
-        if seat is None or winner != self._watched[0]:
+        if lead is None or winner != self._watched[0]:
             self._watched = (winner, time.monotonic())
-        if seat and winner and self._election:
+        if lead and winner and self._election:
             watched_for = time.monotonic() - self._watched[1]
-            if should_evict(seat, winner.candidate, self._me, watched_for=watched_for):
+            if should_evict(lead, winner.candidate, self._me, watched_for=watched_for):
                 self._election.evict(winner)
 
-        address = winner.candidate.address if winner else (seat and seat.address) or ""
+        address = winner.candidate.address if winner else (lead and lead.address) or ""
         self._link.address = "" if address == self._me.address else address
-        if seat and seat.address and seat.holder != self._me.node_id:
-            if (seat.address, seat.epoch) != self._followed:
+        if lead and lead.address and lead.holder != self._me.node_id:
+            if (lead.address, lead.epoch) != self._followed:
                 log.info(
-                    "This node follows: %s holds the lead, in epoch %d.", seat.address, seat.epoch
+                    "This node follows: %s holds the lead, in epoch %d.", lead.address, lead.epoch
                 )
-            self._followed = (seat.address, seat.epoch)
+            self._followed = (lead.address, lead.epoch)
 
     def _evict_if_winner(self, address: str) -> None:
         view = self._view()

@@ -96,8 +96,8 @@ class Metrics:
 
 
 def _members(tx: Tx, apps: set[str], label: _Labeller) -> Iterator[Metric]:
-    seat, loads = cluster.seat(tx), members.executor_loads(tx)
-    led = bool(members.leader_in(seat))
+    lead, loads = cluster.lead(tx), members.executor_loads(tx)
+    led = bool(members.leader_in(lead))
     executors = Counter[tuple[str, ...]](dict.fromkeys(product(apps, EXECUTOR_STATES), 0))
     slots = Counter[tuple[str, ...]](dict.fromkeys(product(apps), 0))
     running = slots.copy()
@@ -112,7 +112,7 @@ def _members(tx: Tx, apps: set[str], label: _Labeller) -> Iterator[Metric]:
     yield _gauge("executor_slots", "The slots of active executors.", slots, "app")
     yield _gauge("running_attempts", "Attempts that executors hold.", running, "app")
     yield _gauge("has_leader", "1 if some node leads.", {(): led})
-    yield _gauge("epoch", "Rises each time a node takes the lead.", {(): seat.epoch})
+    yield _gauge("epoch", "Rises each time a node takes the lead.", {(): lead.epoch})
     yield _gauge("nodes", "Live nodes.", {(): len(nodes)})
 
 

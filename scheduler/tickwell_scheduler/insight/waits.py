@@ -51,7 +51,7 @@ def _not_its_time(tx: Tx, run: RunRow, job: JobRow, last_outcome: int, now: int)
 
 
 def _held_back(tx: Tx, run: RunRow, row: JobRow, now: int) -> pb.Wait:
-    if not members.leader_in(cluster.seat(tx)):
+    if not members.leader_in(cluster.lead(tx)):
         return pb.Wait(reason=pb.WAIT_REASON_NO_LEADER)
     staff, job = Staff(tx), Job.of(row)
     if not (offers := staff.offers(job)):

@@ -9,7 +9,7 @@ head      The first waiting run of a lane. The `Agenda` holds only these.
 session   One executor's stream. The `Roster` admits it, and `adoption` squares it with SQL.
 crew      Executors that are alike in everything they offer.
 pool      The jobs that the same crews could run.
-seat      An executor, as a place for one job's runs. (In `store.cluster`, it is the leader's row.)
+seat      An executor, as a place for one job's runs.
 whole     A run that has been split into shards.
 notice    Word that a watched run has ended, or that one is to be killed.
 tidings   What one report of an executor's gives the `Recorder` to store.

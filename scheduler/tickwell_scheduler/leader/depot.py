@@ -13,9 +13,9 @@ from tickwell_scheduler.leader.mandate import Mandate
 from tickwell_scheduler.leader.recorder import record
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
 from tickwell_scheduler.leader.roster import Roster
-from tickwell_scheduler.store import memos, runs
+from tickwell_scheduler.store import durable_attempts, runs
 from tickwell_scheduler.store.attempts import LogRow
-from tickwell_scheduler.store.memos import LogEnd
+from tickwell_scheduler.store.durable_attempts import LogEnd
 from tickwell_scheduler.store.tx import Timings, Tx
 
 
@@ -69,7 +69,7 @@ class Depot:
             reader.read(delivery.report, tidings, now)
             _honour_losses(tidings, delivery.report)
             if tidings.logs:
-                ends = memos.log_ends(tx, list({row.run_id for row in tidings.logs}))
+                ends = durable_attempts.log_ends(tx, list({row.run_id for row in tidings.logs}))
                 tidings.logs = new_parts(tidings.logs, ends, self._log_limit + TEXT_BYTES)
         record(tx, batch, now)
         return list(ready.keys() - {each.attempt_id for each in delivery.report.results})

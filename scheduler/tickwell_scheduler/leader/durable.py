@@ -10,7 +10,7 @@ from tickwell.v1.executor_pb2 import AttemptProgress, Kept
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.leader.settlement import settle
 from tickwell_scheduler.leader.verdict import Result
-from tickwell_scheduler.store import memos, runs
+from tickwell_scheduler.store import durable_attempts, runs
 from tickwell_scheduler.store.tx import Tx
 
 
@@ -21,7 +21,7 @@ def memo_of(attempt_id: int, progress: str | None) -> str:
 
 def kept_on(tx: Tx, lane: int) -> list[Kept]:
     held = runs.on_executor(tx, lane)
-    progress = memos.lock_progress(tx, [run_id for run_id, _ in held]) if held else {}
+    progress = durable_attempts.lock_progress(tx, [run_id for run_id, _ in held]) if held else {}
     return [
         Kept(run_id=run_id, attempt_id=attempt_id, memo=memo_of(attempt_id, progress.get(run_id)))
         for run_id, attempt_id in held

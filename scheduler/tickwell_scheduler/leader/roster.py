@@ -84,7 +84,7 @@ class Roster:
     def call_the_roll(self, tx: Tx) -> None:
         """At the start of a term, every executor that SQL knows is awaited."""
         members.disconnect_executors(tx)
-        self._gave_way = bool(cluster.seat(tx).gave_way)
+        self._gave_way = bool(cluster.lead(tx).gave_way)
         for row in members.live_executors(tx):
             self._members[row.app, row.name] = Member(row, absence=Absence(self._stopwatch.now()))
         self._note_who_is_awaited()

@@ -23,7 +23,7 @@ class Fenced(Exception):
     """Another node has taken over."""
 
 
-class Seat(NamedTuple):
+class Lead(NamedTuple):
     epoch: int
     holder: str | None
     address: str | None
@@ -37,7 +37,7 @@ class Identity(NamedTuple):
 
 
 _join = Statement(lambda sql: sql.insert(cluster, "id", "name", "secret", skip_existing=True))
-_seat = Statement(
+_lead = Statement(
     lambda sql: select(
         cluster.c.epoch,
         cluster.c.holder,
@@ -80,12 +80,12 @@ def name(tx: Tx) -> str:
     return str(tx.execute(select(cluster.c.name).where(_THE_ROW)).scalar_one())
 
 
-def seat(tx: Tx) -> Seat:
-    return Seat(*_seat.fetch(tx)[0])
+def lead(tx: Tx) -> Lead:
+    return Lead(*_lead.fetch(tx)[0])
 
 
-def take(tx: Tx, seen: Seat, holder: str, address: str) -> int:
-    """Starts the next epoch, unless someone else has since the seat was seen."""
+def take(tx: Tx, seen: Lead, holder: str, address: str) -> int:
+    """Starts the next epoch, unless someone else has since the lead was seen."""
     beat(tx, seen.epoch)
     epoch = seen.epoch + 1
     tx.execute(_change, epoch=epoch, holder=holder, address=address)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
 from tickwell.values.instants import HOUR, SECOND
-from tickwell_scheduler.store.cluster import Seat
+from tickwell_scheduler.store.cluster import Lead
 from tickwell_scheduler.store.engines import ABANDON_AFTER, SESSION_NAME
 from tickwell_scheduler.store.lanes import executor_lane
 from tickwell_scheduler.store.statements import Statement
@@ -72,9 +72,9 @@ def database_clock(tx: Tx) -> int:
     return int(_clock.fetch(tx)[0][0])
 
 
-def leader_in(seat: Seat) -> str:
+def leader_in(lead: Lead) -> str:
     """The address of the node that leads, if its heartbeat is fresh."""
-    return (seat.address or "") if seat.heartbeat_age < NODE_GONE_AFTER else ""
+    return (lead.address or "") if lead.heartbeat_age < NODE_GONE_AFTER else ""
 
 
 def end_stranded_sessions(tx: Tx) -> None:

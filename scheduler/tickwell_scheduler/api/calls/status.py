@@ -9,10 +9,10 @@ from tickwell_scheduler.store.tx import Tx
 
 async def get_status(call: Call, _request: api.GetStatusRequest) -> api.GetStatusResponse:
     def read(tx: Tx) -> api.GetStatusResponse:
-        seat = cluster.seat(tx)
-        leader = members.leader_in(seat)
+        lead = cluster.lead(tx)
+        leader = members.leader_in(lead)
         status = api.GetStatusResponse(
-            cluster=call.node.cluster_name, leader=leader, epoch=seat.epoch
+            cluster=call.node.cluster_name, leader=leader, epoch=lead.epoch
         )
         now = members.database_clock(tx)
         status.nodes.extend(_node_status(node, leader) for node in members.live_nodes(tx, now))

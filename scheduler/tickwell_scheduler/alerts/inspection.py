@@ -1,15 +1,13 @@
 """One look at everything that lasts: what runs, waits and is skipped, and the nodes' clocks."""
 
-import asyncio
-import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Container, Iterable
+from collections.abc import Container
 from functools import partial
-from typing import TypeVar
 
 from tickwell.values.instants import SECOND
 from tickwell_scheduler.alerts import findings
 from tickwell_scheduler.alerts.findings import Finding
+from tickwell_scheduler.alerts.pacing import PAGE, gently, pages
 from tickwell_scheduler.alerts.rulebook import Rulebook
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.job import Job
@@ -20,35 +18,11 @@ from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.symptoms import Sign
 from tickwell_scheduler.store.tx import Tx
 
-T = TypeVar("T")
 
-STRETCH = 0.001  # Seconds of work, after which the leader's loop gets as long.
-LONGEST_REST = 120.0
-PAGE = 200
 COMMIT_LAG = 15 * SECOND  # A row may be committed this long after the time that it bears.
 
 
-async def gently(items: Iterable[T]) -> AsyncIterator[T]:
-    """For long work that must make no start late."""
-    rest_at = time.monotonic() + STRETCH
-    for item in items:
-        yield item
-        if time.monotonic() > rest_at:
-            await asyncio.sleep(STRETCH)
-            rest_at = time.monotonic() + STRETCH
-
-
-def pages(items: list[T], size: int = PAGE) -> Iterable[list[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def rest_after(cpu_seconds: float, shortest_threshold: float) -> float:
-    """Surveys take a sliver of a core, unless that would be slow for the thresholds. Even in a
-    huge outage they take only a twentieth."""
-    return max(min(500 * cpu_seconds, shortest_threshold / 4), min(20 * cpu_seconds, LONGEST_REST))
-
-
-class Survey:
+class Inspection:
     def __init__(
         self,
         database: Database,
