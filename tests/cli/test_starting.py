@@ -7,6 +7,8 @@ import stat
 import subprocess
 from functools import partial
 
+import pytest
+
 from tickwell_admin.cli.addresses import to_listen_on
 from tests.harness import TICKWELL, environment
 from tests.servers import free_port

@@ -1,5 +1,6 @@
 """Checks that several calls share."""
 
+import re
 from typing import Protocol
 
 from tickwell.values import limits
@@ -11,6 +12,7 @@ from tickwell_scheduler.refusal import invalid, refuse_if
 from tickwell_scheduler.store.jobs import Reach
 
 DEFAULT_PAGE = 100
+_EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w.-]{1,189}")
 
 
 class Due(Protocol):
@@ -20,6 +22,11 @@ class Due(Protocol):
 
 def check_name(field: str, name: str) -> None:
     refuse_if(field, name_problem(field, name))
+
+
+def check_email(field: str, email: str) -> None:
+    if not _EMAIL.fullmatch(email):
+        raise invalid(field, f"{quoted(email)} is not an e-mail address such as ops@example.com.")
 
 
 def app_reach(access: Access, app: str) -> Reach:

@@ -1,11 +1,13 @@
 """Runs and attempts as the API shows them."""
 
+from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.executor_pb2 import AttemptProgress
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.runs.cancellation import Cancel
 from tickwell_scheduler.runs.context import shard_numbers
 from tickwell_scheduler.runs.skip_reasons import reason_for
+from tickwell_scheduler.store.activity import EndedRow
 from tickwell_scheduler.store.attempts import AttemptRow
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.search import RunRow
@@ -79,3 +81,13 @@ def attempt_views(run: RunRow, earlier: list[AttemptRow]) -> list[pb.Attempt]:
             latest.outcome, latest.ended_at_us = pb.OUTCOME_SUCCEEDED, run.ended_at or 0
         views.append(latest)
     return views[-ATTEMPTS_SHOWN:]
+
+
+def ended_view(run: EndedRow) -> insight.EndedRun:
+    return insight.EndedRun(
+        id=run.id,
+        state=pb.RunState.ValueType(run.state),
+        due_at_us=run.due_at,
+        started_at_us=run.started_at or 0,
+        ended_at_us=run.ended_at,
+    )

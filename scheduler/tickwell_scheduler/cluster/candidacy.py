@@ -70,6 +70,10 @@ class Candidacy:
         else:
             self._link.nudge(tx.arrivals, look=tx.needs_look)
 
+    def hurry_alerts(self) -> None:
+        if self.term is not None:
+            self.term.watch.hurry()
+
     async def run(self) -> None:
         try:
             if self._election is not None:

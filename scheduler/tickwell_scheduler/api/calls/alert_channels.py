@@ -7,9 +7,7 @@ from tickwell.values.text import suggestion
 from tickwell_scheduler.alerts.wording import test_message
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.calls.alert_rules import check_email
-from tickwell_scheduler.api.calls.alerts import tell_the_watch
-from tickwell_scheduler.api.checks import check_name
+from tickwell_scheduler.api.checks import check_email, check_name
 from tickwell_scheduler.refusal import invalid, not_found, unavailable
 from tickwell_scheduler.store import alert_channels, alerts
 from tickwell_scheduler.store.alert_channels import ChannelRow
@@ -47,7 +45,7 @@ async def put_alert_channel(
         return api.PutAlertChannelResponse(channel=_view(channel))
 
     response = await call.once(request, "", api.PutAlertChannelResponse, put)
-    tell_the_watch(call)
+    call.node.candidacy.hurry_alerts()
     return response
 
 

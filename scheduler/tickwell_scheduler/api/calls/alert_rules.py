@@ -12,8 +12,7 @@ from tickwell.values.text import quoted, suggestion
 from tickwell_scheduler.alerts.rulebook import DEFAULTS
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.calls.alerts import tell_the_watch
-from tickwell_scheduler.api.checks import check_name, cursor_numbers, page_size
+from tickwell_scheduler.api.checks import check_email, check_name, cursor_numbers, page_size
 from tickwell_scheduler.api.finding import check_app, find_job, unknown_job
 from tickwell_scheduler.jobs.definition import encode, parse
 from tickwell_scheduler.refusal import Refusal, invalid, not_found
@@ -23,7 +22,6 @@ from tickwell_scheduler.store.tx import Tx
 MOST = {"rules": 10_000, "channels": 20, "emails": limits.ALERT_EMAILS}
 SETTINGS = [name for name in api.AlertRule.DESCRIPTOR.fields_by_name if name not in ("app", "job")]
 _KINDS = set(api.AlertKind.values()) - {api.ALERT_KIND_UNSPECIFIED}
-_EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w.-]{1,189}")
 
 
 async def put_alert_rules(
@@ -50,7 +48,7 @@ async def put_alert_rules(
         return api.PutAlertRulesResponse(changed=changed)
 
     response = await call.once(request, "", api.PutAlertRulesResponse, put)
-    tell_the_watch(call)
+    call.node.candidacy.hurry_alerts()
     return response
 
 
@@ -87,11 +85,6 @@ def _checked(rule: api.AlertRule, fields: set[str]) -> api.AlertRule:
     for email in kept.emails:
         check_email("emails", email)
     return kept
-
-
-def check_email(field: str, email: str) -> None:
-    if not _EMAIL.fullmatch(email):
-        raise invalid(field, f"{quoted(email)} is not an e-mail address such as ops@example.com.")
 
 
 def _store(

@@ -63,6 +63,3 @@ async def dismiss_alert(call: Call, request: api.DismissAlertRequest) -> api.Dis
     return await call.once(request, "", api.DismissAlertResponse, dismiss)
 
 
-def tell_the_watch(call: Call) -> None:
-    if term := call.node.candidacy.term:
-        term.watch.hurry()

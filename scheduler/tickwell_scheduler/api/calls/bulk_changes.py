@@ -9,7 +9,7 @@ from tickwell.values import limits
 from tickwell.values.names import key_problem
 from tickwell_scheduler.api.audit import Change, fields_of
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.calls.run_changes import cancel_locked, moved, new_time, would_expire
+from tickwell_scheduler.api.locked_runs import cancel_locked, moved, new_time, would_expire
 from tickwell_scheduler.api.checks import run_cursor
 from tickwell_scheduler.api.finding import check_job, find_job, run_query
 from tickwell_scheduler.refusal import invalid

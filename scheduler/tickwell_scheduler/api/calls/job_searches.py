@@ -9,6 +9,7 @@ from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import app_reach, job_cursor, page_size
 from tickwell_scheduler.api.finding import find_job
 from tickwell_scheduler.api.job_views import JobViews, hide_program
+from tickwell_scheduler.api.run_views import ended_view
 from tickwell_scheduler.insight.catalog import Entry
 from tickwell_scheduler.insight.survey import OVERDUE_AFTER, earliest_by_job
 from tickwell_scheduler.refusal import invalid
@@ -147,11 +148,3 @@ def _conditions(
     return [condition for condition, true in holds.items() if true]
 
 
-def ended_view(run: EndedRow) -> insight.EndedRun:
-    return insight.EndedRun(
-        id=run.id,
-        state=pb.RunState.ValueType(run.state),
-        due_at_us=run.due_at,
-        started_at_us=run.started_at or 0,
-        ended_at_us=run.ended_at,
-    )
