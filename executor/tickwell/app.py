@@ -10,12 +10,14 @@ from zoneinfo import ZoneInfo
 from tickwell.around import HandlerKind, Wrapper
 from tickwell.checks import checked_name
 from tickwell.client import AsyncClient, Client
-from tickwell.connection.settings import Settings, Tls
+from tickwell.connection.settings import Settings
+from tickwell.connection.tls import Tls
 from tickwell.context import CurrentRun
 from tickwell.declaration import declared_job
 from tickwell.errors import InvalidInput
 from tickwell.job import Job
-from tickwell.options.declaring import JobOptions, zone_name
+from tickwell.options.dates import zone_name
+from tickwell.options.declaring import JobOptions
 from tickwell.values.instants import now_us
 from tickwell.values.text import quoted
 

@@ -23,6 +23,15 @@ def refuse_unknown(given: Iterable[str], known: Collection[str], *, of: str) -> 
             raise InvalidInput(f"{quoted(option)} is not an option of {of}.{fix}", field=option)
 
 
+def require_one_time(delay: Duration | None, at: datetime | None) -> None:
+    if (delay is None) == (at is None):
+        raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
+
+
+def one_or_several(given: object) -> list[object]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def checked_name(field: str, name: object) -> str:
     if not isinstance(name, str):
         raise InvalidInput(f"{field} is {quoted(name)}. Give its name as text.", field=field)

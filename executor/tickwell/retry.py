@@ -7,15 +7,11 @@ from tickwell.checks import checked_count, checked_duration, checked_number, ref
 from tickwell.errors import InvalidInput
 from tickwell.v1.types_pb2 import RetryPolicy
 from tickwell.values import limits
-from tickwell.values.back_off import DEFAULT_MAX_DELAY
+from tickwell.values.back_off import DEFAULT_MAX_DELAY, DEFAULT_RETRY
 from tickwell.values.durations import Duration, format_duration
-from tickwell.values.instants import MINUTE, SECOND
 from tickwell.values.text import quoted
 
-DEFAULT_ATTEMPTS = 3
-DEFAULT_DELAYS_US = (30 * SECOND, 5 * MINUTE)
 DEFAULT_FACTOR = 2
-DEFAULT_JITTER = 0.1
 LARGEST_FACTOR = 1000
 
 _OPTIONS = ("attempts", "delay", "delays", "factor", "max_delay", "jitter")
@@ -74,7 +70,7 @@ class Retry:
 def _growing(
     delay: Duration | None, factor: float | None, max_delay: Duration | None
 ) -> RetryPolicy:
-    delays_us = DEFAULT_DELAYS_US if delay is None else (checked_duration("delay", delay),)
+    delays_us = DEFAULT_RETRY.delays_us if delay is None else [checked_duration("delay", delay)]
     max_delay_us = max(DEFAULT_MAX_DELAY, *delays_us)
     if max_delay is not None:
         max_delay_us = checked_duration("max_delay", max_delay)
@@ -87,11 +83,11 @@ def _growing(
     if factor is None:
         factor = DEFAULT_FACTOR
     return RetryPolicy(
-        attempts=DEFAULT_ATTEMPTS,
+        attempts=DEFAULT_RETRY.attempts,
         delays_us=[min(wait, max_delay_us) for wait in delays_us],
         factor=checked_number("factor", factor, 1, LARGEST_FACTOR),
         max_delay_us=max_delay_us,
-        jitter=DEFAULT_JITTER,
+        jitter=DEFAULT_RETRY.jitter,
     )
 
 

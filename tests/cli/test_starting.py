@@ -9,12 +9,12 @@ from functools import partial
 
 import pytest
 
-from tickwell_admin.cli.addresses import to_listen_on
 from tests.harness import TICKWELL, environment
 from tests.servers import free_port
 from tests.waiting import wait_until
 from tickwell import Client
 from tickwell_admin.cli import server
+from tickwell_admin.cli.addresses import to_listen_on
 from tickwell_scheduler.settings import NodeSettings
 
 

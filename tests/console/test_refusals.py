@@ -11,7 +11,7 @@ from tests.console.test_causes import create
 from tests.console.test_jobs import edit, error_of
 from tests.console.test_translations import PLACEHOLDER
 from tests.console.visitors import HOSTILE
-from tickwell_admin.console.refusals import clauses_of, fixed_parts, reworded
+from tickwell_admin.console.refusals import clauses_of, reworded
 
 CHINESE = {"Accept-Language": "zh-CN"}
 
@@ -23,7 +23,7 @@ def test_each_clause_is_still_said_by_the_node_or_the_sdk():
     for english, chinese in clauses_of("zh_CN").items():
         assert set(PLACEHOLDER.findall(chinese)) <= set(PLACEHOLDER.findall(english)), english
         # A word beside a placeholder may be put in by the code too, as a plural's ending is.
-        parts = [part.strip().removesuffix("s") for part in fixed_parts(english)]
+        parts = [part.strip().removesuffix("s") for part in PLACEHOLDER.split(english)]
         assert max(parts, key=len) in source, english
 
 

@@ -178,6 +178,8 @@ def test_there_is_no_current_run_outside_a_handler():
 
 def test_public_names_exist_and_load_only_when_used():
     assert all(getattr(tickwell, name) for name in tickwell.__all__)
-    assert {each.__name__ for each in tickwell.TickwellError.__subclasses__()} <= {*tickwell.__all__}
+    assert {each.__name__ for each in tickwell.TickwellError.__subclasses__()} <= {
+        *tickwell.__all__
+    }
     check = "import sys, tickwell.values.durations; sys.exit('grpc' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -5,12 +5,11 @@ import random
 import pytest
 
 from tickwell.v1.types_pb2 import RetryPolicy
-from tickwell.values.back_off import back_off
+from tickwell.values.back_off import DEFAULT_RETRY, back_off
 from tickwell.values.instants import HOUR, MINUTE, SECOND
 from tickwell.values.limits import FURTHEST_US
 from tickwell_scheduler.cluster.etcd import Candidate, ElectionView, Winner
 from tickwell_scheduler.cluster.succession import should_evict, should_take
-from tickwell_scheduler.jobs.definition import DEFAULT_RETRY
 from tickwell_scheduler.leader.absence import Absence, suspects_itself
 from tickwell_scheduler.store.cluster import Lead
 

@@ -3,7 +3,8 @@
 import asyncio
 
 from tests.node.shop import in_sql
-from tickwell_scheduler.store import alert_channels, alerts
+from tickwell.v1 import types_pb2 as pb
+from tickwell_scheduler.store import activity, alert_channels, alerts, history
 from tickwell_scheduler.store.alert_channels import ChannelRow, Recipient
 from tickwell_scheduler.store.alerts import AlertQuery, AlertRow
 from tickwell_scheduler.store.migration import prepare_schema
@@ -32,5 +33,21 @@ def test_news_is_digested_forgotten_and_purged(database_url):
         alerts.purge(tx, 0, before=10, limit=100)
         assert alert_channels.waiting(tx) == [chat]
         assert [alerts.count(tx, AlertQuery(closed=each)) for each in (False, True)] == [3, 0]
+
+    in_sql(database_url, story)
+
+
+def test_a_success_counts_only_among_the_latest_runs_of_its_job(database_url):
+    asyncio.run(prepare_schema(parse_url(database_url), migrate=True))
+    good, bad = pb.RUN_STATE_SUCCEEDED, pb.RUN_STATE_FAILED
+    ended = [(1, good), (1, good), (1, bad), (2, good), (2, bad), (2, bad), (2, bad), (3, good)]
+
+    def story(tx):
+        rows = [
+            history.Stillborn(n, job_id, 0, 10 * n, 0, pb.ORIGIN_SUBMISSION, state, None)
+            for n, (job_id, state) in enumerate(ended, 1)
+        ]
+        history.record(tx, [*rows, rows[3]._replace(id=99, whole_id=7)])  # A shard's is no success.
+        assert activity.last_successes(tx, [1, 2, 3, 4], 3) == {1: 20, 2: 0, 3: 80, 4: 0}
 
     in_sql(database_url, story)

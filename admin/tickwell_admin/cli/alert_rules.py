@@ -8,6 +8,7 @@ from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import now_us
+from tickwell.values.limits import PAGE
 from tickwell.values.text import quoted, storable
 from tickwell_admin.alert_terms import KIND_NAMES, KINDS, items_in, thresholds_of
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag, together
@@ -50,7 +51,7 @@ def _thresholds(rule: pb.AlertRule) -> str:
 def rules() -> None:
     """List the rules. Without any, every kind of alert is on."""
     client = connect()
-    request = pb.ListAlertRulesRequest(app=client.app or "", limit=1000)
+    request = pb.ListAlertRulesRequest(app=client.app or "", limit=PAGE)
     pages = list(all_pages(client, request, pb.ListAlertRulesResponse))
     found = [rule for page in pages for rule in page.rules]
     if wants_json():

@@ -4,7 +4,7 @@ import click
 
 from tickwell.unique_names import new_request_id
 from tickwell.v1 import alerts_pb2 as pb
-from tickwell.values.limits import LARGEST_ID
+from tickwell.values.limits import LARGEST_ID, PAGE
 from tickwell_admin.alert_terms import KIND_NAMES
 from tickwell_admin.cli import alert_channels, alert_rules
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag
@@ -29,7 +29,7 @@ def list_alerts(closed: bool, muted: bool, limit: int) -> None:
     """List what needs attention, the newest first."""
     client = connect()
     request = pb.ListAlertsRequest(
-        app=client.app or "", closed=closed, include_muted=muted, limit=min(limit + 1, 1000)
+        app=client.app or "", closed=closed, include_muted=muted, limit=min(limit + 1, PAGE)
     )
     found: list[pb.Alert] = []
     for page in all_pages(client, request, pb.ListAlertsResponse):

@@ -6,6 +6,7 @@ from typing import Any
 import click
 import msgspec
 
+from tickwell.client.change import NOTHING_STORED
 from tickwell.errors import InvalidInput
 from tickwell.values.text import quoted
 
@@ -53,4 +54,4 @@ def _json_or_text(name: str, value: str) -> object:
 
 
 def _invalid(message: str) -> InvalidInput:
-    return InvalidInput(f"{message} Nothing was stored.", field="arguments")
+    return InvalidInput(f"{message} {NOTHING_STORED}", field="arguments")

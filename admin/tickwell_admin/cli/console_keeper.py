@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 
+from tickwell.values.variables import without_ours
 from tickwell_admin.cli.tethered import Tethered
 
 log = logging.getLogger("tickwell.console")
@@ -55,7 +56,7 @@ class ConsoleKeeper:
 
     def _run_one(self, node_address: str) -> str:
         # It faces browsers, so it is not told the database's URL or the first token.
-        env = {k: v for k, v in os.environ.items() if not k.startswith("TICKWELL_")}
+        env = without_ours(os.environ)
         number = self._listener.fileno()
         command = ["console", "--socket", str(number), "--url", node_address, *self._flags]
         with self._starting:

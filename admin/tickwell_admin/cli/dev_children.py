@@ -8,6 +8,7 @@ from collections.abc import Callable
 import click
 
 from tickwell.connection.dev_token import DEV_DIRECTORY, DevToken
+from tickwell.values.variables import without_ours
 from tickwell_admin.cli.reloading import ReloadingExecutor, Sources
 from tickwell_admin.cli.tethered import Tethered
 from tickwell_admin.cli.welcome import DEMO
@@ -27,7 +28,7 @@ def supervise(
         signal.signal(number, lambda number, _: signals.append(number))
 
     # Variables meant for a real cluster, such as TICKWELL_ETCD or TICKWELL_TLS, must not apply.
-    node_env = {k: v for k, v in os.environ.items() if not k.startswith("TICKWELL_")} | {
+    node_env = without_ours(os.environ) | {
         "TICKWELL_DB": f"sqlite:///{DEV_DIRECTORY}/tickwell.db",
         "TICKWELL_ADMIN_TOKEN": access.token,
         "TICKWELL_LOG_LEVEL": os.environ.get("TICKWELL_LOG_LEVEL", "warning"),

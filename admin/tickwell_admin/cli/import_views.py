@@ -8,6 +8,7 @@ from typing import get_args
 
 import click
 
+from tickwell.options.words import LANGUAGES
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.durations import format_duration
 from tickwell_admin.cli.output import DRY_RUN, counted, print_json, print_table, say, wants_json
@@ -70,7 +71,7 @@ def _row(job: PlannedJob, report: Report) -> dict[str, object]:
 
 def _what_runs(definition: pb.JobDefinition) -> str:
     if language := definition.program.script.language:
-        return f"{pb.Language.Name(language).removeprefix('LANGUAGE_').lower()} script"
+        return f"{LANGUAGES.word(language)} script"
     text = definition.handler or command_in(definition.program.command)
     return text if len(text) <= 50 else f"{text[:47]}..."
 

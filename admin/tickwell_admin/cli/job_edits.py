@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from tickwell.client import JobInfo
-from tickwell.client.overriding import thing_to_run
-from tickwell.options.definitions import PROGRAMS
+from tickwell.options.definitions import PROGRAMS, thing_to_run
 from tickwell_admin.cli import output, times
 from tickwell_admin.cli.diffs import option_lines, print_diff, print_job_change
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag

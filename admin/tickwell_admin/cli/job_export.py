@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from tickwell.client import JobInfo
-from tickwell.client.overriding import thing_to_run
 from tickwell.errors import NotFound, PermissionDenied
+from tickwell.options.definitions import thing_to_run
 from tickwell.options.forms import made, to_plain
 from tickwell.options.parts import Calendar
 from tickwell_admin.cli.flags import app_flags

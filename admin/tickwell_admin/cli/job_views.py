@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tickwell.client import JobInfo, RetryInfo
-from tickwell.client.job_calls import zone_or_utc
+from tickwell.options.dates import zone_or_utc
 from tickwell.options.definitions import PROGRAMS, SCHEDULES, fields_of
 from tickwell.options.forms import Plain, made, to_text
 from tickwell.options.parts import Http, Script

@@ -9,9 +9,9 @@ from tickwell.errors import TickwellError
 from tickwell_admin.cli import job_edits, times
 from tickwell_admin.cli.arguments import arguments_argument, read_arguments
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
-from tickwell_admin.cli.health_commands import search
 from tickwell_admin.cli.job_export import export
 from tickwell_admin.cli.job_flags import job_argument
+from tickwell_admin.cli.job_search import search
 from tickwell_admin.cli.job_views import full_name, next_tick_sentence, print_job, print_jobs
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import (

@@ -4,7 +4,7 @@ import click
 
 from tickwell.client import Retention
 from tickwell.values.durations import format_duration
-from tickwell.values.instants import SECOND
+from tickwell.values.instants import MICROSECOND
 from tickwell_admin.cli.flags import client_flags, flag, request_id_flag
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import print_fields, print_json, wants_json
@@ -49,7 +49,7 @@ def _print(kept: Retention) -> None:
         return print_json(kept)
     print_fields(
         {
-            f"{part} runs": format_duration(round(length.total_seconds() * SECOND))
+            f"{part} runs": format_duration(length // MICROSECOND)
             + ("" if part in kept.stored else " (the leader's flag)")
             for part, length in (("ended", kept.ended), ("failed", kept.failed))
         }

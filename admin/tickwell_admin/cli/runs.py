@@ -8,10 +8,10 @@ import click
 from tickwell.client import Effect, Run
 from tickwell.values.limits import PAGE
 from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
-from tickwell_admin.cli.health_commands import count, errors
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import counted, note, print_json, report, wants_json
 from tickwell_admin.cli.quantities import duration
+from tickwell_admin.cli.run_counts import count, errors
 from tickwell_admin.cli.run_filters import (
     check_one_or_all,
     connect_for_filter,

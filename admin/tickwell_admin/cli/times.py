@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 import click
 
 from tickwell.options.dates import required_zone
-from tickwell.values.durations import format_duration, parse_duration
+from tickwell.values.durations import format_duration
 from tickwell.values.instants import DAY, HOUR, MICROSECOND, MINUTE, SECOND
 from tickwell.values.text import quoted
+from tickwell_admin.relative_times import from_now_us
 
 _EXAMPLES = "'2030-01-31 09:00 Asia/Shanghai', 2030-01-31T01:00Z, 'in 2h' or '3d ago'"
 
@@ -30,14 +31,9 @@ def bound(context: click.Context, flag: click.Parameter, text: str | None) -> da
 
 def parse_instant(text: str, default_zone: str | None = None) -> datetime:
     """Raises ValueError, with a message that quotes the text."""
+    if (ahead_us := from_now_us(text)) is not None:
+        return datetime.now(UTC) + ahead_us * MICROSECOND
     words = text.split()
-    lowered = [word.lower() for word in words]
-    if lowered == ["now"]:
-        return datetime.now(UTC)
-    if lowered[:1] == ["in"]:
-        return datetime.now(UTC) + parse_duration(" ".join(words[1:])) * MICROSECOND
-    if lowered[-1:] == ["ago"]:
-        return datetime.now(UTC) - parse_duration(" ".join(words[:-1])) * MICROSECOND
     named_zone = words.pop() if len(words) > 1 and words[-1][0].isalpha() else None
     try:
         moment = datetime.fromisoformat(" ".join(words).upper().replace("/", "-"))

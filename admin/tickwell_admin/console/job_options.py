@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from tickwell.client import JobInfo
-from tickwell.client.overriding import THINGS_TO_RUN, thing_to_run
 from tickwell.errors import InvalidInput
 from tickwell.options.dates import bound_us
-from tickwell.options.definitions import SCHEDULES
+from tickwell.options.definitions import SCHEDULES, THINGS_TO_RUN, thing_to_run
 from tickwell.options.forms import Plain, made, to_text
 from tickwell.options.parts import Http, Script
 from tickwell.options.table import OPTIONS
+from tickwell.values import definitions
 from tickwell_admin.console.i18n import _
 
 TIMINGS = (*SCHEDULES, "after")
-NEED_A_SCHEDULE = ("zone", "start", "end", "calendar", "misfire", "jitter")
+NEED_A_SCHEDULE = ("zone", *definitions.NEED_A_SCHEDULE)
 # Every option that has no place of its own in the form, so that a new one appears by itself.
 POLICIES = tuple(
     name

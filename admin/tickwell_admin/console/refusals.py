@@ -33,10 +33,6 @@ def clauses_of(code: str) -> dict[str, str]:
     return catalog(f"{code}/refusals")
 
 
-def fixed_parts(english: str) -> list[str]:
-    return _PLACEHOLDER.split(english)[::2]
-
-
 def _clause(text: str) -> str | None:
     for pattern, wording in _wordings(language()):
         if found := pattern.fullmatch(text.rstrip(".?;")):

@@ -11,10 +11,10 @@ from markupsafe import Markup
 
 from tickwell.errors import InvalidInput
 from tickwell.options.dates import bound_us
-from tickwell.values.durations import parse_duration
 from tickwell.values.instants import DAY, HOUR, MILLISECOND, MINUTE, SECOND, from_us
 from tickwell_admin.console.cookies import read_cookie
 from tickwell_admin.console.i18n import N_, _
+from tickwell_admin.relative_times import from_now_us
 
 NOTHING = Markup('<span class="muted">–</span>')
 WEEKDAYS = (N_("Mon"), N_("Tue"), N_("Wed"), N_("Thu"), N_("Fri"), N_("Sat"), N_("Sun"))
@@ -116,14 +116,9 @@ def typed(us: int) -> str:
 def parse_time(field: str, text: str) -> int:
     """Reads "now", "in 2h", "3d ago", or a date or time. Without a zone, it is in the viewer's."""
     text = text.strip()
-    lowered = text.lower()
     try:
-        if lowered == "now":
-            return now_us()
-        if lowered.startswith("in "):
-            return now_us() + parse_duration(text[3:])
-        if lowered.endswith(" ago"):
-            return now_us() - parse_duration(text[:-4])
+        if (ahead_us := from_now_us(text)) is not None:
+            return now_us() + ahead_us
         instant = bound_us(field, _with_offset(text), str(zone()))
         local(instant)  # Year 1 and year 9999 may not fit in the zone.
         return instant

@@ -12,6 +12,7 @@ from tickwell.client.cluster_results import (
     ExecutorInfo,
     NewToken,
     NodeInfo,
+    Retention,
     Status,
     TokenInfo,
 )
@@ -21,7 +22,6 @@ from tickwell.client.insight_results import (
     ErrorGroups,
     JobCondition,
     JobSummary,
-    Retention,
 )
 from tickwell.client.job_results import (
     AppInfo,

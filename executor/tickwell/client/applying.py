@@ -10,10 +10,17 @@ from tickwell.client.applying_calendars import changed_calendars, rehearsal_of
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change, about
 from tickwell.client.job_results import Changes, JobChange, JobInfo, read_job
-from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
+from tickwell.client.overriding import completed, refuse_leaving_nothing
 from tickwell.client.plan import Plan
 from tickwell.errors import InvalidInput, TickwellError
-from tickwell.options.definitions import SCHEDULES, checked, fields_of, plain_options, write_options
+from tickwell.options.definitions import (
+    SCHEDULES,
+    checked,
+    fields_of,
+    plain_options,
+    thing_to_run,
+    write_options,
+)
 from tickwell.options.messages import write_days
 from tickwell.options.parts import Calendar, job_names
 from tickwell.v1 import scheduler_pb2 as api

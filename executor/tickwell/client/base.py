@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from tickwell.checks import checked_duration, checked_name
 from tickwell.client.channels import Channels
 from tickwell.client.resending import Nodes
-from tickwell.connection.settings import Settings, Tls
+from tickwell.connection.settings import Settings
+from tickwell.connection.tls import Tls
 from tickwell.errors import InvalidInput
 from tickwell.values.durations import Duration
 from tickwell.values.instants import SECOND

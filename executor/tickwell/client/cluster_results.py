@@ -1,10 +1,11 @@
-"""What a client says about the cluster and tokens."""
+"""What a client says about the cluster, its tokens and its retention."""
 
 from datetime import datetime, timedelta
 
 import msgspec
 
 from tickwell.client.results import time_or_none
+from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.instants import from_us
 
@@ -60,6 +61,14 @@ class NewToken(TokenInfo, frozen=True, kw_only=True):
         return f"NewToken(name={self.name!r}, grants={self.grants!r}, secret=...)"
 
 
+class Retention(msgspec.Struct, frozen=True):
+    """How long runs are kept. `stored` names the parts that do not follow the leader's flags."""
+
+    ended: timedelta
+    failed: timedelta
+    stored: tuple[str, ...]
+
+
 def read_status(message: api.GetStatusResponse) -> Status:
     return Status(
         cluster=message.cluster,
@@ -78,6 +87,12 @@ def read_token(message: api.Token) -> TokenInfo:
         created_at=from_us(message.created_at_us),
         revoked_at=time_or_none(message.revoked_at_us),
     )
+
+
+def read_retention(message: insight.RetentionSettings) -> Retention:
+    stored = tuple(field.name.removesuffix("_us") for field, _ in message.stored.ListFields())
+    ended, failed = message.in_force.ended_us, message.in_force.failed_us
+    return Retention(timedelta(microseconds=ended), timedelta(microseconds=failed), stored)
 
 
 def _read_node(message: api.NodeStatus) -> NodeInfo:

@@ -1,6 +1,6 @@
 """What a client says about how jobs and runs are doing."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -68,14 +68,6 @@ class ErrorGroups(msgspec.Struct, frozen=True):
     next_cursor: str | None
 
 
-class Retention(msgspec.Struct, frozen=True):
-    """How long runs are kept. `stored` names the parts that do not follow the leader's flags."""
-
-    ended: timedelta
-    failed: timedelta
-    stored: tuple[str, ...]
-
-
 def read_summary(message: insight.JobSummary) -> JobSummary:
     job, backlog = message.job, message.backlog
     return JobSummary(
@@ -101,9 +93,3 @@ def read_group(message: api.ErrorGroup) -> ErrorGroup:
         last_ended_at=from_us(message.last_ended_at_us),
         example=read_run(message.example),
     )
-
-
-def read_retention(message: insight.RetentionSettings) -> Retention:
-    stored = tuple(field.name.removesuffix("_us") for field, _ in message.stored.ListFields())
-    ended, failed = message.in_force.ended_us, message.in_force.failed_us
-    return Retention(timedelta(microseconds=ended), timedelta(microseconds=failed), stored)

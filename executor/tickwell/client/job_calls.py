@@ -1,6 +1,6 @@
 """Read, pause, resume, trigger and backfill jobs, and preview schedules."""
 
-from datetime import UTC, date, datetime, tzinfo
+from datetime import date, datetime, tzinfo
 
 from tickwell.arguments import Arguments, encode_arguments
 from tickwell.checks import (
@@ -17,7 +17,7 @@ from tickwell.client.paging import all_items
 from tickwell.client.plan import Plan
 from tickwell.client.results import SubmittedRun, read_submitted
 from tickwell.errors import InvalidInput
-from tickwell.options.dates import bound_us, known_zone
+from tickwell.options.dates import bound_us, zone_or_utc
 from tickwell.options.messages import write_calendar
 from tickwell.options.parts import Calendar
 from tickwell.v1 import scheduler_pb2 as api
@@ -156,7 +156,3 @@ def preview(
     shown_in = zone_or_utc(response.zone)
     ticks = [from_us(tick).astimezone(shown_in) for tick in response.ticks_at_us]
     return Preview(ticks, response.words, response.zone or None)
-
-
-def zone_or_utc(name: str | None) -> tzinfo:
-    return known_zone(name) or UTC

@@ -7,11 +7,18 @@ from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.job_calls import get_job
 from tickwell.client.job_results import JobInfo, JobVersion, read_job, read_version
-from tickwell.client.overriding import completed, refuse_leaving_nothing, thing_to_run
+from tickwell.client.overriding import completed, refuse_leaving_nothing
 from tickwell.client.plan import Plan
 from tickwell.errors import NotFound, TickwellError, WrongState
 from tickwell.options.declaring import JobSettings
-from tickwell.options.definitions import SCHEDULES, checked, fields_of, fields_set, write_options
+from tickwell.options.definitions import (
+    SCHEDULES,
+    checked,
+    fields_of,
+    fields_set,
+    thing_to_run,
+    write_options,
+)
 from tickwell.v1 import scheduler_pb2 as api
 
 

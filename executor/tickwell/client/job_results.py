@@ -10,9 +10,9 @@ from tickwell.client.results import SubmittedRun, time_or_none
 from tickwell.options.definitions import plain_options, plain_overrides, read_options
 from tickwell.options.forms import Plain
 from tickwell.options.parts import AnyOf, Calendar, Http, Misfire, Overlap, Script
-from tickwell.options.values import length_or_none
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
+from tickwell.values.back_off import DEFAULT_MAX_DELAY
 from tickwell.values.instants import from_us
 
 
@@ -104,7 +104,7 @@ class Changes(msgspec.Struct, frozen=True):
 
 
 class JobVersion(msgspec.Struct, frozen=True, kw_only=True):
-    """A job's overrides, as one change left them. `author` is the name of a token."""
+    """A job's overrides, as one change left them. `author` is the name of a user or a token."""
 
     number: int
     created_at: datetime
@@ -175,6 +175,6 @@ def _read_retry(message: pb.RetryPolicy) -> RetryInfo:
         attempts=message.attempts,
         delays=tuple(timedelta(microseconds=us) for us in message.delays_us),
         factor=message.factor or 1,
-        max_delay=length_or_none(message.max_delay_us) or timedelta(hours=1),
+        max_delay=timedelta(microseconds=message.max_delay_us or DEFAULT_MAX_DELAY),
         jitter=message.jitter,
     )

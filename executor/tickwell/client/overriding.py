@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from tickwell.errors import InvalidInput
-from tickwell.options.definitions import PROGRAMS, SCHEDULES
+from tickwell.options.definitions import PROGRAMS, SCHEDULES, thing_to_run
 from tickwell.values.text import quoted
-
-THINGS_TO_RUN = ("handler", *PROGRAMS)
 
 
 def completed(given: Mapping[str, Any], present: Mapping[str, Any]) -> dict[str, Any]:
@@ -24,10 +22,6 @@ def completed(given: Mapping[str, Any], present: Mapping[str, Any]) -> dict[str,
     if "zone" in given and not given.keys() & SCHEDULES:
         return {name: present[name] for name in SCHEDULES if name in present} | dict(given)
     return dict(given)
-
-
-def thing_to_run(options: Mapping[str, Any]) -> str | None:
-    return next((name for name in THINGS_TO_RUN if options.get(name) is not None), None)
 
 
 def refuse_leaving_nothing(job: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:

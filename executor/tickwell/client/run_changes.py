@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from tickwell.checks import checked_duration, checked_instant
+from tickwell.checks import checked_duration, checked_instant, require_one_time
 from tickwell.client.base import BaseClient
 from tickwell.client.change import Change
 from tickwell.client.plan import Plan
@@ -14,7 +14,6 @@ from tickwell.client.results import (
     read_submitted,
 )
 from tickwell.client.selectors import RunOrJob, select_run
-from tickwell.errors import InvalidInput
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import Duration
 
@@ -83,8 +82,7 @@ def new_time(
     delay: Duration | None,
     at: datetime | None,
 ) -> None:
-    if (delay is None) == (at is None):
-        raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
+    require_one_time(delay, at)
     if delay is None:
         request.at_us = checked_instant("at", at)
     else:

@@ -11,6 +11,7 @@ from tickwell.checks import (
     checked_key,
     checked_name,
     checked_text,
+    one_or_several,
     refuse_unknown,
 )
 from tickwell.client.base import BaseClient
@@ -67,9 +68,7 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
     if (job := given.get("job")) is not None:
         message.app, message.job = client.required_app(), checked_name("job", job)
     if (state := given.get("state")) is not None:
-        several = isinstance(state, Iterable) and not isinstance(state, str)
-        words = list(state) if several else [state]
-        if not words:
+        if not (words := one_or_several(state)):
             raise InvalidInput("state is empty. Name a state, or leave it out.", field="state")
         message.states.extend([checked_choice("state", word, _STATE_NUMBERS) for word in words])
     if (key := given.get("key")) is not None:

@@ -15,8 +15,6 @@ from tickwell.values.addresses import join_address, split_address
 from tickwell.values.text import quoted
 from tickwell.values.wire import CHANNEL_OPTIONS, DEFAULT_ADDRESS
 
-__all__ = ["Settings", "Tls"]
-
 _TLS_SCHEMES = {"grpcs", "https"}
 _SCHEMES = {"", "grpc", "http", "tcp", "tickwell", *_TLS_SCHEMES}
 _TOKEN = re.compile(r"[ -~]+")  # All that gRPC metadata can carry.

@@ -75,7 +75,7 @@ def bound_us(field: str, value: object, zone: str) -> int:
 
 def bound_text(field: str, moment: datetime, zone: str) -> str:
     """What `bound_us` reads back: a bare date where that says the same."""
-    local = moment.astimezone(known_zone(zone) or UTC)
+    local = moment.astimezone(zone_or_utc(zone))
     if known_zone(zone) and bound_us(field, local.date(), zone) == to_us(moment):
         return local.date().isoformat()
     return local.isoformat().replace("+00:00", "Z")
@@ -93,6 +93,10 @@ def known_zone(name: str | None) -> tzinfo | None:
     except (ValueError, LookupError, OSError):
         typed = "_".join(name.lower().split())
         return next((ZoneInfo(key) for key in available_timezones() if key.lower() == typed), None)
+
+
+def zone_or_utc(name: str | None) -> tzinfo:
+    return known_zone(name) or UTC
 
 
 def required_zone(name: str) -> tzinfo:

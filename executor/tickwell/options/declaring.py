@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 from tickwell.checks import refuse_unknown
 from tickwell.errors import InvalidInput
 from tickwell.options.dates import refuse_misspelt_zone
-from tickwell.options.dates import zone_name as zone_name
 from tickwell.options.definitions import checked, write_options
 from tickwell.options.parts import (
     AnyOf,

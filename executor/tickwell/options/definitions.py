@@ -16,6 +16,7 @@ from tickwell.values.text import quoted
 
 SCHEDULES = ("cron", "every", "fixed_delay")
 PROGRAMS = ("script", "command", "http")
+THINGS_TO_RUN = ("handler", *PROGRAMS)
 _BOUNDS = ("start", "end")
 
 
@@ -24,7 +25,7 @@ def write_options(options: Mapping[str, Any], *, zone: str = "") -> JobDefinitio
     refuse_unknown(options, OPTIONS, of="a job")
     given = {name: value for name, value in _spelt_out(options).items() if value is not None}
     _refuse_two(given, SCHEDULES, "two schedules")
-    _refuse_two(given, ("handler", *PROGRAMS), "two things to run")
+    _refuse_two(given, THINGS_TO_RUN, "two things to run")
     zone = zone_name(given.get("zone")) or zone
     for bound in given.keys() & _BOUNDS:
         given[bound] = bound_us(bound, given[bound], zone)
@@ -83,6 +84,10 @@ def fields_of(options: Mapping[str, Any]) -> list[str]:
     """The fields of a definition that these options set, or with None take away."""
     refuse_unknown(options, OPTIONS, of="a job")
     return list(dict.fromkeys(OPTIONS[name].field for name in _spelt_out(options)))
+
+
+def thing_to_run(options: Mapping[str, Any]) -> str | None:
+    return next((name for name in THINGS_TO_RUN if options.get(name) is not None), None)
 
 
 def fields_set(definition: JobDefinition) -> list[str]:

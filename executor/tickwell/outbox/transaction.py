@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Unpack
 
 from msgspec.structs import replace
 
-from tickwell.checks import checked_duration, checked_instant, checked_key, refuse_unknown
+from tickwell.checks import (
+    checked_duration,
+    checked_instant,
+    checked_key,
+    refuse_unknown,
+    require_one_time,
+)
 from tickwell.client import Submission, SubmitOptions
 from tickwell.client.submission import IF_EXISTS, fill
 from tickwell.context import running
-from tickwell.errors import InvalidInput
 from tickwell.outbox.base import Outbox
 from tickwell.outbox.entry import Action, Call
 from tickwell.outbox.store import new_row
@@ -81,8 +86,7 @@ class SubmitterInTransaction(Generic[P]):
         )
 
     def _due(self, delay: Duration | None, at: datetime | None) -> datetime:
-        if (delay is None) == (at is None):
-            raise InvalidInput("The new time is needed once. Give delay or at.", field="delay")
+        require_one_time(delay, at)
         if delay is not None:
             at = from_us(self._job.app.now_us() + checked_duration("delay", delay))
         return from_us(checked_instant("at", at))

@@ -3,9 +3,10 @@
 import math
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.instants import HOUR
+from tickwell.values.instants import HOUR, MINUTE, SECOND
 from tickwell.values.limits import FURTHEST_US
 
+DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
 DEFAULT_MAX_DELAY = HOUR
 
 

@@ -21,7 +21,7 @@ MOST_PARENTS = 32
 MOST_LABELS = 50
 MOST_DAYS = 5000
 PROGRAM_BYTES = 256 * limits.KIB
-_NEED_A_SCHEDULE = ("start_at_us", "end_at_us", "jitter_us", "misfire", "calendar")
+NEED_A_SCHEDULE = ("start", "end", "calendar", "misfire", "jitter")
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -102,8 +102,8 @@ def _check_retry(retry: pb.RetryPolicy) -> None:
 def _check_timing(definition: pb.JobDefinition, written: Collection[str]) -> None:
     if not definition.HasField("schedule"):
         for field, _ in definition.ListFields():
-            if field.name in _NEED_A_SCHEDULE and field.name in written:
-                option = field.name.partition("_")[0]
+            option = field.name.partition("_")[0]
+            if option in NEED_A_SCHEDULE and field.name in written:
                 raise DefinitionError(
                     option, f"{option} has no effect without a schedule. Give one."
                 )

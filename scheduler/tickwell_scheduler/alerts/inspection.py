@@ -18,7 +18,6 @@ from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.symptoms import Sign
 from tickwell_scheduler.store.tx import Tx
 
-
 COMMIT_LAG = 15 * SECOND  # A row may be committed this long after the time that it bears.
 
 

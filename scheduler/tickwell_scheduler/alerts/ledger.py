@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from tickwell.v1.alerts_pb2 import AlertRule
-from tickwell_scheduler.alerts.rulebook import Rulebook
 from tickwell_scheduler.alerts.pacing import PAGE
+from tickwell_scheduler.alerts.rulebook import Rulebook
 from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.mandate import Mandate

@@ -14,6 +14,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from tickwell.values.variables import without_ours
 from tickwell_scheduler.alerts.wording import Message
 
 PATIENCE = 45.0  # Seconds. Apprise gives up before that.
@@ -69,7 +70,6 @@ class _Process:
     @classmethod
     async def start(cls) -> "_Process":
         ours, theirs = socket.socketpair()
-        without_ours = {k: v for k, v in os.environ.items() if not k.startswith("TICKWELL_")}
         with theirs:
             # Not the loop's own way, which forks the whole node.
             child = subprocess.Popen(
@@ -77,7 +77,7 @@ class _Process:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                env=without_ours,
+                env=without_ours(os.environ),
                 start_new_session=True,
             )
         return cls(child, *await asyncio.open_connection(sock=ours))

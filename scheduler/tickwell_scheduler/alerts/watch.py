@@ -10,13 +10,13 @@ from tickwell.values.instants import SECOND
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.alerts import findings, lifecycle
 from tickwell_scheduler.alerts.courier import Courier
-from tickwell_scheduler.alerts.ledger import Change, Ledger, Outdated
 from tickwell_scheduler.alerts.inspection import COMMIT_LAG, Inspection
+from tickwell_scheduler.alerts.ledger import Change, Ledger, Outdated
 from tickwell_scheduler.alerts.pacing import PAGE, gently, pages, rest_after
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.mandate import Mandate
-from tickwell_scheduler.store import alerts, symptoms
+from tickwell_scheduler.store import activity, alerts, symptoms
 from tickwell_scheduler.store.alerts import AlertRow, Subject
 from tickwell_scheduler.store.cluster import Fenced
 from tickwell_scheduler.store.database import DatabaseDown
@@ -28,6 +28,7 @@ INTERVAL = 5.0  # Seconds. Less if a rule has a threshold that is not much longe
 FIRST_ROUND = 1.0
 AFTER_A_BUG = 30.0
 FAILURE_PAGES = 500
+LATEST_OF_A_JOB = 3  # The runs in which a failing job's success is looked for.
 
 
 class Watch:
@@ -95,8 +96,12 @@ class Watch:
 
     async def _inspect(self, ledger: Ledger) -> None:
         now = self._mandate.clock.now()
-        inspection = Inspection(self._mandate.database, self._agenda, ledger.rulebook, ledger.open, now)
-        await self._mandate.database.read(partial(inspection.look_at_runs, last_look=self._last_look))
+        inspection = Inspection(
+            self._mandate.database, self._agenda, ledger.rulebook, ledger.open, now
+        )
+        await self._mandate.database.read(
+            partial(inspection.look_at_runs, last_look=self._last_look)
+        )
         await inspection.look_at_lanes()
         inspection.add(findings.clock_off(self._presence.address, self._mandate.clock.offset()))
         for node in self._presence.others:
@@ -154,7 +159,8 @@ class Watch:
         read = self._mandate.database.read
         latest = await read(partial(symptoms.latest_successes, since=self._last_look - COMMIT_LAG))
         for job_ids in pages(failing):
-            for job_id, at in (await read(partial(symptoms.successes_of, job_ids=job_ids))).items():
+            successes = partial(activity.last_successes, job_ids=job_ids, among=LATEST_OF_A_JOB)
+            for job_id, at in (await read(successes)).items():
                 latest[job_id] = max(at, latest.get(job_id, 0))
         return latest
 

@@ -11,7 +11,7 @@ from tickwell_scheduler.leader.depot import Delivery
 from tickwell_scheduler.leader.durable import memo_of
 from tickwell_scheduler.leader.term import Term
 from tickwell_scheduler.refusal import unavailable
-from tickwell_scheduler.store import jobs, members, durable_attempts, search
+from tickwell_scheduler.store import durable_attempts, jobs, members, search
 from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
 
@@ -55,7 +55,11 @@ async def recall(
         response = work.RecallResponse(log_limit=node.settings.log_limit)
         ids = list(request.attempt_ids)
         # In both orders, since an attempt may be lost, or taken back, between two reads.
-        looks = (durable_attempts.running, durable_attempts.lost, durable_attempts.running) if ids else ()
+        looks = (
+            (durable_attempts.running, durable_attempts.lost, durable_attempts.running)
+            if ids
+            else ()
+        )
         found: dict[int, durable_attempts.Found] = {}
         for look in looks:
             if missing := [each for each in ids if each not in found]:

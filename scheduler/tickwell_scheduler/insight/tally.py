@@ -11,7 +11,7 @@ from tickwell.values.instants import MINUTE
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.insight.histogram import Histogram
-from tickwell_scheduler.store import activity, rollups
+from tickwell_scheduler.store import jobs, rollups
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.tx import Timings, Tx
 
@@ -126,7 +126,7 @@ class Tally:
             apps: dict[int, str] = {}
             if ids := [job_id for _, batch in self._taken for job_id in batch.job_ids()]:
                 apps = await self._database.read(
-                    lambda tx: activity.apps_of(tx, ids), patience=PATIENCE
+                    lambda tx: jobs.apps_of(tx, ids), patience=PATIENCE
                 )
             for minute, batch in self._taken:
                 for app, counts in batch.by_app(apps).items():

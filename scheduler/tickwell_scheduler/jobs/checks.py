@@ -15,8 +15,6 @@ from tickwell_scheduler.schedule import ScheduleError
 
 P = ParamSpec("P")
 
-LATEST = definitions.LATEST
-
 
 def _refusing(rule: Callable[P, None]) -> Callable[P, None]:
     def checked(*args: P.args, **kwargs: P.kwargs) -> None:

@@ -9,12 +9,11 @@ from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import JobVersion
-from tickwell.values.instants import MINUTE, SECOND
+from tickwell.values.back_off import DEFAULT_RETRY
 from tickwell_scheduler.store.jobs import JobRow
 
 M = TypeVar("M", bound=Message)
 
-DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], jitter=0.1)
 _CACHED_LENGTH = 4096
 
 

@@ -25,7 +25,7 @@ def _always(_: JobRow) -> bool:
 
 def retire(tx: Tx, job: JobRow, heir_id: int, now: int) -> None:
     retired = job._replace(
-        name=f"{job.name[:80]}~{job.id}",
+        name=jobs.retired_name(job),
         former_names=None,
         mentions=None,
         heir_id=heir_id,

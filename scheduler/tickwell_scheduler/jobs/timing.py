@@ -5,10 +5,10 @@ from typing import Literal
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.durations import format_duration
-from tickwell.values.instants import MINUTE
 from tickwell.values.text import quoted
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.schedule import (
+    DEFAULT_MISFIRE,
     Calendar,
     Misfire,
     Schedule,
@@ -16,8 +16,6 @@ from tickwell_scheduler.schedule import (
     first_stop,
     parse_schedule,
 )
-
-DEFAULT_MISFIRE_CAP = 100
 
 
 def timing(definition: pb.JobDefinition) -> tuple[object, ...]:
@@ -90,7 +88,9 @@ def calendar_of(given: pb.Calendar) -> Calendar:
 def misfire_of(definition: pb.JobDefinition) -> Misfire:
     given = definition.misfire
     policy = _MISFIRE.get(given.policy, "once")
-    return Misfire(policy, given.grace_us or MINUTE, given.cap or DEFAULT_MISFIRE_CAP)
+    return Misfire(
+        policy, given.grace_us or DEFAULT_MISFIRE.grace, given.cap or DEFAULT_MISFIRE.cap
+    )
 
 
 def _day(text: str) -> date:

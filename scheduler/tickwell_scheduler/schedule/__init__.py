@@ -5,11 +5,18 @@ from tickwell_scheduler.schedule.coincidence import ever_coincide
 from tickwell_scheduler.schedule.countries import is_country
 from tickwell_scheduler.schedule.errors import ScheduleError
 from tickwell_scheduler.schedule.jitter import stable_offset
-from tickwell_scheduler.schedule.misfire import Misfire, TickPlan, first_stop, plan_ticks
+from tickwell_scheduler.schedule.misfire import (
+    DEFAULT_MISFIRE,
+    Misfire,
+    TickPlan,
+    first_stop,
+    plan_ticks,
+)
 from tickwell_scheduler.schedule.parsing import parse_schedule
 from tickwell_scheduler.schedule.schedules import Schedule
 
 __all__ = [
+    "DEFAULT_MISFIRE",
     "Calendar",
     "Misfire",
     "Schedule",

@@ -18,7 +18,7 @@ from sqlalchemy.dialects.postgresql import array
 
 from tickwell.v1.types_pb2 import RUN_STATE_FAILED, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.statements import Sql, Statement
-from tickwell_scheduler.store.tables import attempts, history, jobs
+from tickwell_scheduler.store.tables import attempts, history
 from tickwell_scheduler.store.tx import Tx
 
 JUDGED_BY = 10  # A job is failing if, among so many runs, a failure is newer than any success.
@@ -108,6 +108,14 @@ def recent(tx: Tx, job_ids: list[int], count: int) -> dict[int, list[EndedRow]]:
     return {job_id: sorted(rows, reverse=True)[:count] for job_id, rows in found.items()}
 
 
+def last_successes(tx: Tx, job_ids: list[int], among: int) -> dict[int, int]:
+    """When each job last succeeded, if that was among so many of its latest runs; or else 0."""
+    return {
+        job_id: max((run.ended_at for run in runs if run.state == RUN_STATE_SUCCEEDED), default=0)
+        for job_id, runs in recent(tx, job_ids, among).items()
+    }
+
+
 def is_failing(latest: list[EndedRow]) -> bool:
     states = (run.state for run in latest[:JUDGED_BY])
     telling = (state for state in states if state in (RUN_STATE_SUCCEEDED, RUN_STATE_FAILED))
@@ -149,15 +157,3 @@ def with_failures(tx: Tx, since: int, most: int) -> set[int] | None:
     )
     job_ids = tx.execute(failures.limit(most + 1)).scalars().all()
     return None if len(job_ids) > most else set(job_ids)
-
-
-_apps = Statement(lambda sql: select(jobs.c.id, jobs.c.app).where(sql.among(jobs.c.id, "ids")))
-
-
-def apps_of(tx: Tx, job_ids: list[int]) -> dict[int, str]:
-    return dict(_apps.fetch(tx, ids=job_ids))
-
-
-def broken(tx: Tx) -> set[int]:
-    """The jobs that have a problem. The ticker sets that without changing their version."""
-    return set(tx.execute(select(jobs.c.id).where(jobs.c.problem.is_not(None))).scalars())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, false, func, insert, or_, select, true, update
 
-from tickwell_scheduler.store.jobs import Reach, within
+from tickwell_scheduler.store.jobs import Reach, name_before_retirement, within
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import alert_news, alerts, counters, jobs
 from tickwell_scheduler.store.tx import Tx
@@ -95,8 +95,7 @@ def by_id(tx: Tx, ids: Iterable[int]) -> list[NamedAlert]:
 
 
 def _named_alert(*fields: object) -> NamedAlert:
-    # A deleted job's name ends in ~ and its id.
-    return AlertRow._make(fields[:-1]), str(fields[-1] or "").partition("~")[0]
+    return AlertRow._make(fields[:-1]), name_before_retirement(str(fields[-1] or ""))
 
 
 class AlertQuery(NamedTuple):

@@ -71,6 +71,15 @@ class JobRow(NamedTuple):
         return (self.former_names or "").split()
 
 
+def retired_name(job: JobRow) -> str:
+    """One that no call can give."""
+    return f"{job.name[:80]}~{job.id}"
+
+
+def name_before_retirement(name: str) -> str:
+    return name.partition("~")[0]
+
+
 _all = select(*(jobs.c[name] for name in JobRow._fields))
 _present = jobs.c.heir_id.is_(None)
 
@@ -89,6 +98,7 @@ def _ids_by_name(sql: Sql) -> Executable:
 
 
 _by_id = Statement(lambda sql: _all.where(sql.among(jobs.c.id, "ids")))
+_apps = Statement(lambda sql: select(jobs.c.id, jobs.c.app).where(sql.among(jobs.c.id, "ids")))
 _create = Statement(
     lambda sql: sql.insert(jobs, "app", "name", "definition", "version", "paused", "created_at")
 )
@@ -135,6 +145,15 @@ def by_name(tx: Tx, app: str, names: list[str]) -> dict[str, JobRow]:
 
 def by_id(tx: Tx, ids: Iterable[int]) -> dict[int, JobRow]:
     return {row.id: JobRow(*row) for row in _by_id.fetch(tx, ids=list(set(ids)))}
+
+
+def apps_of(tx: Tx, job_ids: list[int]) -> dict[int, str]:
+    return dict(_apps.fetch(tx, ids=job_ids))
+
+
+def broken(tx: Tx) -> set[int]:
+    """The jobs that have a problem. The ticker sets that without changing their version."""
+    return set(tx.execute(select(jobs.c.id).where(jobs.c.problem.is_not(None))).scalars())
 
 
 def create_missing(tx: Tx, app: str, names: list[str], now: int) -> None:

@@ -6,7 +6,6 @@ from sqlalchemy import (
     ColumnElement,
     Executable,
     bindparam,
-    case,
     delete,
     func,
     insert,
@@ -22,7 +21,6 @@ from tickwell_scheduler.store.tx import Tx
 
 MOST = 10_000
 _DETAIL = 1000  # Characters.
-_LATEST_OF_A_JOB = 3
 _LATEST_OF_ALL = 1000
 _BY_AGE = "FORCE INDEX (tickwell_history_by_age)"
 
@@ -84,28 +82,6 @@ def take_failures(tx: Tx, limit: int) -> list[Sign]:
     return [Sign(*row[1:]) for row in rows]
 
 
-@Statement
-def _latest_of_jobs(sql: Sql) -> Executable:
-    given = sql.rows(history.c.job_id)
-    success = case((history.c.state == RUN_STATE_SUCCEEDED, history.c.ended_at), else_=0)
-    latest = (
-        select(success)
-        .with_hint(history, "FORCE INDEX (tickwell_history_by_job)", "mysql")
-        .where(history.c.job_id == given.c.job_id, history.c.whole_id.is_(None))
-        .order_by(history.c.id.desc())
-        .limit(1)
-        .correlate(given)
-    )
-    ends = (latest.offset(back).scalar_subquery() for back in range(_LATEST_OF_A_JOB))
-    return select(given.c.job_id, *ends)
-
-
-def successes_of(tx: Tx, job_ids: list[int]) -> dict[int, int]:
-    """When each job last succeeded, if that was one of the last few runs made of it."""
-    rows = _latest_of_jobs.fetch(tx, rows=[(job_id,) for job_id in job_ids])
-    return {job_id: max(end or 0 for end in ends) for job_id, *ends in rows}
-
-
 _latest = (
     select(history.c.job_id, history.c.ended_at, history.c.whole_id)
     .with_hint(history, _BY_AGE, "mysql")
@@ -124,8 +100,8 @@ _latest_successes = Statement(
 
 
 def latest_successes(tx: Tx, since: int) -> dict[int, int]:
-    """The same for the jobs of the cluster's latest successes. This finds a job whose newest runs
-    are always cancelled ones, while older ones succeed."""
+    """When the jobs of the cluster's latest successes last succeeded. This finds a job whose newest
+    runs are always cancelled ones, while older ones succeed."""
     return dict(_latest_successes.fetch(tx, since=since))
 
 

@@ -1,6 +1,5 @@
 """Set and list the rules that adjust alerts."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 

@@ -61,5 +61,3 @@ async def dismiss_alert(call: Call, request: api.DismissAlertRequest) -> api.Dis
         return api.DismissAlertResponse(alert=view(alert, job))
 
     return await call.once(request, "", api.DismissAlertResponse, dismiss)
-
-

@@ -9,9 +9,9 @@ from tickwell.values import limits
 from tickwell.values.names import key_problem
 from tickwell_scheduler.api.audit import Change, fields_of
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.locked_runs import cancel_locked, moved, new_time, would_expire
 from tickwell_scheduler.api.checks import run_cursor
 from tickwell_scheduler.api.finding import check_job, find_job, run_query
+from tickwell_scheduler.api.locked_runs import cancel_locked, moved, new_time, would_expire
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.store import jobs, listing, runs, search
 from tickwell_scheduler.store.runs import LiveRun

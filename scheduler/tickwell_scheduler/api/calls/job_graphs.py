@@ -7,8 +7,8 @@ from itertools import islice
 
 from tickwell.v1 import insight_pb2 as insight
 from tickwell_scheduler.api.call import Call
-from tickwell_scheduler.api.run_views import ended_view
 from tickwell_scheduler.api.finding import find_job
+from tickwell_scheduler.api.run_views import ended_view
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.store import activity, jobs
 from tickwell_scheduler.store.tx import Tx

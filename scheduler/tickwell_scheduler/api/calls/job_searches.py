@@ -74,7 +74,7 @@ async def _meeting(call: Call, condition: int, some: list[Entry]) -> list[Entry]
     elif condition == insight.JOB_CONDITION_OVERDUE:
         ids = await survey.overdue([job.id for job in some])
     elif condition == insight.JOB_CONDITION_BROKEN:
-        ids = await call.node.database.read(activity.broken)
+        ids = await call.node.database.read(jobs.broken)
     else:
         apps = {job.app for job in some}
         ids = await call.node.database.read(lambda tx: survey.catalog.unoffered(tx, apps))
@@ -146,5 +146,3 @@ def _conditions(
         insight.JOB_CONDITION_PROGRAM: job.definition.HasField("program"),
     }
     return [condition for condition, true in holds.items() if true]
-
-

@@ -1,19 +1,13 @@
 """Cancel and reschedule."""
 
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION
-from tickwell.values.instants import from_us
 from tickwell_scheduler.api.audit import Change, is_audited
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.canceller import KeyCancel
-from tickwell_scheduler.api.checks import asked_time
 from tickwell_scheduler.api.finding import check_selector, find_job, find_run
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.locked_runs import cancel_locked, moved, new_time
-from tickwell_scheduler.refusal import invalid
-from tickwell_scheduler.runs import cancellation
-from tickwell_scheduler.runs.cancellation import Cancel
-from tickwell_scheduler.store import attempts, jobs, runs, search
+from tickwell_scheduler.store import jobs, runs, search
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
 

@@ -6,12 +6,13 @@ from itertools import islice, takewhile
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values.arguments import arguments_problem
+from tickwell.values.definitions import LATEST
 from tickwell.values.instants import SECOND
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import check_name, page_size
 from tickwell_scheduler.api.finding import check_job, find_job
-from tickwell_scheduler.jobs.checks import LATEST, check
+from tickwell_scheduler.jobs.checks import check
 from tickwell_scheduler.jobs.definition import composed, decode, encode
 from tickwell_scheduler.jobs.links import Links
 from tickwell_scheduler.jobs.timing import checked_schedule, words_for
