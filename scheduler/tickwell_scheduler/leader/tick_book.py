@@ -1,6 +1,6 @@
 """When the ticker next has work on each job.
 
-An index in SQL could say that too, but would double the cost of advancing a schedule.
+An index in SQL could say that too, but then advancing a schedule would rewrite every index.
 """
 
 import heapq

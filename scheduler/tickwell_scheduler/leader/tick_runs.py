@@ -1,5 +1,5 @@
-"""Stores the runs of ticks. One that need not wait is stored as claimed already, which halves
-what it costs."""
+"""Stores the runs of ticks. One that need not wait is stored as claimed already, which spares
+a lock and an update."""
 
 from operator import attrgetter
 from typing import NamedTuple
