@@ -11,12 +11,12 @@ from sqlalchemy import (
     SmallInteger,
     String,
     Table,
-    text,
 )
 from sqlalchemy.schema import SchemaItem
 
 from tickwell.v1.types_pb2 import OUTCOME_LOST, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
+from tickwell_scheduler.store.partial_indexes import conditions
 
 metadata = MetaData()
 
@@ -32,10 +32,7 @@ def _table(name: str, *items: SchemaItem, **options: Any) -> Table:
 
 def _index(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
     """MySQL has no partial indexes, so `where` may only leave out rows that no query needs."""
-    only = text(where) if where else None
-    return Index(
-        f"tickwell_{name}", *columns, unique=unique, postgresql_where=only, sqlite_where=only
-    )
+    return Index(f"tickwell_{name}", *columns, unique=unique, **conditions(columns, where))
 
 
 def _given_id(name: str = "id") -> Column[int]:

@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from alembic import context, op
 from sqlalchemy.schema import SchemaItem
 
+from tickwell_scheduler.store.partial_indexes import conditions
+
 # MySQL has no partial indexes, and in full these would cost more than they are worth.
 NOT_ON_MYSQL = {"tickwell_history_by_job_and_state"}
 
@@ -32,10 +34,7 @@ def create_index(
     if name in NOT_ON_MYSQL and op.get_context().dialect.name == "mysql":
         return
     if context.is_offline_mode() or not sa.inspect(op.get_bind()).has_index(table, name):
-        only = sa.text(where) if where else None
-        op.create_index(
-            name, table, columns, unique=unique, postgresql_where=only, sqlite_where=only
-        )
+        op.create_index(name, table, columns, unique=unique, **conditions(columns, where))
 
 
 def create_counter(name: str) -> None:

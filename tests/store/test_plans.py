@@ -1,0 +1,47 @@
+"""Whatever PostgreSQL's statistics say, each hot statement uses the index meant for it."""
+
+import asyncpg
+import pytest
+from sqlalchemy.dialects.postgresql.asyncpg import dialect
+
+from tickwell_scheduler.store import claims, history, lanes, runs
+from tickwell_scheduler.store.migration import prepare_schema
+from tickwell_scheduler.store.postgres_text import text_of
+from tickwell_scheduler.store.statements import Sql
+from tickwell_scheduler.store.url import parse_url
+
+FILL = """
+    INSERT INTO tickwell_runs (id, job_id, lane, ready_at, arguments)
+    SELECT n, 1, 3049, n, repeat('x', 1000) FROM generate_series(1, 20000) n ORDER BY md5(n::text)
+"""
+STATES = {
+    "new": [],
+    "vacuumed while empty": ["VACUUM ANALYZE tickwell_runs"],
+    "full": [FILL, "ANALYZE tickwell_runs"],
+    # As under steady load: few runs, all in one lane, scattered over space that is used again.
+    "sparse": [FILL, "DELETE FROM tickwell_runs WHERE id > 500", "VACUUM ANALYZE tickwell_runs"],
+}
+INDEXES = {
+    **dict.fromkeys((claims._claim, claims._by_id, history._succeed_plainly, runs._save), "pkey"),
+    **dict.fromkeys((claims._from_lane, claims._from_lanes, lanes._heads), "by_lane"),
+}
+
+
+@pytest.mark.parametrize("state", STATES)
+async def test_a_batch_goes_by_the_primary_key_and_a_lane_by_its_own_index(postgres_url, state):
+    await prepare_schema(parse_url(postgres_url), migrate=True)
+    settings = {"enable_seqscan": "off", "enable_bitmapscan": "off"}
+    settings["plan_cache_mode"] = "force_generic_plan"
+    connection = await asyncpg.connect(postgres_url, server_settings=settings)
+    try:
+        for step in STATES[state]:
+            await connection.execute(step)
+        for statement, index in INDEXES.items():
+            text = text_of(statement._build(Sql("postgresql")), dialect(), {})
+            await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {text.sql}")
+            nulls = ", ".join(["NULL"] * len(text.places))
+            lines = await (await connection.prepare(f"EXPLAIN EXECUTE batch({nulls})")).fetch()
+            plan = "\n".join(line[0] for line in lines)
+            assert f"using tickwell_runs_{index}" in plan and "Index Cond" in plan, plan
+    finally:
+        await connection.close()
