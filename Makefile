@@ -14,7 +14,7 @@ INSTALL := $(BIN)/python $(PIP) install --quiet --constraint constraints.txt --n
 BUILD_TOOLS := hatchling editables
 GENERATOR := $(VENV)/stub-generator
 STUBS := $(GENERATOR)/bin/python scripts/stubs.py --plugins $(BIN)
-PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 VALIDATORS := $(VENV)/validators
 # The API as it was last released, which clients may still be using.
@@ -40,6 +40,7 @@ cluster: $(VENV)/has-dev servers ## Start three nodes, etcd and PostgreSQL, to t
 test: $(VENV)/has-dev servers ## Run the tests
 	$(PYTEST) -m "not slow" $(ARGS)
 
+test-slow: WORKERS = 3
 test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Run the rest: MySQL, the packages, deploy/ and more
 	$(BIN)/python -m tests.servers.install --slow
 	$(PYTEST) -m slow $(ARGS)

@@ -11,6 +11,17 @@ from tests.servers import Etcd, MariaDB, MissingServer, MySQL, Postgres
 pytest_plugins = ["tests.harness"]
 
 SERVERS = ["postgresql", "mariadb", "mysql"]
+# Each of their tests starts a cluster or a framework of its own.
+HEAVY = {
+    "chaos/test_trial.py",
+    "cluster/test_clocks.py",
+    "cluster/test_cut_offs.py",
+    "cluster/test_doubtful_commits.py",
+    "cluster/test_security.py",
+    "cluster/test_takeover.py",
+    "django_app/test_django.py",
+    "examples/test_frameworks.py",
+}
 ON_MARIADB_TOO = {"test_batches.py", "test_fence.py", "test_migration.py", "test_cancel.py"}
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 
@@ -98,7 +109,7 @@ def pytest_collection_modifyitems(items):
     """Keeps each costly server to one worker, and starts the tests that wait longest first.
 
     What `make test` has no time for is marked as slow: most repeats of a test on MariaDB and MySQL,
-    and the browser's tests beyond the main journeys.
+    the browser's tests beyond the main journeys, and the heavy files.
     """
     for item in items:
         parameters = getattr(item, "callspec", None) and item.callspec.params.values()
@@ -107,7 +118,8 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(pytest.mark.xdist_group(server))
                 if server == "mysql" or item.path.name not in ON_MARIADB_TOO:
                     item.add_marker(pytest.mark.slow)
-        if "tab" in item.fixturenames and item.path.name != "test_journeys.py":
+        in_browser = "tab" in item.fixturenames and item.path.name != "test_journeys.py"
+        if in_browser or f"{item.path.parent.name}/{item.path.name}" in HEAVY:
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.parent.name not in ("chaos", "cluster", "examples"))
 

@@ -19,7 +19,6 @@ SHORT_PLAN = ["lose-etcd-member", "kill-leader", "drop-connections", "stop-execu
 
 
 @pytest.mark.timeout(300)  # It has ten processes, and a busy machine slows each step.
-@pytest.mark.slow
 def test_a_short_run_breaks_no_promise_and_a_dead_executors_shard_runs_elsewhere(
     tmp_path, postgresql_server, postgres_url
 ):

@@ -84,7 +84,6 @@ def test_django_on_a_node_and_its_own_tests(node, processes, app_name, tmp_path)
     assert_one_closed_and_one_cancelled(Client(app_name, url=node.address, token=node.token))
 
 
-@pytest.mark.slow
 def test_rabbitmq_gets_a_message_when_it_is_due_and_has_a_queue(load):
     with RabbitMQ() as broker, pika.Connection(pika.URLParameters(broker.url)) as consumer:
         example = load("rabbitmq_publisher", SHOP_AMQP_URL=broker.url)
