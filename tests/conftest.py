@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import signal
 
 import pytest
 
@@ -101,6 +102,8 @@ def _fresh_database(server):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
+    # Under `make test &` it would be ignored, here and in every child that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.set_threshold(50_000)  # Or collecting would go through every module again and again.
 
 
