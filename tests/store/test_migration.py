@@ -1,14 +1,18 @@
 """The schema is made safely, matches the code, and says which releases may use it."""
 
+import ast
 import asyncio
+import io
 import re
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import text
+from sqlalchemy import create_mock_engine, text
+from sqlalchemy.schema import CreateIndex
 
 from tests.harness import TICKWELL
 from tests.node.shop import in_sql
@@ -41,6 +45,35 @@ def start(url, *, migrate):
 def test_the_listed_revisions_are_alembics():
     scripts = ScriptDirectory(str(Path(migration.__file__).with_name("migrations")))
     assert [each.revision for each in scripts.walk_revisions()][::-1] == list(migration.REVISIONS)
+
+
+def test_migrations_import_nothing_of_the_live_code():
+    imported = set()
+    for path in Path(migration.__file__).with_name("migrations").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                imported.add("." * node.level + (node.module or ""))
+            elif isinstance(node, ast.Import):
+                imported.update(each.name for each in node.names)
+    ours = {name for name in imported if name.startswith(("tickwell", "."))}
+    assert ours
+    assert all(name.startswith("tickwell_scheduler.store.migrations") for name in ours), ours
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql", "mysql"])
+def test_migrations_write_the_codes_column_types_and_index_conditions(kind):
+    """Alembic's comparison sees neither collations nor conditions."""
+    output = io.StringIO()
+    command.upgrade(migration._config(dialect_name=kind, output_buffer=output), "head", sql=True)
+    written = output.getvalue()
+    dialect = create_mock_engine(f"{kind}://", None).dialect
+    for table in metadata.tables.values():
+        for column in table.columns:
+            name = dialect.identifier_preparer.quote(column.name)
+            assert f" {name} {column.type.compile(dialect)}" in written
+        for index in table.indexes:
+            if kind != "mysql" or index.name not in NOT_ON_MYSQL:
+                assert f"{CreateIndex(index).compile(dialect=dialect)};" in written
 
 
 def test_processes_that_start_together_make_the_schema_that_the_code_describes(

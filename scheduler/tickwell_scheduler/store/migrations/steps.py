@@ -2,16 +2,28 @@
 
 MySQL commits each change of schema by itself, so a migration may be cut off halfway and run again.
 Each step here therefore does nothing if it has been done.
+
+A released migration must do the same for ever, so nothing here comes from the live code, not even
+the column types. Add to this file, and change nothing that a migration uses.
 """
 
 import sqlalchemy as sa
 from alembic import context, op
+from sqlalchemy.dialects import mysql
 from sqlalchemy.schema import SchemaItem
 
-from tickwell_scheduler.store.partial_indexes import conditions
-
+LONG_TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT(), "mysql")
+ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 # MySQL has no partial indexes, and in full these would cost more than they are worth.
 NOT_ON_MYSQL = {"tickwell_history_by_job_and_state"}
+
+
+def exact_text(length: int) -> sa.String:
+    return (
+        sa.String(length)
+        .with_variant(sa.String(length, collation="C"), "postgresql")
+        .with_variant(sa.VARBINARY(4 * length), "mysql")
+    )
 
 
 def create_table(
@@ -29,12 +41,26 @@ def create_table(
 
 
 def create_index(
-    name: str, table: str, columns: list[str], *, unique: bool = False, where: str | None = None
+    name: str,
+    table: str,
+    columns: list[str],
+    *,
+    unique: bool = False,
+    where: str = "",
+    postgresql_where: str = "",
 ) -> None:
     if name in NOT_ON_MYSQL and op.get_context().dialect.name == "mysql":
         return
     if context.is_offline_mode() or not sa.inspect(op.get_bind()).has_index(table, name):
-        op.create_index(name, table, columns, unique=unique, **conditions(columns, where))
+        postgresql_where = postgresql_where or where
+        op.create_index(
+            name,
+            table,
+            columns,
+            unique=unique,
+            sqlite_where=sa.text(where) if where else None,
+            postgresql_where=sa.text(postgresql_where) if postgresql_where else None,
+        )
 
 
 def create_counter(name: str) -> None:

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
 from tickwell_scheduler.store.migrations import steps
+from tickwell_scheduler.store.migrations.steps import LONG_TEXT, ROW_ID, exact_text
 
 revision = "0001"
 down_revision = None
@@ -100,7 +100,12 @@ def upgrade() -> None:
         fillfactor=45,
     )
     steps.create_index("tickwell_jobs_by_name", "tickwell_jobs", ["app", "name"], unique=True)
-    steps.create_index("tickwell_jobs_by_version", "tickwell_jobs", ["version", "id"])
+    steps.create_index(
+        "tickwell_jobs_by_version",
+        "tickwell_jobs",
+        ["version", "id"],
+        postgresql_where="version IS NOT NULL",
+    )
     steps.create_index(
         "tickwell_jobs_in_trouble",
         "tickwell_jobs",
@@ -189,7 +194,12 @@ def upgrade() -> None:
         unique=True,
         where="key IS NOT NULL",
     )
-    steps.create_index("tickwell_runs_by_lane", "tickwell_runs", ["lane", "ready_at", "id"])
+    steps.create_index(
+        "tickwell_runs_by_lane",
+        "tickwell_runs",
+        ["lane", "ready_at", "id"],
+        postgresql_where="lane IS NOT NULL",
+    )
     steps.create_index(
         "tickwell_runs_by_tick",
         "tickwell_runs",
@@ -238,7 +248,12 @@ def upgrade() -> None:
         ["key", "key_held_until"],
         where="key_held_until IS NOT NULL",
     )
-    steps.create_index("tickwell_history_by_job", "tickwell_history", ["job_id", "id"])
+    steps.create_index(
+        "tickwell_history_by_job",
+        "tickwell_history",
+        ["job_id", "id"],
+        postgresql_where="job_id IS NOT NULL",
+    )
     steps.create_index(
         "tickwell_history_by_job_and_state",
         "tickwell_history",
@@ -418,10 +433,22 @@ def upgrade() -> None:
         sa.Column("after_json", LONG_TEXT, nullable=False),
         autoincrement=True,
     )
-    steps.create_index("tickwell_audit_by_actor", "tickwell_audit", ["actor", "id"])
+    steps.create_index(
+        "tickwell_audit_by_actor",
+        "tickwell_audit",
+        ["actor", "id"],
+        postgresql_where="actor IS NOT NULL",
+    )
     steps.create_index("tickwell_audit_by_age", "tickwell_audit", ["at"])
-    steps.create_index("tickwell_audit_by_app", "tickwell_audit", ["app", "id"])
-    steps.create_index("tickwell_audit_by_name", "tickwell_audit", ["name", "id"])
+    steps.create_index(
+        "tickwell_audit_by_app", "tickwell_audit", ["app", "id"], postgresql_where="app IS NOT NULL"
+    )
+    steps.create_index(
+        "tickwell_audit_by_name",
+        "tickwell_audit",
+        ["name", "id"],
+        postgresql_where="name IS NOT NULL",
+    )
 
     steps.create_table(
         "tickwell_failures",
@@ -454,7 +481,12 @@ def upgrade() -> None:
         sa.Column("muted", sa.SmallInteger, nullable=False, server_default="0"),
         sa.Column("dismissed", sa.SmallInteger, nullable=False, server_default="0"),
     )
-    steps.create_index("tickwell_alerts_by_closing", "tickwell_alerts", ["closed_at", "id"])
+    steps.create_index(
+        "tickwell_alerts_by_closing",
+        "tickwell_alerts",
+        ["closed_at", "id"],
+        postgresql_where="closed_at IS NOT NULL",
+    )
     steps.create_index("tickwell_alerts_by_job", "tickwell_alerts", ["job_id", "closed_at"])
 
     steps.create_table(
@@ -487,7 +519,10 @@ def upgrade() -> None:
     )
     steps.create_index("tickwell_alert_news_by_alert", "tickwell_alert_news", ["alert_id"])
     steps.create_index(
-        "tickwell_alert_news_by_recipient", "tickwell_alert_news", ["channel", "email", "id"]
+        "tickwell_alert_news_by_recipient",
+        "tickwell_alert_news",
+        ["channel", "email", "id"],
+        postgresql_where="channel IS NOT NULL",
     )
 
     steps.create_counter("next_id")
