@@ -13,7 +13,7 @@ from tickwell.connection.tls import Tls
 from tickwell.errors import InvalidInput
 from tickwell.values.addresses import join_address, split_address
 from tickwell.values.text import quoted
-from tickwell.values.wire import CHANNEL_OPTIONS, DEFAULT_ADDRESS
+from tickwell.values.wire import CHANNEL_OPTIONS, DEFAULT_ADDRESS, target_of
 
 _TLS_SCHEMES = {"grpcs", "https"}
 _SCHEMES = {"", "grpc", "http", "tcp", "tickwell", *_TLS_SCHEMES}
@@ -44,18 +44,13 @@ class Settings:
 
     def channel(self, address: str) -> grpc.Channel:
         if self.tls is None:
-            return grpc.insecure_channel(_target(address), CHANNEL_OPTIONS)
-        return grpc.secure_channel(_target(address), self.tls.credentials(), CHANNEL_OPTIONS)
+            return grpc.insecure_channel(target_of(address), CHANNEL_OPTIONS)
+        return grpc.secure_channel(target_of(address), self.tls.credentials(), CHANNEL_OPTIONS)
 
     def aio_channel(self, address: str) -> grpc.aio.Channel:
         if self.tls is None:
-            return grpc.aio.insecure_channel(_target(address), CHANNEL_OPTIONS)
-        return grpc.aio.secure_channel(_target(address), self.tls.credentials(), CHANNEL_OPTIONS)
-
-
-def _target(address: str) -> str:
-    # Spelt out, or a host named "unix" or "dns" would be taken for one of gRPC's own schemes.
-    return f"dns:///{address}"
+            return grpc.aio.insecure_channel(target_of(address), CHANNEL_OPTIONS)
+        return grpc.aio.secure_channel(target_of(address), self.tls.credentials(), CHANNEL_OPTIONS)
 
 
 def _parse_url(url: str | Sequence[str]) -> tuple[tuple[str, ...], set[str]]:

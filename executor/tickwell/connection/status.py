@@ -7,6 +7,7 @@ import grpc
 
 from tickwell import errors
 from tickwell.v1.types_pb2 import ErrorDetail
+from tickwell.values.limits import MESSAGE_BYTES, MIB
 from tickwell.values.wire import ERROR_DETAIL_KEY
 
 _ERRORS: dict[grpc.StatusCode, type[errors.TickwellError]] = {
@@ -16,11 +17,16 @@ _ERRORS: dict[grpc.StatusCode, type[errors.TickwellError]] = {
     grpc.StatusCode.UNAUTHENTICATED: errors.Unauthenticated,
     grpc.StatusCode.PERMISSION_DENIED: errors.PermissionDenied,
     grpc.StatusCode.FAILED_PRECONDITION: errors.WrongState,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: errors.Throttled,
     grpc.StatusCode.UNAVAILABLE: errors.Unavailable,
-    grpc.StatusCode.DEADLINE_EXCEEDED: errors.Unavailable,
 }
-# When they come from gRPC or a proxy and not from a node, these mean that the connection broke.
-_BROKEN_STREAM = {grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN}
+# From a proxy, these are HTTP's 401, 403 and 404: it has passed nothing on.
+_TURNED_AWAY = {
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.UNIMPLEMENTED,
+}
+_NO_CONNECTION = ("failed to connect to all addresses", "errors resolving", "DNS resolution")
 
 # gRPC's own accounts of a connection that could not be made are long. These say the same.
 _PLAIN_WORDS = (
@@ -49,16 +55,9 @@ def error_detail(rpc_error: grpc.RpcError) -> ErrorDetail | None:
 def to_error(rpc_error: grpc.RpcError) -> errors.TickwellError:
     """The typed error for a failed call or stream, with a message of one line."""
     code, message = rpc_error.code(), " ".join((rpc_error.details() or "").split())
-    kind = _ERRORS.get(code, errors.TickwellError)
-    detail = error_detail(rpc_error)
-    if detail is None:
-        if code is grpc.StatusCode.UNIMPLEMENTED:
-            return kind("That address is not a Tickwell node, or is one too old for this call.")
-        kind = errors.Unavailable if code in _BROKEN_STREAM else kind
-        return kind(_in_plain_words(code, message), outcome_unknown=not never_sent(rpc_error))
-    if code is grpc.StatusCode.RESOURCE_EXHAUSTED:  # From gRPC itself, it means too large.
-        kind = errors.Throttled
-    return kind(
+    if (detail := error_detail(rpc_error)) is None:
+        return _not_from_a_node(code, message)
+    return _ERRORS.get(code, errors.TickwellError)(
         message,
         field=detail.field or None,
         item=detail.item if detail.HasField("item") else None,
@@ -67,19 +66,28 @@ def to_error(rpc_error: grpc.RpcError) -> errors.TickwellError:
     )
 
 
-def never_sent(rpc_error: grpc.RpcError) -> bool:
-    """Whether the call failed for want of a connection, and so cannot have reached a node.
+def _not_from_a_node(code: grpc.StatusCode, message: str) -> errors.TickwellError:
+    """What gRPC, a proxy or a stranger says is true only of that address, so another is tried.
 
-    Only gRPC's wording tells this. Should that change, the answer errs towards "it may have".
+    Only gRPC's wording tells that nothing was sent. Should it change, this errs towards "unknown".
     """
-    return rpc_error.code() is grpc.StatusCode.UNAVAILABLE and (
-        rpc_error.details() or ""
-    ).startswith(("failed to connect to all addresses", "errors resolving", "DNS resolution"))
+    if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "message larger than max" in message:
+        if "Sent message" in message:
+            return errors.InvalidInput(
+                f"The request is over {MESSAGE_BYTES // MIB} MiB. Send it in parts."
+            )
+        return errors.TickwellError(f"{code.name}: {message}", outcome_unknown=True)
+    unsent = code is grpc.StatusCode.UNAVAILABLE and message.startswith(_NO_CONNECTION)
+    return errors.Unavailable(
+        _in_plain_words(code, message), outcome_unknown=not (unsent or code in _TURNED_AWAY)
+    )
 
 
 def _in_plain_words(code: grpc.StatusCode, message: str) -> str:
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
         return "no answer in time"
+    if code is grpc.StatusCode.UNIMPLEMENTED:
+        return "it is not a Tickwell node, or is one too old for this call"
     if code is not grpc.StatusCode.UNAVAILABLE:
         return f"{code.name}: {message}"
     return next((words for pattern, words in _PLAIN_WORDS if pattern.search(message)), message)

@@ -18,10 +18,20 @@ CONNECTION_OPTIONS: tuple[tuple[str, int], ...] = (
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
 )
 
-CHANNEL_OPTIONS: tuple[tuple[str, int], ...] = (
+CHANNEL_OPTIONS: tuple[tuple[str, int | str], ...] = (
     *CONNECTION_OPTIONS,
     ("grpc.enable_http_proxy", 0),  # Otherwise `http_proxy` applies even to loopback.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.use_local_subchannel_pool", 1),  # A new channel gets a new connection.
+    # And a name with several addresses does not always lead to the first.
+    ("grpc.service_config", '{"loadBalancingConfig":[{"pick_first":{"shuffleAddressList":true}}]}'),
+    # By default, a name that has moved with its node is not looked up again for 30 s.
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
 )
+
+
+def target_of(address: str) -> str:
+    """Spelt out, or a host named "unix" or "dns" would be taken for one of gRPC's own schemes."""
+    return f"dns:///{address}"

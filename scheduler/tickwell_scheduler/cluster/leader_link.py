@@ -11,7 +11,7 @@ from tickwell.v1 import peer_pb2
 from tickwell.v1.peer_pb2_grpc import PeerServiceStub
 from tickwell.values.addresses import split_address
 from tickwell.values.instants import SECOND
-from tickwell.values.wire import CHANNEL_OPTIONS
+from tickwell.values.wire import CHANNEL_OPTIONS, target_of
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.store.lanes import earliest
@@ -69,8 +69,8 @@ class LeaderLink:
 
     def _open(self, address: str) -> grpc.aio.Channel:
         if self._tls is None:
-            return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
-        return grpc.aio.secure_channel(address, self._tls, CHANNEL_OPTIONS)
+            return grpc.aio.insecure_channel(target_of(address), CHANNEL_OPTIONS)
+        return grpc.aio.secure_channel(target_of(address), self._tls, CHANNEL_OPTIONS)
 
     async def _send_nudges(self, channel: grpc.aio.Channel) -> None:
         leader = PeerServiceStub(channel)

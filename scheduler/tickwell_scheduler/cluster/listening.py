@@ -15,8 +15,7 @@ SERVER_OPTIONS = (
     *CONNECTION_OPTIONS,
     ("grpc.so_reuseport", 0),  # Otherwise two nodes would share a port without a word.
     ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.min_ping_interval_without_data_ms", 400),
-    ("grpc.http2.max_ping_strikes", 0),  # A thawed node reads many pings at once.
+    ("grpc.http2.max_ping_strikes", 0),  # No limit, since a thawed node reads many pings at once.
     # By default gRPC starts to drop calls when 1,000 wait to be picked up.
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
