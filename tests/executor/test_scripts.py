@@ -1,5 +1,6 @@
 """Scripts and commands get a run as data, log live, and stop with all their children."""
 
+import asyncio
 import json
 import os
 import sys
@@ -137,3 +138,21 @@ def test_an_executor_needs_no_module_and_its_drain_stops_scripts(
     assert executor.stop() == 0
     assert outcomes(stored(node, run)) == ["interrupted"]
     wait_until(lambda: not any(map(is_alive, pids)))
+
+
+def test_a_child_that_no_warden_can_watch_is_ended(monkeypatch):
+    children, watched = child.Children(), []
+
+    def fail_to_start():
+        watched.extend(children.warden._watched)
+        raise BlockingIOError("no more processes")
+
+    async def start():
+        child.Child(children, ["sleep", "30"])
+
+    monkeypatch.setattr(children.warden, "_start", fail_to_start)
+    with pytest.raises(BlockingIOError):
+        asyncio.run(start())
+    assert not children.warden._watched
+    with pytest.raises(ProcessLookupError):
+        os.kill(*watched, 0)

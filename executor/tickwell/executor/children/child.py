@@ -70,13 +70,20 @@ class Child:
                 pass_fds=pass_fds,
                 start_new_session=True,
             )
-            self.exited = exit_of(self._process)
-            children.warden.watch(self._process.pid)
         except BaseException:
             os.close(self._output)
             raise
         finally:
             os.close(childs_end)
+        try:
+            self.exited = exit_of(self._process)
+            children.warden.watch(self._process.pid)
+        except BaseException:  # Most likely no more threads or processes can be started.
+            signal_groups(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            children.warden.release(self._process.pid)
+            os.close(self._output)
+            raise
         os.set_blocking(self._output, False)
         self._loop.add_reader(self._output, self.read_output)
 
