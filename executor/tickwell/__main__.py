@@ -4,15 +4,9 @@ import argparse
 import os
 import sys
 
+from tickwell.connection.flags import CONNECTION_FLAGS, export_connection
 from tickwell.errors import TickwellError
-from tickwell.executor.flags import (
-    APP_MEANING,
-    CONNECTION_FLAGS,
-    FLAGS,
-    export_connection,
-    options_from,
-    start_logging,
-)
+from tickwell.executor.flags import APP_MEANING, FLAGS, options_from, start_logging
 from tickwell.executor.standalone import run_executor
 from tickwell.values.variables import ON, variable_for
 

@@ -10,7 +10,7 @@ def test_status(tickwell, node, shop):
     assert (status["leader"], status["nodes"][0]["address"]) == (node.address, node.address)
     assert status["epoch"] >= 1
     assert shop.app in [each["app"] for each in status["executors"]]
-    assert re.search(rf"{shop.app} +connected +\d+/100", tickwell("status").out)
+    assert re.search(rf"{shop.app} +active +\d+/100", tickwell("status").out)
 
 
 def test_submit_takes_arguments_in_every_form(tickwell, client, node, monkeypatch):

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from tickwell.executor.flags import export_connection, options_from, start_logging
+from tickwell.connection.flags import export_connection
+from tickwell.executor.flags import options_from, start_logging
 from tickwell.executor.standalone import run_executor
 from tickwell_admin.cli.executor_flags import executor_flags
 from tickwell_admin.cli.flags import connection_flags, shared_values

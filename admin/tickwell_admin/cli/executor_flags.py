@@ -5,18 +5,11 @@ from typing import Any
 
 import click
 
-from tickwell.executor.flags import APP_MEANING, FLAGS, Flag
-from tickwell_admin.cli.flags import Decorator, flag, together
-
-
-def _option(described: Flag) -> Decorator:
-    kinds: dict[type, dict[str, Any]] = {bool: {"is_flag": True}, list: {"multiple": True}}
-    settings = kinds.get(described.kind, {"type": described.kind})
-    return flag(described.name, metavar=described.metavar, help=described.meaning, **settings)
-
+from tickwell.executor.flags import APP_MEANING, FLAGS
+from tickwell_admin.cli.flags import as_option, together
 
 executor_flags = together(
-    *map(_option, FLAGS),
+    *map(as_option, FLAGS),
     # Its variable is read only where there is no module, since it is often set for other commands.
     click.option("--app", "-a", metavar="APP", help=APP_MEANING),
 )

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 import click
 from click.core import ParameterSource
 
+from tickwell.connection.flags import CONNECTION_FLAGS, Flag
 from tickwell.values.variables import variable_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,19 +56,16 @@ def _shared(name: str, *aliases: str, **settings: Any) -> Decorator:
     return flag(name, *aliases, expose_value=False, callback=keep, **settings)
 
 
-node_flags = together(
-    _shared("--url", metavar="H:P,...", help="The nodes.  [default: 127.0.0.1:7470]"),
-    _shared("--tls", is_flag=True, help="Connect with TLS."),
-    _shared("--tls-ca", metavar="FILE", help="The CA that signs the nodes' certificates."),
-    _shared("--tls-cert", metavar="FILE", help="This client's certificate, for mutual TLS."),
-    _shared("--tls-key", metavar="FILE", help="Its private key."),
-)
+def as_option(described: Flag, make: Callable[..., Decorator] = flag) -> Decorator:
+    """One of the flags that the SDK has too."""
+    kinds: dict[type, dict[str, Any]] = {bool: {"is_flag": True}, list: {"multiple": True}}
+    settings = kinds.get(described.kind, {"type": described.kind})
+    return make(described.name, metavar=described.metavar, help=described.meaning, **settings)
 
-connection_flags = together(
-    _shared("--token", metavar="TOKEN", help="The credential; safer in TICKWELL_TOKEN."),
-    node_flags,
-)
 
+_connection = {each.name: as_option(each, _shared) for each in CONNECTION_FLAGS}
+connection_flags = together(*_connection.values())
+node_flags = together(*(each for name, each in _connection.items() if name != "--token"))
 client_flags = together(
     _shared("--json", is_flag=True, help="Print JSON, for scripts."),
     connection_flags,

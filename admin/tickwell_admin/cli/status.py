@@ -7,6 +7,7 @@ import click
 
 from tickwell.client import ExecutorInfo, NodeInfo
 from tickwell.options.forms import to_text
+from tickwell.values.enums import executor_state
 from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import client_flags
 from tickwell_admin.cli.output import print_fields, print_json, print_table, say, wants_json
@@ -58,11 +59,10 @@ def _node_row(node: NodeInfo) -> dict[str, object]:
 
 
 def _executor_row(executor: ExecutorInfo) -> dict[str, object]:
-    state = "draining" if executor.draining else "drained" if executor.drained else "connected"
     return {
         "executor": executor.name,
         "app": executor.app,
-        "state": state if executor.connected else "disconnected",
+        "state": executor_state(executor.connected, executor.draining, executor.drained),
         "load": f"{executor.running}/{executor.slots}",
         "threads": executor.threads,
         "labels": to_text("labels", executor.labels),

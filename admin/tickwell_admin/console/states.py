@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tickwell.client.insight_results import CONDITIONS as CONDITION_WORDS
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.scheduler_pb2 import ExecutorStatus
 from tickwell.values import enums
 from tickwell_admin.console.i18n import N_
 
@@ -76,6 +77,16 @@ CONDITIONS = {
     insight.JOB_CONDITION_BROKEN: Look(N_("Bad schedule"), "bad"),
     insight.JOB_CONDITION_PAUSED: Look(N_("Paused")),
 }
+_EXECUTORS = {
+    "active": Look(N_("Active"), "good"),
+    "draining": Look(N_("Stopping"), "warn"),
+    "drained": Look(N_("Drained"), "warn"),
+    "disconnected": Look(N_("Disconnected"), "bad"),
+}
+
+
+def of_executor(executor: ExecutorStatus) -> Look:
+    return _EXECUTORS[enums.executor_state(executor.connected, executor.draining, executor.drained)]
 
 
 def state_word(state: pb.RunState.ValueType) -> str:

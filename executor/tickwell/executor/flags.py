@@ -1,10 +1,10 @@
 """An executor's flags, for both `tickwell executor` and `python -m tickwell`."""
 
 import logging
-import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from tickwell.connection.flags import Flag
 from tickwell.errors import InvalidInput
 from tickwell.executor.capacity import (
     DEFAULT_DRAIN,
@@ -14,19 +14,6 @@ from tickwell.executor.capacity import (
 )
 from tickwell.json_logs import start_json_logging
 from tickwell.values.text import quoted
-from tickwell.values.variables import variable_for
-
-
-class Flag(NamedTuple):
-    name: str
-    kind: type  # A list is a flag that may be repeated, or hold several values with commas between.
-    metavar: str | None
-    meaning: str
-
-    @property
-    def identifier(self) -> str:
-        return self.name.removeprefix("--").replace("-", "_")
-
 
 APP_MEANING = "With no module: the app whose programs to run."
 FLAGS = (
@@ -45,21 +32,6 @@ FLAGS = (
     Flag("--allow-http", list, "PREFIX", "Make HTTP jobs' calls to URLs under this. Repeatable."),
     Flag("--log-format", str, "text|json", "With json, a JSON object to a line.  [default: text]"),
 )
-CONNECTION_FLAGS = (
-    Flag("--url", str, "H:P,...", "The nodes.  [default: 127.0.0.1:7470]"),
-    Flag("--token", str, "TOKEN", "The credential; safer in TICKWELL_TOKEN."),
-    Flag("--tls", bool, None, "Connect with TLS."),
-    Flag("--tls-ca", str, "FILE", "The CA that signs the nodes' certificates."),
-    Flag("--tls-cert", str, "FILE", "This client's certificate, for mutual TLS."),
-    Flag("--tls-key", str, "FILE", "Its private key."),
-)
-
-
-def export_connection(values: Mapping[str, Any]) -> None:
-    """As variables, the connection's flags also reach any client that a handler makes."""
-    for flag in CONNECTION_FLAGS:
-        if value := values[flag.identifier]:
-            os.environ[variable_for(flag.name)] = "1" if value is True else value
 
 
 def start_logging(values: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""The API's enums as words, and the order of run states by how bad they are."""
+"""The API's enums and an executor's state as words, and run states by how bad they are."""
 
 from typing import Any
 
@@ -23,3 +23,11 @@ OUTCOMES = EnumWords(pb.Outcome)
 
 # A sharded run ends in the first of these that any of its shards has.
 WORST_FIRST = (pb.RUN_STATE_FAILED, pb.RUN_STATE_CANCELLED, pb.RUN_STATE_EXPIRED)
+
+EXECUTOR_STATES = ("active", "draining", "drained", "disconnected")
+
+
+def executor_state(connected: object, draining: object, drained: object) -> str:
+    if not connected:
+        return "disconnected"
+    return "draining" if draining else "drained" if drained else "active"

@@ -10,13 +10,13 @@ from prometheus_client import Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from tickwell.v1.alerts_pb2 import AlertKind
-from tickwell.values.enums import OUTCOMES, STATES, EnumWords
+from tickwell.values.enums import EXECUTOR_STATES, OUTCOMES, STATES, EnumWords
 from tickwell.values.grants import EVERY_APP
 from tickwell.values.instants import SECOND
 from tickwell.values.version import VERSION
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.insight.histogram import BOUNDS, Histogram
-from tickwell_scheduler.insight.staff import EXECUTOR_STATES, state_of
+from tickwell_scheduler.insight.staff import state_of
 from tickwell_scheduler.insight.tally import ENDED_STATES, AppCounts
 from tickwell_scheduler.store import alerts, cluster, members
 from tickwell_scheduler.store.database import DatabaseDown

@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 
+from tickwell.values.enums import executor_state
 from tickwell_scheduler.leader.crew import Crew, Offer, Offering, Traits
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.store import members, offerings
 from tickwell_scheduler.store.members import ExecutorRow
 from tickwell_scheduler.store.tx import Tx
 
-EXECUTOR_STATES = ("active", "draining", "drained", "disconnected")
 _known: dict[str, Offering] = {}  # By digest, which always stands for the same handlers.
 
 
 def state_of(executor: ExecutorRow, *, led: bool) -> str:
-    if not (executor.connected and led):
-        return "disconnected"
-    return "draining" if executor.draining else "drained" if executor.drained else "active"
+    return executor_state(executor.connected and led, executor.draining, executor.drained)
 
 
 class Staff:
