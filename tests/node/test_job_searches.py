@@ -103,6 +103,15 @@ def test_the_coming_load_has_waiting_runs_and_ticks(shop):
     wait_until(lambda: shop.api.GetComingLoad(**hasty).points)
 
 
+def test_counting_a_fixed_delays_ticks_leaves_it_a_fixed_delay(shop):
+    """A job with nothing but a schedule shares its decoded definition with the count."""
+    shop.edit("poll", schedule={"fixed_delay_us": HOUR})
+    load = shop.api.GetComingLoad(app=shop.app, ahead_us=6 * HOUR, points=6)
+    assert sum(point.ticks for point in load.points) > 1
+    schedule = shop.api.GetJob(app=shop.app, job="poll").job.definition.schedule
+    assert (schedule.fixed_delay_us, schedule.every_us) == (HOUR, 0)
+
+
 def test_coming_ticks_are_those_that_the_schedules_give(monkeypatch):
     chance = random.Random(3)
     schedules = [{"every_us": seconds * SECOND} for seconds in (7, 60, 601, 7200)]

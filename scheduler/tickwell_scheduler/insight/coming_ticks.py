@@ -9,7 +9,7 @@ from functools import cache
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.instants import MINUTE, SECOND
 from tickwell_scheduler.insight.catalog import Entry
-from tickwell_scheduler.jobs.definition import decode
+from tickwell_scheduler.jobs.definition import parse
 from tickwell_scheduler.jobs.timing import schedule_of
 from tickwell_scheduler.schedule import Schedule, ScheduleError
 from tickwell_scheduler.schedule.schedules import CronSchedule, FixedRate
@@ -85,7 +85,7 @@ class ComingTicks:
 
 def _as_a_rate(timing: str) -> JobDefinition:
     """A fixed delay is counted as if its runs took no time."""
-    definition = decode(timing)
+    definition = parse(JobDefinition, timing)  # Not `decode`, whose answer is shared.
     if delay := definition.schedule.fixed_delay_us:
         definition.schedule.every_us = delay
     return definition
