@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from tickwell.values.mysql import connection_arguments
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store.postgres_sessions import set_up_sessions
+from tickwell_scheduler.store.sqlite_cursor import use_one_trip_cursors
 from tickwell_scheduler.store.url import asyncpg_dsn
 
 # A node that freezes inside a transaction loses it, and its locks, after this many seconds.
@@ -58,6 +59,7 @@ def _sqlite(url: URL, *, size: int, writes: bool) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "connect")
     def set_up(connection: Any, _: object) -> None:
+        use_one_trip_cursors(connection.driver_connection)
         cursor = connection.cursor()
         for pragma in _SQLITE_PRAGMAS:
             cursor.execute(f"PRAGMA {pragma}")
