@@ -4,6 +4,8 @@ import shutil
 
 from .process import MissingServer
 
+# The first draws the same pages without a browser around them, for far less work.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 # Left alone, Chromium calls its maker's servers at every start.
 FLAGS = [
     "--disable-gpu",
@@ -18,7 +20,7 @@ FLAGS = [
 class Chromium:
     @staticmethod
     def find():
-        return shutil.which("chromium") or shutil.which("chromium-browser")
+        return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
     @classmethod
     def launch(cls, playwright):

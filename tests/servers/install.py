@@ -18,7 +18,7 @@ PACKAGES = {
     MariaDB: ["mariadb-server-core", "mariadb-client-core"],
     Etcd: ["etcd-server"],
     RabbitMQ: ["rabbitmq-server"],
-    Chromium: ["chromium"],
+    Chromium: ["chromium-headless-shell"],
     PgBouncer: ["pgbouncer"],
 }
 # By the program that each brings. With --slow, for the tests that are marked so.
