@@ -32,7 +32,7 @@ def in_sql(url, work):
     async def run():
         database = Database(parse_url(url))
         try:
-            return await database.write(work)
+            return await database.write(work, patience=100)
         finally:
             await database.close()
 
