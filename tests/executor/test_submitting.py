@@ -108,6 +108,11 @@ async def use() -> int:
     close.using(if_exists="ignore")  # arg-type
     text: str = total([])  # assignment
     app.job(timout=1)  # call-overload
+    app.client.get(1).stat  # attr-defined
+    app.async_client.get(1).state  # attr-defined
+    await app.async_client.cancel(1, kil=True)  # call-arg
+    keys: list[int] = [run.key async for run in app.async_client.runs()]  # misc
+    texts: list[str] = [chunk.text for chunk in app.client.logs(1)]
     return close.submit(42).id
 """
 

@@ -1,7 +1,7 @@
 """`Client` and `AsyncClient`.
 
 Each method is written once, as a plan: a generator that yields whatever it must wait for
-(see `plan`). `Client` runs plans by blocking, and `AsyncClient` by awaiting.
+(see `plan`). `methods` lists them. `Client` runs plans by blocking, and `AsyncClient` by awaiting.
 """
 
 from tickwell.client.applying import JobSpec
