@@ -208,3 +208,10 @@ async def test_an_async_outbox_may_be_in_memory(tickwell, app):
         await job.in_transaction(connection).asubmit()
     assert [run.state for run in await tickwell.arun_due()] == ["succeeded"]
     await engine.dispose()
+
+
+def test_a_ticks_run_keeps_its_due_time_when_it_is_moved_as_on_a_node(tickwell, app):
+    run = tickwell.tick(app.job(lambda: None, name="report", every="1h"))
+    app.client.reschedule(run, delay="5m")
+    moved = app.client.get(run)
+    assert (moved.due_at, moved.next_attempt_at) == (run.due_at, run.due_at + timedelta(minutes=5))

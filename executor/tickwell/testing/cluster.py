@@ -110,7 +110,7 @@ class Cluster:
                 field="at",
             )
         run.next_attempt_at_us = at_us
-        if not (run.tries or run.snoozes or record.whole):
+        if run.origin == pb.ORIGIN_SUBMISSION and not run.attempts:
             run.due_at_us = at_us
         return api.EFFECT_RESCHEDULED
 
