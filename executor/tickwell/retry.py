@@ -95,10 +95,10 @@ def _listed(delays: Sequence[Duration]) -> RetryPolicy:
     if (
         isinstance(delays, str | bytes)
         or not isinstance(delays, Sequence)
-        or not 0 < len(delays) < limits.ATTEMPTS
+        or not 0 < len(delays) <= limits.DELAYS
     ):
         raise InvalidInput(
-            f"delays is {quoted(delays)}. Give a list of 1 to {limits.ATTEMPTS - 1:,} waits, "
+            f"delays is {quoted(delays)}. Give a list of 1 to {limits.DELAYS:,} waits, "
             "such as ['15s', '1m'].",
             field="delays",
         )

@@ -31,6 +31,14 @@ def not_found(field: str, message: str) -> Refusal:
     return Refusal(StatusCode.NOT_FOUND, message, ErrorDetail(field=field))
 
 
+def already_exists(field: str, message: str) -> Refusal:
+    return Refusal(StatusCode.ALREADY_EXISTS, message, ErrorDetail(field=field))
+
+
+def unauthenticated(message: str) -> Refusal:
+    return Refusal(StatusCode.UNAUTHENTICATED, message)
+
+
 def wrong_state(message: str) -> Refusal:
     return Refusal(StatusCode.FAILED_PRECONDITION, message)
 

@@ -39,6 +39,7 @@ def test_policy(retry, expected):
         ({"atempts": 5}, "atempts", "Did you mean 'attempts'?"),
         ({"delay": "soon"}, "delay", "delay 'soon' is not a duration"),
         ({"delays": "15s"}, "delays", "Give a list"),
+        ({"delays": [1] * 1001}, "delays", "1 to 1,000 waits"),
         ({"delays": []}, "delays", "Give a list"),
         ({"delays": ["1s", -1]}, "delays", "-1 is negative"),
         ({"delays": ["1s"], "factor": 2}, "factor", "factor=2 contradicts delays"),

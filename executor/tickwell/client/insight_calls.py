@@ -29,12 +29,11 @@ def search_jobs(
     client: BaseClient, text: str = "", *, only: JobCondition | Iterable[JobCondition] = ()
 ) -> Plan[list[JobSummary]]:
     """The jobs that have all the words in their names or description, and meet all of `only`."""
-    numbers = {word: number for number, word in CONDITIONS.items()}
-    chosen = [checked_choice("only", word, numbers) for word in one_or_several(only)]
+    chosen = [checked_choice("only", word, CONDITIONS.numbers) for word in one_or_several(only)]
     request = insight.SearchJobsRequest(
         app=client.app or "",
         text=checked_text("text", text),
-        conditions=map(insight.JobCondition.ValueType, chosen),
+        conditions=chosen,
         limit=_JOBS_IN_A_PAGE,
     )
     return (

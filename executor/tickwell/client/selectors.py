@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, TypeAlias, TypedDict
+from typing import TypeAlias, TypedDict
 
 from tickwell.checks import (
     checked_choice,
@@ -24,8 +24,6 @@ from tickwell.values.text import quoted
 
 RunOrJob: TypeAlias = int | str | SubmittedRun | Run
 """A run or its id; or, beside a `key`, the name of its job."""
-
-_STATE_NUMBERS: dict[str, Any] = {word: number for number, word in STATES.items()}
 
 
 class RunFilter(TypedDict, total=False):
@@ -70,7 +68,7 @@ def select_runs(client: BaseClient, given: RunFilter) -> api.RunFilter:
     if (state := given.get("state")) is not None:
         if not (words := one_or_several(state)):
             raise InvalidInput("state is empty. Name a state, or leave it out.", field="state")
-        message.states.extend([checked_choice("state", word, _STATE_NUMBERS) for word in words])
+        message.states.extend([checked_choice("state", word, STATES.numbers) for word in words])
     if (key := given.get("key")) is not None:
         message.key = checked_key(key)
     # On the wire zero means "no limit", and no run is due before 1970.

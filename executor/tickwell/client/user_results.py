@@ -8,12 +8,13 @@ import msgspec
 
 from tickwell.client.results import time_or_none
 from tickwell.v1 import accounts_pb2 as api
+from tickwell.values.enums import EnumWords
 from tickwell.values.instants import from_us
 
 Role: TypeAlias = Literal["viewer", "operator", "admin"]
 
-ROLES = {"viewer": api.ROLE_VIEWER, "operator": api.ROLE_OPERATOR, "admin": api.ROLE_ADMIN}
-ROLE_NAMES = {number: name for name, number in ROLES.items()}
+_ROLE_NAMES = EnumWords(api.Role)
+ROLES = _ROLE_NAMES.numbers
 
 
 class UserInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -61,7 +62,7 @@ class AuditPage(msgspec.Struct, frozen=True):
 def read_user(message: api.User) -> UserInfo:
     return UserInfo(
         name=message.name,
-        roles={app: ROLE_NAMES.get(role, "unknown") for app, role in sorted(message.roles.items())},
+        roles={app: _ROLE_NAMES[role] for app, role in sorted(message.roles.items())},
         disabled=message.disabled,
         has_password=message.has_password,
         created_at=from_us(message.created_at_us),

@@ -14,9 +14,8 @@ class Words:
     def __init__(self, field: str, enum: Any, *more: str, **synonyms: str) -> None:
         self._field = field
         self._words = EnumWords(enum)
-        self._numbers = {word: number for number, word in self._words.items()}
         self._synonyms = synonyms
-        self.choices = {word: word for word in (*self._numbers, *more)}
+        self.choices = {word: word for word in (*self._words.numbers, *more)}
 
     def checked(self, value: object) -> str:
         try:
@@ -31,7 +30,7 @@ class Words:
             return None
 
     def number(self, word: str | None) -> Any:
-        return self._numbers[word] if word else 0
+        return self._words.numbers[word] if word else 0
 
     def word(self, number: int) -> Any:
         return self._words.get(number)

@@ -90,7 +90,7 @@ def _check_enum(field: str, known: Collection[int], value: int) -> None:
 
 def _check_retry(retry: pb.RetryPolicy) -> None:
     check_range("attempts", retry.attempts, 1, limits.ATTEMPTS)
-    check_range("delays' number", len(retry.delays_us), int(retry.attempts > 1), 1000)
+    check_range("delays' number", len(retry.delays_us), int(retry.attempts > 1), limits.DELAYS)
     for delay in retry.delays_us:
         check_duration("delays", delay)
     check_duration("max_delay", retry.max_delay_us)

@@ -13,6 +13,7 @@ class EnumWords(dict[int, Any]):
         super().__init__(
             (number, name.removeprefix(prefix).lower()) for name, number in enum.items() if number
         )
+        self.numbers: dict[str, Any] = {word: number for number, word in self.items()}
 
     def __missing__(self, number: int) -> str:
         return "unknown"  # From a newer node.

@@ -3,13 +3,11 @@
 import logging
 import time
 
-from grpc import StatusCode
-
 from tickwell_scheduler.accounts.roles import grants_of
 from tickwell_scheduler.accounts.secret import SESSION, digest_of
 from tickwell_scheduler.api.grants import ADMIN, Access
 from tickwell_scheduler.cluster.clock import Clock
-from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.refusal import unauthenticated
 from tickwell_scheduler.settings import StartupError
 from tickwell_scheduler.store import sign_ins, tokens, users
 from tickwell_scheduler.store.database import Database
@@ -31,8 +29,7 @@ class Authenticator:
 
     async def identify(self, secret: str) -> Access:
         if not secret:
-            raise Refusal(
-                StatusCode.UNAUTHENTICATED,
+            raise unauthenticated(
                 "The call has no token. Set TICKWELL_TOKEN, or send 'authorization: Bearer TOKEN'.",
             )
         digest = digest_of(secret)
@@ -63,7 +60,7 @@ class Authenticator:
             reason = "The session has ended. Sign in again."
         else:
             reason = "The token is not known to this cluster."
-        raise Refusal(StatusCode.UNAUTHENTICATED, reason)
+        raise unauthenticated(reason)
 
 
 def set_first_token(tx: Tx, secret: str, now: int) -> None:

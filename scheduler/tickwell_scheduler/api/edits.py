@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-from grpc import StatusCode
-
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.definitions import FIELDS
 from tickwell.values.names import app_and_job
 from tickwell.values.text import storable
@@ -16,7 +13,7 @@ from tickwell_scheduler.jobs.changes import Change
 from tickwell_scheduler.jobs.checks import check
 from tickwell_scheduler.jobs.definition import copy_fields, decode, encode, overrides_of
 from tickwell_scheduler.jobs.proposal import Proposal
-from tickwell_scheduler.refusal import Refusal, about_job, invalid
+from tickwell_scheduler.refusal import about_job, already_exists, invalid
 from tickwell_scheduler.store import apps, cluster, jobs
 from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.tx import Tx
@@ -126,7 +123,7 @@ def _check_mode(tx: Tx, access: Access, edit: api.JobEdit, job: JobRow) -> None:
         raise unknown_job(tx, access, job.app, edit.job)
     if edit.mode == api.EDIT_MODE_CREATE and not job.is_placeholder:
         message = "it exists already. Edit it, or choose another name."
-        raise Refusal(StatusCode.ALREADY_EXISTS, message, ErrorDetail(field="job"))
+        raise already_exists("job", message)
 
 
 def _edited(job: JobRow, edit: api.JobEdit) -> JobRow:

@@ -3,12 +3,10 @@
 import hmac
 from typing import TYPE_CHECKING
 
-from grpc import StatusCode
-
 from tickwell.v1.peer_pb2 import NudgeRequest, NudgeResponse
 from tickwell.v1.peer_pb2_grpc import PeerServiceServicer
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
-from tickwell_scheduler.refusal import Refusal
+from tickwell_scheduler.refusal import unauthenticated
 from tickwell_scheduler.store.tx import Arrival
 
 if TYPE_CHECKING:
@@ -22,10 +20,7 @@ class Peers(PeerServiceServicer):
 
     async def Nudge(self, request: NudgeRequest, context: Context) -> NudgeResponse:
         if not hmac.compare_digest(bearer_secret(context).encode(), self._secret):
-            refusal = Refusal(
-                StatusCode.UNAUTHENTICATED, "Only this cluster's nodes may call this."
-            )
-            await abort(context, refusal)
+            await abort(context, unauthenticated("Only this cluster's nodes may call this."))
         if (term := self._node.candidacy.term) is not None:
             arrivals = [
                 Arrival(each.lane, each.ready_at_us, each.run_id) for each in request.arrivals

@@ -10,6 +10,7 @@ import grpc
 from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.text import cut
 from tickwell.values.wire import ERROR_DETAIL_KEY
+from tickwell_scheduler.accounts.secret import in_header
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store.database import DatabaseDown, DataRefused
 
@@ -22,8 +23,7 @@ _MESSAGE_BYTES = 2000  # It travels escaped in a header, of which clients take 8
 def bearer_secret(context: Context) -> str:
     for name, value in context.invocation_metadata() or ():
         if name == "authorization":
-            scheme, _, secret = str(value).partition(" ")
-            return secret.strip() if scheme.lower() == "bearer" else ""
+            return in_header(str(value))
     return ""
 
 

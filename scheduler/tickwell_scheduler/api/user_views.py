@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from grpc import StatusCode
 
 from tickwell.v1 import accounts_pb2 as pb
-from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.enums import EnumWords
 from tickwell.values.grants import EVERY_APP, parts_of
 from tickwell_scheduler.accounts.roles import grants_of
 from tickwell_scheduler.api.audit import Change, State
 from tickwell_scheduler.api.grants import Access
-from tickwell_scheduler.refusal import Refusal, not_found
+from tickwell_scheduler.refusal import Refusal, already_exists, not_found
 from tickwell_scheduler.store import users
 from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.users import UserRow
@@ -57,7 +56,7 @@ def require_manageable(access: Access, user: UserRow) -> None:
 def check_free(tx: Tx, name: str) -> None:
     if users.by_name(tx, name):
         message = f"A user named {name!r} exists. Give them a role, or choose another name."
-        raise Refusal(StatusCode.ALREADY_EXISTS, message, ErrorDetail(field="name"))
+        raise already_exists("name", message)
 
 
 def sole_app(grants: Iterable[str]) -> str:

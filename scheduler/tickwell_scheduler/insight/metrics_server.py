@@ -12,7 +12,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from prometheus_client import Metric, make_wsgi_app
 
 from tickwell.values.addresses import join_address
-from tickwell_scheduler.accounts.secret import digest_of
+from tickwell_scheduler.accounts.secret import digest_of, in_header
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.cluster.listening import listen_for_metrics
 from tickwell_scheduler.insight.metrics import Metrics
@@ -85,8 +85,7 @@ class MetricsServer:
 
         if environ["PATH_INFO"] != "/metrics":
             return refuse("404 Not Found", "The metrics are at /metrics.")
-        scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
-        scrape = self._scrape(secret.strip() if scheme.lower() == "bearer" else "")
+        scrape = self._scrape(in_header(environ.get("HTTP_AUTHORIZATION", "")))
         try:
             metrics = asyncio.run_coroutine_threadsafe(scrape, self._loop).result(PATIENCE)
         except Refusal as refusal:

@@ -7,6 +7,7 @@ from sqlalchemy import Table, false, func, select, true
 
 from tickwell.v1.types_pb2 import RUN_STATE_FAILED, RUN_STATE_RUNNING, RUN_STATE_WAITING
 from tickwell.values.instants import MINUTE, SECOND, now_us
+from tickwell.values.limits import LARGEST_ID
 from tickwell_scheduler.store import jobs, tables
 from tickwell_scheduler.store.backlog import Count
 from tickwell_scheduler.store.places import AnySelect, Place, Places, RunQuery, Window, hinted
@@ -19,7 +20,6 @@ COUNTING_DEPTH = 1000  # For each state.
 # How far a run's id may be from the time at which it was made.
 ID_AHEAD = 3 * SECOND
 ID_BEHIND = 2 * MINUTE
-_NO_BOUND = 2**63 - 1
 _next_id = select(tables.counters.c.value).where(tables.counters.c.name == "next_id")
 
 
@@ -92,7 +92,7 @@ def error_groups(tx: Tx, query: RunQuery, before: int | None) -> tuple[list[Grou
 class _Search:
     def __init__(self, tx: Tx, query: RunQuery, before: int | None) -> None:
         self.places = Places(tx, query)
-        self.before = _NO_BOUND if before is None else before
+        self.before = LARGEST_ID if before is None else before
         self._query = query
         self._lowest = max(0, query.created_from - ID_BEHIND)
         # After a clock has been set back, ids stay ahead of it for a while.

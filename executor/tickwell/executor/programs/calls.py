@@ -24,7 +24,7 @@ from tickwell.executor.programs.inputs import arguments_of, facts_of
 from tickwell.executor.programs.line import Line, Request
 from tickwell.v1.types_pb2 import HttpCall
 from tickwell.values.limits import KIB
-from tickwell.values.urls import url_is_under
+from tickwell.values.urls import same_origin, url_is_under
 from tickwell.values.version import VERSION
 
 MOST_REDIRECTS = 5
@@ -99,7 +99,7 @@ def _follow(request: Request, line: Line, attempt: Attempt, allowed: Sequence[st
 
 def _redirected(request: Request, status: int, location: str) -> Request:
     moved = request._replace(url=urljoin(request.url, location))
-    if not url_is_under(urljoin(moved.url, "/"), urljoin(request.url, "/")):
+    if not same_origin(moved.url, request.url):
         moved = moved._replace(own_headers={})  # They may hold a credential for the first host.
     if (status == 303 and moved.method != "HEAD") or (status < 303 and moved.method == "POST"):
         moved = moved._replace(method="GET", body=None)

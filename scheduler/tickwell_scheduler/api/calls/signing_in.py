@@ -1,7 +1,6 @@
 """Signing in and out, with a password or a link."""
 
 from google.protobuf.message import Message
-from grpc import StatusCode
 
 from tickwell.v1 import accounts_pb2 as pb
 from tickwell.values.grants import EVERY_APP
@@ -13,7 +12,11 @@ from tickwell_scheduler.api import audit
 from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.api.user_views import check_free, user_change, user_view
-from tickwell_scheduler.refusal import Refusal, invalid, wrong_state
+from tickwell_scheduler.refusal import (
+    invalid,
+    unauthenticated,
+    wrong_state,
+)
 from tickwell_scheduler.store import sign_ins, users
 from tickwell_scheduler.store.sign_ins import SessionRow
 from tickwell_scheduler.store.tx import Tx
@@ -25,7 +28,7 @@ SESSION_LIFETIME = 7 * DAY
 async def sign_in(call: Call, request: pb.SignInRequest) -> pb.SignInResponse:
     name, address = plain_name(request.name), request.client_address
     # One answer for all, so that it does not tell which names exist.
-    wrong = Refusal(StatusCode.UNAUTHENTICATED, "The name or the password is wrong.")
+    wrong = unauthenticated("The name or the password is wrong.")
 
     def admit(tx: Tx) -> pb.SignInResponse:
         users.lock(tx)
@@ -111,7 +114,7 @@ async def change_password(
     def change(tx: Tx) -> pb.ChangePasswordResponse:
         users.lock(tx)
         if not (sign_ins.session(tx, session) and (before := users.by_name(tx, name))):
-            raise Refusal(StatusCode.UNAUTHENTICATED, "The session has ended. Sign in again.")
+            raise unauthenticated("The session has ended. Sign in again.")
         if before.password_hash != matched:  # For a user who has none yet, both are None.
             raise invalid("current_password", "That is not your current password.")
         users.save(tx, after := before._replace(password_hash=new_hash))

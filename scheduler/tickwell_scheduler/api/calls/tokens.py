@@ -1,9 +1,6 @@
 """Create, list and revoke tokens. An app's administrator does so within that app."""
 
-from grpc import StatusCode
-
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.grants import parts_of
 from tickwell.values.text import suggestion
 from tickwell_scheduler.accounts import secret
@@ -12,7 +9,7 @@ from tickwell_scheduler.api.call import Call
 from tickwell_scheduler.api.checks import check_name
 from tickwell_scheduler.api.grants import Access, check_grant
 from tickwell_scheduler.api.user_views import sole_app
-from tickwell_scheduler.refusal import Refusal, invalid, not_found
+from tickwell_scheduler.refusal import already_exists, invalid, not_found
 from tickwell_scheduler.store import tokens
 from tickwell_scheduler.store.tokens import TokenRow
 from tickwell_scheduler.store.tx import Tx
@@ -33,7 +30,7 @@ async def create_token(call: Call, request: api.CreateTokenRequest) -> api.Creat
     def create(tx: Tx) -> api.CreateTokenResponse:
         if tokens.live_by_name(tx, request.name):
             message = f"A token named {request.name!r} exists. Revoke it, or choose another name."
-            raise Refusal(StatusCode.ALREADY_EXISTS, message, ErrorDetail(field="name"))
+            raise already_exists("name", message)
         digest = secret.digest_of(secret.derived(secret.TOKEN, seed := secret.fresh(), call.secret))
         tokens.create(tx, token := TokenRow(digest, request.name, grants, call.node.clock.now()))
         call.changed(Change(sole_app(grants), f"token:{token.name}", after={"grants": grants}))
