@@ -35,3 +35,20 @@ def test_a_service_is_known_by_its_own_url_and_gets_plain_text(url, endpoint, re
     (message,) = hook.messages
     assert "The title" in str(message) and "a_b *c*" in str(message)
     assert "text" in (message.get("msgtype"), message.get("msg_type")) or not message["mrkdwn"]
+
+
+def test_a_refusal_is_a_failure_even_if_the_url_calls_the_service_optional():
+    with Webhook() as hook:
+        hook.status = 500
+        outcome = send(service_for(f"{hook.url}?optional=yes"), "Title", "Body", good_news=False)
+    assert not outcome.went and outcome.error
+
+
+@pytest.mark.parametrize("option", ["", "?overflow=split"])
+def test_no_message_is_longer_than_its_service_takes(option):
+    service = service_for(f"wecombot://{TOKEN}{option}")
+    with Webhook() as hook:
+        hook.reply, service.api_url = '{"errcode":0}', f"http://{hook.address}/hook"
+        assert send(service, "Title", "订单 " * 400, good_news=False).went
+    sizes = [len(message["text"]["content"].encode()) for message in hook.messages]
+    assert (len(sizes) > 1) == bool(option) and 2000 < max(sizes) <= 2048

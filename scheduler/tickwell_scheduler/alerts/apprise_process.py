@@ -9,7 +9,7 @@ import threading
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType, OverflowMode
 from apprise.plugins import N_MGR, url_to_dict
 
 TIMEOUT = 30.0  # Seconds for a whole send. Each connect and read has a shorter one.
@@ -69,6 +69,10 @@ def service_for(url: str, email: str = "") -> NotifyBase:
     service = Apprise.instantiate(parts, _ASSET, suppress_exceptions=False)
     if service is None:
         raise Unusable(f"Apprise cannot use this {scheme}:// URL.")
+    service.optional = False  # Or a failure would be told as a success, and the news deleted.
+    # By default Apprise sends a body of any length. A service would refuse it on every retry.
+    if service.overflow_mode is OverflowMode.UPSTREAM and "overflow" not in parts:
+        service.overflow_mode = OverflowMode.TRUNCATE
     return service
 
 
