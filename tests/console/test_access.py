@@ -6,9 +6,10 @@ import pytest
 
 from tests.console.visitors import HOSTILE, Visitor, session_for
 from tests.servers import TcpProxy, free_port
-from tickwell import Script
+from tickwell import Script, Throttled
 from tickwell.connection.settings import Settings
 from tickwell_admin.console.app import create_app
+from tickwell_admin.console.pages import account
 from tickwell_admin.console.settings import ConsoleSettings
 
 SECRET = "the-password-in-the-script"
@@ -126,3 +127,27 @@ def test_with_no_node_it_says_so():
     page = Visitor(create_app(ConsoleSettings(nodes=Settings((address,)))), "any").get("/runs")
     assert page.status_code == 503
     assert "No node is reachable" in page.text and f"{address}: connection refused" in page.text
+
+
+def test_a_link_for_a_colleague_has_the_public_address(node, app_name):
+    app = create_app(ConsoleSettings(nodes=Settings((node.address,)), url="https://example.com"))
+    admin = Visitor(app, session_for(node, app_name, {"*": "admin"}))
+    assert 'value="https://example.com/link/' in admin.post(f"/users/{app_name}/link").text
+    app.extensions["cluster"].channels.close()
+
+
+def test_too_many_tries_get_429_on_a_form_and_on_the_error_page(web, monkeypatch):
+    def throttle(*_, **__):
+        raise Throttled("Wait a minute.")
+
+    monkeypatch.setattr(account, "call", throttle)
+    for page in web.post("/account"), web.post("/account/sign-out-everywhere"):
+        assert page.status_code == 429 and "Wait a minute." in page.text
+
+
+def test_a_secret_too_long_for_grpc_is_just_a_wrong_one(flask_app, node):
+    secret = "x" * 20_000
+    headers = {"Cookie": f"tickwell_session={secret}", "Authorization": f"Bearer {secret}"}
+    client = flask_app.test_client(use_cookies=False)
+    assert client.get("/jobs", headers=headers).location.startswith("/sign-in")
+    assert client.post("/api/v1/GetStatus", headers=headers).status_code == 401

@@ -5,12 +5,14 @@ import re
 import signal
 import socket
 import subprocess
+from contextlib import ExitStack
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.cli.test_starting import is_closed, start_dev
+from tests.harness import TICKWELL, environment
 from tests.servers import CertificateAuthority, free_port
 from tests.waiting import wait_until
 from tickwell import Tls
@@ -92,3 +94,16 @@ def test_only_a_port_that_was_asked_for_must_be_free(monkeypatch, capsys):
     assert [settings.console_url for settings in served] == [""]
     busy, in_the_clear = capsys.readouterr().err.splitlines()
     assert "already in use" in busy and "passwords in the clear" in in_the_clear
+
+
+def test_more_connections_than_files_wait_their_turn(processes):
+    port = free_port()
+    limited = ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh", *TICKWELL]
+    console = processes.run([*limited, "console", "--console", str(port)], env=environment())
+    wait_until(lambda: "The console is at" in console.output, 60)
+    with ExitStack() as crowd:
+        for _ in range(125):
+            crowd.enter_context(socket.create_connection(("127.0.0.1", port)))
+        wait_until(lambda: "connection limit" in console.output or "Error" in console.output, 60)
+    page = build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/sign-in", timeout=60)
+    assert page.status == 200 and "Traceback" not in console.output

@@ -10,14 +10,8 @@ from tickwell_admin.console.i18n import N_, _
 from tickwell_admin.console.navigation import here
 from tickwell_admin.console.refusals import reworded
 from tickwell_admin.console.security import local_url
+from tickwell_admin.console.statuses import status_of
 
-_STATUSES: dict[type[errors.TickwellError], int] = {
-    errors.InvalidInput: 400,
-    errors.PermissionDenied: 403,
-    errors.NotFound: 404,
-    errors.KeyExists: 409,
-    errors.WrongState: 409,
-}
 _TITLES = {
     403: N_("Your role does not allow this"),
     404: N_("Not found"),
@@ -53,7 +47,7 @@ def _unreachable(error: errors.Unavailable) -> ResponseReturnValue:
 
 
 def _refused(error: errors.TickwellError) -> ResponseReturnValue:
-    status = _STATUSES.get(type(error), 502)
+    status = status_of(error)
     # A button says which page it was on, which is the best place to say why it did nothing.
     if status != 403 and (back := local_url(request.form.get("back"), "")):
         return done(reworded(error), back, "bad")

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from flask import render_template, request
 from werkzeug.datastructures import MultiDict
 
-from tickwell.errors import TickwellError, Unauthenticated
+from tickwell.errors import Throttled, TickwellError, Unauthenticated, Unavailable
+from tickwell_admin.console.statuses import status_of
 
 
 class Form:
@@ -17,6 +18,7 @@ class Form:
         self.values: MultiDict[str, str] = request.form if self.submitted else MultiDict(initial)
         self.errors: dict[str, str] = {}
         self._placed: set[str] = set()
+        self._status = 422  # If it has errors.
 
     def __getitem__(self, name: str) -> str:
         return self.raw(name).strip()
@@ -36,6 +38,8 @@ class Form:
         except Unauthenticated:
             raise
         except TickwellError as error:
+            if isinstance(error, Throttled | Unavailable):  # What was typed may be right.
+                self._status = status_of(error)
             field = error.field or ""
             self.errors[(renames or {}).get(field, field)] = str(error)
 
@@ -48,4 +52,4 @@ class Form:
         return [error for name, error in self.errors.items() if name not in self._placed]
 
     def page(self, template: str, **context: object) -> tuple[str, int]:
-        return render_template(template, form=self, **context), 422 if self.errors else 200
+        return render_template(template, form=self, **context), self._status if self.errors else 200

@@ -49,7 +49,12 @@ def require(action: Action, app: str) -> None:
 
 def session_secret() -> str:
     secret = read_cookie("session")
-    return secret if secret.isascii() and secret.isprintable() else ""
+    return secret if could_be_secret(secret) else ""
+
+
+def could_be_secret(text: str) -> bool:
+    """It travels to the node in a header of gRPC's, which refuses other text and over 8 KiB."""
+    return 0 < len(text) <= 4096 and text.isascii() and text.isprintable()
 
 
 def find_viewer() -> Viewer:

@@ -17,7 +17,8 @@ from tickwell.values.instants import MINUTE, SECOND
 from tickwell.values.text import quoted, storable, suggestion
 from tickwell_admin.alert_terms import CHANNEL_TEST
 from tickwell_admin.console.nodes import call
-from tickwell_admin.console.viewer import without_session
+from tickwell_admin.console.statuses import code_of, status_of
+from tickwell_admin.console.viewer import could_be_secret, without_session
 from tickwell_admin.json_messages import from_json, to_json
 
 blueprint = Blueprint("http_api", __name__, url_prefix="/api")
@@ -25,16 +26,6 @@ blueprint = Blueprint("http_api", __name__, url_prefix="/api")
 METHODS = api.DESCRIPTOR.services_by_name["SchedulerService"].methods_by_name
 MOST_WAITING = 16  # Half of the server's threads, so that pages and other calls keep the rest.
 
-_STATUSES: dict[type[errors.TickwellError], tuple[int, str]] = {
-    errors.InvalidInput: (400, "invalid_argument"),
-    errors.Unauthenticated: (401, "unauthenticated"),
-    errors.PermissionDenied: (403, "permission_denied"),
-    errors.NotFound: (404, "not_found"),
-    errors.KeyExists: (409, "already_exists"),
-    errors.WrongState: (409, "failed_precondition"),
-    errors.Throttled: (429, "resource_exhausted"),
-    errors.Unavailable: (503, "unavailable"),
-}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     405: {"Allow": "POST"},
@@ -77,7 +68,7 @@ def method(path: str) -> Response:
 
 def _bearer_token() -> str:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer" or not (token.isascii() and token.isprintable() and token):
+    if scheme.lower() != "bearer" or not could_be_secret(token):
         raise errors.Unauthenticated("Send a token, in the header `Authorization: Bearer TOKEN`.")
     return token.strip()
 
@@ -104,7 +95,7 @@ def _room_to_wait(seconds: float) -> Iterator[None]:
 
 @blueprint.errorhandler(errors.TickwellError)
 def _refused(error: errors.TickwellError) -> Response:
-    status, code = _STATUSES.get(type(error), (500, "internal"))
+    status, code = status_of(error), code_of(error)
     names = ("field", "item", "run_id", "request_id")
     details = {name: value for name in names if (value := getattr(error, name)) is not None}
     return _error(status, code, str(error), outcome_unknown=error.outcome_unknown, **details)

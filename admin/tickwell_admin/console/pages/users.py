@@ -1,5 +1,7 @@
 """Users, their roles, and the links that let them in."""
 
+from urllib.parse import urljoin
+
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -10,6 +12,7 @@ from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import _
 from tickwell_admin.console.nodes import call, client
+from tickwell_admin.console.settings import settings
 from tickwell_admin.console.viewer import viewer
 
 blueprint = Blueprint("users", __name__)
@@ -92,6 +95,7 @@ def _update(asked: accounts.UpdateUserRequest) -> accounts.User:
 
 def _show_link(made: accounts.Link) -> str:
     """With no redirect, which would have to carry the secret."""
-    # The address at which the viewer reaches the console is the best guess for a colleague too.
-    url = url_for("sign_in.link", secret=made.secret, _external=True)
+    # Without a public address, the one that the viewer uses is the best guess for a colleague too.
+    path = url_for("sign_in.link", secret=made.secret)
+    url = urljoin(settings().url or request.host_url, path)
     return render_template("settings/link.html", link=made, url=url)
