@@ -1,8 +1,13 @@
 """`tickwell dev` follows the project's code as it is edited."""
 
+import os
+
+import pytest
+
 from tests.cli.test_starting import start_dev
 from tests.waiting import wait_until
 from tickwell import Client
+from tickwell_admin.cli.tethered import Tethered
 
 SHOP = """
 import tickwell
@@ -29,3 +34,10 @@ def test_it_reloads_on_a_save_and_waits_out_a_syntax_error(processes, tmp_path, 
         assert client.wait(waiting, timeout=60).result == 2
     assert "Reloading: prices.py changed." in dev.output
     assert dev.stop() == 0
+
+
+def test_a_child_that_cannot_be_started_leaves_no_pipe_open():
+    before = len(os.listdir("/dev/fd"))
+    with pytest.raises(OSError):
+        Tethered(["x" * 3_000_000], {})
+    assert len(os.listdir("/dev/fd")) <= before

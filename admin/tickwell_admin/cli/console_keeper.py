@@ -10,6 +10,8 @@ import socket
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from subprocess import TimeoutExpired
 
 from tickwell.values.variables import without_ours
 from tickwell_admin.cli.tethered import Tethered
@@ -36,9 +38,8 @@ class ConsoleKeeper:
             self._stopping.set()
         if self._child:
             self._child.process.terminate()
-            give_up_at = time.monotonic() + _GRACE
-            while self._child.running and time.monotonic() < give_up_at:
-                time.sleep(0.01)
+            with suppress(TimeoutExpired):
+                self._child.process.wait(_GRACE)
             self._child.process.kill()
 
     def _keep(self, node_address: str) -> None:

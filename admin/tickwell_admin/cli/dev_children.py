@@ -9,11 +9,11 @@ import click
 
 from tickwell.connection.dev_token import DEV_DIRECTORY, DevToken
 from tickwell.values.variables import without_ours
-from tickwell_admin.cli.reloading import ReloadingExecutor, Sources
+from tickwell_admin.cli.reloading import LOOK_SECONDS, ReloadingExecutor, Sources
 from tickwell_admin.cli.tethered import Tethered
 from tickwell_admin.cli.welcome import DEMO
 
-_INTERVAL = 0.02
+_INTERVAL = 0.02  # Seconds, while something starts or stops.
 
 
 def supervise(
@@ -45,11 +45,11 @@ def supervise(
 
     from tickwell_admin.cli.dev_calls import is_serving  # Only now, while the children load too.
 
-    def holds_while_all_run(condition: Callable[[], bool]) -> bool:
+    def holds_while_all_run(condition: Callable[[], bool], every: float = _INTERVAL) -> bool:
         while not signals and node.running and (executor is None or executor.tend()):
             if condition():
                 return True
-            time.sleep(_INTERVAL)
+            time.sleep(every)
         return False
 
     try:
@@ -62,7 +62,7 @@ def supervise(
             executor.has_worked = ready
         if ready:
             greet()
-            holds_while_all_run(lambda: False)
+            holds_while_all_run(lambda: False, LOOK_SECONDS)
         vital = [node, executor.current] if executor and not signals else [node]
         ended = [child.process.returncode for child in vital if not child.running]
     finally:

@@ -29,15 +29,20 @@ class Tethered:
         child_end, self._own_end = os.pipe()
         # By holding the other child's pipe open too, this one makes sure that it stops first.
         also_held = [outlived_by._own_end] if outlived_by else []
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(child_end), *arguments],
-            env=env,
-            stdout=subprocess.DEVNULL if quiet else None,
-            stderr=subprocess.DEVNULL if quiet else None,
-            pass_fds=[child_end, *also_held, *inherits],
-            start_new_session=True,  # Ctrl-C reaches only the parent, which stops them in order.
-        )
-        os.close(child_end)
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(child_end), *arguments],
+                env=env,
+                stdout=subprocess.DEVNULL if quiet else None,
+                stderr=subprocess.DEVNULL if quiet else None,
+                pass_fds=[child_end, *also_held, *inherits],
+                start_new_session=True,  # Ctrl-C reaches only the parent, to stop them in order.
+            )
+        except OSError:
+            self.close()
+            raise
+        finally:
+            os.close(child_end)
 
     def begin(self) -> None:
         os.write(self._own_end, b"!")
