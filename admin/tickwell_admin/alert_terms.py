@@ -1,7 +1,6 @@
 """The names by which people know the kinds of alert and the parts of a rule."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from tickwell.v1 import alerts_pb2 as pb
@@ -17,11 +16,6 @@ THRESHOLDS = [
     if name.endswith("_us") and not name.endswith("_at_us")
 ]
 CHANNEL_TEST = 50.0  # Seconds that a node may take to test a channel.
-
-
-def items_in(texts: Iterable[str]) -> list[str]:
-    """Lists as people paste them, with commas, semicolons or spaces between the items."""
-    return [item for text in texts for item in re.split(r"[\s,;，；、]+", text) if item]
 
 
 def thresholds_of(rule: pb.AlertRule) -> Iterator[tuple[str, Any]]:

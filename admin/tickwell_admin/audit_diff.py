@@ -1,6 +1,5 @@
 """What differs between the two sides of an audit entry, for the command line and the console."""
 
-import difflib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
@@ -11,6 +10,7 @@ from tickwell.client import AuditEntry
 from tickwell.v1 import scheduler_pb2
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import from_us
+from tickwell_admin.line_diff import signed_lines
 
 ShowTime = Callable[[datetime], str | None]
 
@@ -22,11 +22,10 @@ class Difference(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        """A unified diff, for a text of several lines such as a script. Otherwise empty."""
-        old, new = ((text or "").splitlines() for text in (self.before, self.after))
-        if len(old) < 2 and len(new) < 2:
-            return []
-        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
+        """A diff, for a text of several lines such as a script. Otherwise empty."""
+        old, new = self.before or "", self.after or ""
+        is_short = len(old.splitlines()) < 2 and len(new.splitlines()) < 2
+        return [] if is_short else signed_lines(old, new)
 
 
 def differences(entry: AuditEntry, show_time: ShowTime) -> list[Difference]:

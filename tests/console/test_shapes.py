@@ -10,7 +10,7 @@ from tickwell.errors import InvalidInput
 from tickwell.v1.insight_pb2 import GraphJob
 from tickwell.values.instants import DAY, HOUR, MINUTE, SECOND
 from tickwell_admin.console import charts, job_graph, times
-from tickwell_admin.console.diffs import diff
+from tickwell_admin.line_diff import diff
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 ZONES = ["UTC", "Asia/Shanghai", "America/St_Johns", "Asia/Kathmandu", "Europe/Berlin"]

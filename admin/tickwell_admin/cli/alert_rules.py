@@ -10,13 +10,14 @@ from tickwell.values.durations import format_duration
 from tickwell.values.instants import now_us
 from tickwell.values.limits import PAGE
 from tickwell.values.text import quoted, storable
-from tickwell_admin.alert_terms import KIND_NAMES, KINDS, items_in, thresholds_of
+from tickwell_admin.alert_terms import KIND_NAMES, KINDS, thresholds_of
 from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_flag, together
 from tickwell_admin.cli.messages import as_json, shown_at
 from tickwell_admin.cli.output import note, print_json, print_table, report, wants_json
 from tickwell_admin.cli.quantities import microseconds
 from tickwell_admin.cli.session import connect, connect_for_app, split_name
 from tickwell_admin.paging import all_pages
+from tickwell_admin.typed_lists import items_in
 
 CLUSTER = "*"
 _THRESHOLDS = {
@@ -96,7 +97,7 @@ def set_rule(scope: str, request_id: str | None, **given: Any) -> None:
     if not fields:
         raise click.UsageError("Give something to set.")
     for name in fields.keys() & {"channels", "emails"}:
-        fields[name] = items_in(map(storable, fields[name]))
+        fields[name] = items_in(*map(storable, fields[name]))
     _put(scope, request_id, fields, f"Saved the rule of {scope}.")
 
 
@@ -110,7 +111,7 @@ def mute(scope: str, kinds: tuple[str, ...], length: int | None, request_id: str
     \b
     Kinds: failing, running-long, overdue, skipping, behind, no-executor, clock-off, bad-schedule
     """
-    names = [name.lower().replace("_", "-") for name in items_in(kinds)] or list(KINDS)
+    names = [name.lower().replace("_", "-") for name in items_in(*kinds)] or list(KINDS)
     if unknown := set(names) - set(KINDS):
         raise click.BadParameter(f"{quoted(min(unknown))} is not one of {', '.join(KINDS)}.")
     until = 0 if length is None else now_us() + length

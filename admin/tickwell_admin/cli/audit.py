@@ -10,7 +10,7 @@ from tickwell.values.limits import PAGE
 from tickwell_admin.audit_diff import Difference, differences
 from tickwell_admin.cli import times
 from tickwell_admin.cli.diffs import print_diff
-from tickwell_admin.cli.flags import app_flags, flag
+from tickwell_admin.cli.flags import app_flags, flag, page_flags
 from tickwell_admin.cli.output import note, print_json, print_table, wants_json
 from tickwell_admin.cli.session import connect
 from tickwell_admin.inert_text import one_line
@@ -23,8 +23,7 @@ from tickwell_admin.inert_text import one_line
 @flag("--since", metavar="WHEN", callback=times.instant, help="At or after this: '2h ago'.")
 @flag("--before", metavar="WHEN", callback=times.instant, help="Before this.")
 @flag("--diff", is_flag=True, help="Show each change in full, and not as a table.")
-@flag("--limit", "-n", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
-@flag("--cursor", metavar="CURSOR", help="Go on from where an earlier list stopped.")
+@page_flags
 @app_flags
 def audit(diff: bool, limit: int, cursor: str | None, **filters: Any) -> None:
     """Show who changed what, newest first.

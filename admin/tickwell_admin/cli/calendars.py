@@ -10,8 +10,7 @@ from tickwell.options.dates import date_ranges, days
 from tickwell.options.parts import Calendar
 from tickwell.values.text import quoted, suggestion
 from tickwell_admin.cli.diffs import print_calendar_change
-from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
-from tickwell_admin.cli.job_flags import dry_run_flag
+from tickwell_admin.cli.flags import app_flags, dry_run_flag, flag, request_id_flag
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import (
     DRY_RUN,

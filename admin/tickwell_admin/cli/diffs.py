@@ -1,6 +1,5 @@
 """Shows what a change does to a job or a calendar."""
 
-import difflib
 from collections.abc import Iterable, Iterator, Mapping
 
 import click
@@ -12,8 +11,9 @@ from tickwell.options.parts import Calendar, Script
 from tickwell.options.table import OPTIONS
 from tickwell_admin.cli.job_views import full_name, is_overridden, option_text
 from tickwell_admin.inert_text import inert, one_line
+from tickwell_admin.line_diff import signed_lines
 
-_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "…": "cyan"}
 
 
 def print_diff(heading: str, lines: Iterable[str]) -> None:
@@ -89,8 +89,7 @@ def _changed(name: str, old: Plain, new: Plain, is_new: bool, remark: str = "") 
     else:
         yield f"{name}: {'' if is_new else f'{old_text} -> '}{new_text}{remark}"
     if name == "script" and new:
-        old_lines, new_lines = (made(Script, s or "").source.splitlines() for s in (old, new))
-        yield from list(difflib.unified_diff(old_lines, new_lines, lineterm=""))[2:]
+        yield from signed_lines(*(made(Script, each or "").source for each in (old, new)))
 
 
 def _differ(old: Plain, new: Plain) -> bool:

@@ -80,3 +80,8 @@ app_flags = together(
 request_id_flag = flag(
     "--request-id", metavar="ID", help="Repeated with the same id, it has no second effect."
 )
+dry_run_flag = flag("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+page_flags = together(
+    flag("--limit", "-n", type=click.IntRange(min=1), default=20, show_default=True, metavar="N"),
+    flag("--cursor", metavar="CURSOR", help="Go on from where an earlier list stopped."),
+)

@@ -7,7 +7,7 @@ import click
 from tickwell.client import Client
 from tickwell.errors import InvalidInput, Unavailable
 from tickwell.options.values import pairs
-from tickwell_admin.cli.flags import app_flags, client_flags, flag, together
+from tickwell_admin.cli.flags import app_flags, client_flags, dry_run_flag, flag, together
 from tickwell_admin.cli.import_views import print_report, print_switch, progress_bar
 from tickwell_admin.cli.session import connect
 from tickwell_admin.cli.user_files import read_text
@@ -19,9 +19,8 @@ from tickwell_admin.importing.report import Report
 from tickwell_admin.importing.switching import imported_from, set_paused
 from tickwell_admin.importing.transfer import transfer
 
-_dry_run_flag = flag("--dry-run", is_flag=True, help="Only say what would happen.")
 _import_flags = together(
-    _dry_run_flag,
+    dry_run_flag,
     flag("--start", of="import", is_flag=True, help="Do not pause the jobs that this makes."),
     flag("--overwrite", of="import", is_flag=True, help="Also undo edits made in Tickwell."),
     flag("--all", "in_full", of="import", is_flag=True, help="List everything, however long."),
@@ -116,7 +115,7 @@ def xxl_job(
     _finish(plan, report, flags)
 
 
-_switch_flags = together(click.argument("source", required=False), _dry_run_flag, app_flags)
+_switch_flags = together(click.argument("source", required=False), dry_run_flag, app_flags)
 
 
 @import_.command()

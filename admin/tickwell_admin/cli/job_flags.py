@@ -16,7 +16,7 @@ from tickwell.values.text import quoted
 from tickwell.values.urls import same_origin
 from tickwell.values.variables import variable_for
 from tickwell_admin.cli import times
-from tickwell_admin.cli.flags import Decorator, flag, request_id_flag, together
+from tickwell_admin.cli.flags import Decorator, dry_run_flag, flag, request_id_flag, together
 from tickwell_admin.cli.output import note
 from tickwell_admin.cli.user_files import read_text, script_from
 
@@ -55,7 +55,6 @@ def _flag_for(option: Option) -> Decorator:
 
 job_argument = click.argument("job", metavar="[APP/]JOB")
 option_flags = together(*map(_flag_for, OPTIONS.values()))
-dry_run_flag = flag("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 change_flags = together(
     flag("--note", "-m", default="", metavar="TEXT", help="Why; kept with the new version."),
     dry_run_flag,

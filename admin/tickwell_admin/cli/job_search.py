@@ -9,6 +9,7 @@ from tickwell_admin.cli import times
 from tickwell_admin.cli.flags import app_flags, flag
 from tickwell_admin.cli.output import note, print_json, print_table, wants_json
 from tickwell_admin.cli.session import connect
+from tickwell_admin.typed_lists import items_in
 
 _TROUBLES = ("paused", "broken", "no_executor", "failing", "overdue")
 
@@ -19,9 +20,9 @@ _TROUBLES = ("paused", "broken", "no_executor", "failing", "overdue")
     "--only", metavar="CONDITION,...", multiple=True, help=f"{', '.join(get_args(JobCondition))}."
 )
 @app_flags
-def search(words: tuple[str, ...], only: tuple[Any, ...]) -> None:
+def search(words: tuple[str, ...], only: tuple[str, ...]) -> None:
     """Find jobs by words and conditions, and show how each is doing."""
-    conditions = [word for text in only for word in text.replace("-", "_").split(",")]
+    conditions: list[Any] = [word.replace("-", "_") for word in items_in(*only)]
     found = connect().search_jobs(" ".join(words), only=conditions)
     if wants_json():
         return print_json(found)

@@ -7,7 +7,7 @@ import click
 
 from tickwell.client import Effect, Run
 from tickwell.values.limits import PAGE
-from tickwell_admin.cli.flags import app_flags, flag, request_id_flag
+from tickwell_admin.cli.flags import app_flags, flag, page_flags, request_id_flag
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import counted, note, print_json, report, wants_json
 from tickwell_admin.cli.quantities import duration
@@ -40,8 +40,7 @@ def runs() -> None:
 
 @runs.command("list")
 @filter_flags
-@flag("--limit", "-n", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
-@flag("--cursor", metavar="CURSOR", help="Go on from where an earlier list stopped.")
+@page_flags
 @app_flags
 def list_runs(limit: int, cursor: str | None, **flags: Any) -> None:
     """List runs, the most recently made first."""

@@ -7,6 +7,7 @@ from tickwell_admin.cli.flags import client_flags, request_id_flag
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import note, print_json, print_table, report, say, wants_json
 from tickwell_admin.cli.session import connect
+from tickwell_admin.typed_lists import items_in
 
 
 @click.group(cls=ListingGroup)
@@ -58,8 +59,7 @@ def create(name: str, grants: tuple[str, ...], request_id: str | None) -> None:
     Example:
       export TICKWELL_TOKEN=$(tickwell tokens create checkout shop:submit)
     """
-    each = [grant for text in grants for grant in text.replace(",", " ").split()]
-    token = connect().create_token(name, each, request_id=request_id)
+    token = connect().create_token(name, items_in(*grants), request_id=request_id)
     if wants_json():
         return print_json(token)
     note(f"Made the token {token.name} ({' '.join(token.grants)}). Its secret is shown only now:")

@@ -12,6 +12,7 @@ from tickwell_admin.cli.flags import app_flags, client_flags, flag, request_id_f
 from tickwell_admin.cli.listing_group import ListingGroup
 from tickwell_admin.cli.output import note, print_json, print_table, report, say, wants_json
 from tickwell_admin.cli.session import connect
+from tickwell_admin.typed_lists import items_in
 
 _about_a_user = together(click.argument("name"), request_id_flag, client_flags)
 
@@ -19,7 +20,7 @@ _about_a_user = together(click.argument("name"), request_id_flag, client_flags)
 def _roles(_context: click.Context, _flag: click.Parameter, texts: list[str]) -> dict[str, Any]:
     """From `shop:operator`, or `admin` for every app. `none` takes a role away."""
     roles: dict[str, str | None] = {}
-    for text in " ".join(texts).replace(",", " ").split():
+    for text in items_in(*texts):
         *app, role = re.split("[:=/]", text, maxsplit=1)
         roles[app[0] if app else EVERY_APP] = None if role.lower() == "none" else role.lower()
     return roles

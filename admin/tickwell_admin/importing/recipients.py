@@ -8,6 +8,7 @@ from tickwell.v1 import alerts_pb2 as alerts
 from tickwell.values import limits
 from tickwell_admin.importing.report import Kind, Remark, Report
 from tickwell_admin.paging import all_pages
+from tickwell_admin.typed_lists import items_in
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 
@@ -21,7 +22,7 @@ _NO_CHANNEL = Remark(
 
 def read_addresses(text: str, place: str, report: Report) -> list[str]:
     """From a list with commas between, or whatever else people have put there."""
-    words = list(dict.fromkeys(filter(None, re.split(r"[\s,;，；、<>]+", text))))
+    words = list(dict.fromkeys(items_in(*re.split("[<>]", text))))
     addresses = [word for word in words if len(word) <= 254 and _ADDRESS.fullmatch(word)]
     if others := [word for word in words if word not in addresses]:
         report.add(_NO_ADDRESS, place, " ".join(others))

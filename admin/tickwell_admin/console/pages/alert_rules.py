@@ -6,13 +6,14 @@ from flask.typing import ResponseReturnValue
 from tickwell.v1 import alerts_pb2 as pb
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import format_duration, parse_duration
-from tickwell_admin.alert_terms import KIND_NAMES, KINDS, items_in, thresholds_of
+from tickwell_admin.alert_terms import KIND_NAMES, KINDS, thresholds_of
 from tickwell_admin.console import times
 from tickwell_admin.console.cookies import done
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import N_, _
 from tickwell_admin.console.nodes import call
 from tickwell_admin.console.viewer import viewer
+from tickwell_admin.typed_lists import items_in
 
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
 
@@ -97,7 +98,7 @@ def _as_typed(rule: pb.AlertRule) -> dict[str, str | list[str]]:
 
 def _as_rule(form: Form, app: str, job: str) -> pb.AlertRule:
     muted = [KINDS[name] for name in form.all("muted") if name in KINDS]
-    emails = items_in([form["emails"]])
+    emails = items_in(form["emails"])
     rule = pb.AlertRule(app=app, job=job, muted=muted, channels=form.all("channels"), emails=emails)
     for name in THRESHOLDS:
         try:

@@ -13,6 +13,7 @@ from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import _
 from tickwell_admin.console.nodes import client
 from tickwell_admin.console.viewer import viewer
+from tickwell_admin.typed_lists import items_in
 
 blueprint = Blueprint("calendars", __name__)
 blueprint.add_app_template_filter(date_ranges)
@@ -71,5 +72,4 @@ def _calendar(form: Form) -> Calendar:
 
 
 def _dates(text: str) -> list[str]:
-    """From lines, or from a list pasted with commas."""
-    return re.findall(r"[^\s,;，、；]+", re.sub(r" ?\.\. ?", "..", text))
+    return items_in(re.sub(r" ?\.\. ?", "..", text))

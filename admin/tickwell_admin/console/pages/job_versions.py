@@ -11,13 +11,13 @@ from tickwell.options.forms import Plain, made
 from tickwell.options.parts import Script
 from tickwell.options.words import LANGUAGES
 from tickwell_admin.console.cookies import done
-from tickwell_admin.console.diffs import Line, diff
 from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import _
 from tickwell_admin.console.job_options import shown
 from tickwell_admin.console.nodes import client
 from tickwell_admin.console.pages.job import get_job
 from tickwell_admin.console.viewer import require
+from tickwell_admin.line_diff import Line, diff
 
 blueprint = Blueprint("job_versions", __name__, url_prefix="/apps/<app>/jobs/<job>")
 

@@ -10,6 +10,7 @@ from tickwell_admin.console.forms import Form
 from tickwell_admin.console.i18n import _
 from tickwell_admin.console.nodes import call, client, status
 from tickwell_admin.console.pages.users import administered_apps
+from tickwell_admin.typed_lists import items_in
 
 blueprint = Blueprint("tokens", __name__)
 
@@ -43,4 +44,4 @@ def _grants(form: Form) -> list[str]:
         return []
     grant = f"{form['app']}:{form['action']}"
     first = ADMIN if grant == f"{EVERY_APP}:{ADMIN}" else grant
-    return [first, *form["more"].replace(",", " ").split()]
+    return [first, *items_in(form["more"])]

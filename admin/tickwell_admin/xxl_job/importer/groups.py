@@ -28,7 +28,8 @@ _ORDER = Remark(
 def chosen_apps(groups: Sequence[Group], only: Collection[str], report: Report) -> list[str]:
     """Those of the app names `only`, or all."""
     names = {group.app_name for group in groups}
-    for name in set(only) - names:
+    if unknown := set(only) - names:
+        name = min(unknown)
         raise InvalidInput(f"No group has the app name {quoted(name)}.{suggestion(name, names)}")
     by_app = defaultdict(list)
     for group in groups:

@@ -37,6 +37,10 @@ def diff(before: str, after: str) -> list[Line]:
     return lines
 
 
+def signed_lines(before: str, after: str) -> list[str]:
+    return [line.sign + line.text for line in diff(before, after)]
+
+
 def _common(old: list[str], new: list[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
