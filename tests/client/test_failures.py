@@ -1,8 +1,10 @@
+import signal
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from tests.client.fixtures import waiting
@@ -89,3 +91,20 @@ def test_a_used_client_works_after_a_fork(client, node, processes):
     server = processes.run(script, env=node.client_env)
     assert server.wait() == 0, server.output
     assert len(waiting(client)) == int(server.output.split()[-1])
+
+
+def test_ctrl_c_as_a_call_starts_leaves_the_client_able_to_call_and_to_close(client, monkeypatch):
+    start_thread = grpc._channel._run_channel_spin_thread
+
+    def interrupted(state):
+        signal.raise_signal(signal.SIGINT)
+        start_thread(state)
+
+    run = client.submit("work", delay="1d")
+    client.close()  # A new channel has yet to start its thread.
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(grpc._channel, "_run_channel_spin_thread", interrupted)
+        client.wait(run)
+    client.cancel(run)
+    assert client.wait(run).state == "cancelled"
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 import grpc
 
+from tickwell.client.ctrl_c import ctrl_c_deferred
 from tickwell.client.node_connection import NodeConnection
 from tickwell.client.plan import Try
 from tickwell.connection.settings import Settings
@@ -61,7 +62,9 @@ class Channels:
     def start(self, step: Try) -> grpc.Future[Any]:
         """Starts the try, if it has not been, without waiting for it."""
         if step.future is None:
-            with _gate:
+            # Interrupted here, gRPC can be left without the thread that takes answers. Later calls
+            # on the channel would then wait for ever, and so would closing it.
+            with _gate, ctrl_c_deferred():
                 connection = self._connection(step.address)
                 step.future = connection.method(step).future(
                     step.request, step.timeout, step.metadata or self._metadata
