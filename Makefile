@@ -3,7 +3,7 @@
 
 PYTHON ?= python3
 # Tests mostly wait for other processes, so there are more workers than a small machine has cores.
-WORKERS ?= 6
+WORKERS ?= 5
 # The Python of `make test-newest`.
 NEWEST ?= 3.15
 
@@ -14,7 +14,7 @@ INSTALL := $(BIN)/python $(PIP) install --quiet --constraint constraints.txt --n
 BUILD_TOOLS := hatchling editables
 GENERATOR := $(VENV)/stub-generator
 STUBS := $(GENERATOR)/bin/python scripts/stubs.py --plugins $(BIN)
-PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 VALIDATORS := $(VENV)/validators
 # The API as it was last released, which clients may still be using.

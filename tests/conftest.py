@@ -24,6 +24,8 @@ HEAVY = {
     "examples/test_frameworks.py",
 }
 ON_MARIADB_TOO = {"test_batches.py", "test_fence.py", "test_migration.py", "test_cancel.py"}
+# Groups and folders that take long, so that the workers end together, on quick ones.
+FIRST = ["console", *SERVERS, "chaos", "cluster", "examples", "alerts", "store", "executor", "node"]
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 
 
@@ -107,24 +109,57 @@ def pytest_configure(config):
     gc.set_threshold(50_000)  # Or collecting would go through every module again and again.
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Or every worker would import the frameworks of tests that it then leaves out."""
+    return (config.option.markexpr == "not slow" and _is_heavy(collection_path)) or None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keeps each costly server to one worker, and starts the tests that wait longest first.
-
-    What `make test` has no time for is marked as slow: most repeats of a test on MariaDB and MySQL,
-    the browser's tests beyond the main journeys, and the heavy files.
-    """
+    """Marks the slow tests, says which tests share a worker, and starts the longest first."""
     for item in items:
-        parameters = getattr(item, "callspec", None) and item.callspec.params.values()
-        for server in ("mariadb", "mysql"):
-            if any(isinstance(each, str) and each == server for each in parameters or ()):
-                item.add_marker(pytest.mark.xdist_group(server))
-                if server == "mysql" or item.path.name not in ON_MARIADB_TOO:
-                    item.add_marker(pytest.mark.slow)
-        in_browser = "tab" in item.fixturenames and item.path.name != "test_journeys.py"
-        if in_browser or f"{item.path.parent.name}/{item.path.name}" in HEAVY:
+        if _is_slow(item):
             item.add_marker(pytest.mark.slow)
-    items.sort(key=lambda item: item.path.parent.name not in ("chaos", "cluster", "examples"))
+        if group := _group_of(item):
+            item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=_turn_of)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def _is_slow(item):
+    """Most repeats on MariaDB and MySQL, the browser beyond the main journeys, and heavy files."""
+    server = _server_of(item)
+    repeat = server == "mysql" or (server == "mariadb" and item.path.name not in ON_MARIADB_TOO)
+    in_browser = "tab" in item.fixturenames and item.path.name != "test_journeys.py"
+    return repeat or in_browser or _is_heavy(item.path)
+
+
+def _group_of(item):
+    """Each worker pays again for a server, a shared node, a module's fixtures and a cold cache."""
+    server = _server_of(item)
+    if server in ("mariadb", "mysql") or (server and "_nodes" in item.fixturenames):
+        return server
+    if item.get_closest_marker("xdist_group") or item.get_closest_marker("slow"):
+        return None
+    return f"{item.path.parent.name}-{item.path.stem}"
+
+
+def _turn_of(item):
+    groups = [marker.args[0] for marker in item.iter_markers("xdist_group")]
+    names = {*groups, item.path.parent.name}
+    return next((turn for turn, name in enumerate(FIRST) if name in names), len(FIRST))
+
+
+def _server_of(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return next((each for each in parameters if isinstance(each, str) and each in SERVERS), None)
+
+
+def _is_heavy(path):
+    return f"{path.parent.name}/{path.name}" in HEAVY
 
 
 @contextlib.contextmanager

@@ -56,6 +56,8 @@ def _imports_of(command):
     match command[1:] if command[0] == sys.executable else []:
         case ["-m", "tickwell_admin", "server" | "migrate", *_]:
             return NODE
+        case ["-m", "tickwell", *_]:
+            return ("tickwell.executor.standalone",)
         case ["-m", launcher, *_] if launcher in LAUNCHERS:
             return NODE
         case ["-m", "tickwell_admin", "executor" | "console" | "xxl-bridge" as name, *_]:

@@ -1,6 +1,9 @@
 """A throwaway PostgreSQL."""
 
+import base64
 import contextlib
+import hashlib
+import hmac
 import os
 import signal
 from pathlib import Path
@@ -70,7 +73,8 @@ class Postgres(DatabaseServer):
         return Process(unprivileged(command, self.directory), self.directory / "log", **options)
 
     def _create_account(self):
-        self.execute(f"CREATE USER {self.user} PASSWORD '{self.password}'")
+        password = self.password if self.durable else _cheap_verifier(self.password)
+        self.execute(f"CREATE USER {self.user} PASSWORD '{password}'")
 
     def _create_database(self, name):
         self.execute(f"CREATE DATABASE {name} OWNER {self.user}")
@@ -90,6 +94,15 @@ class Postgres(DatabaseServer):
         finally:
             await connection.close()
         return [tuple(row) for row in results[-1]]
+
+
+def _cheap_verifier(password):
+    """For SCRAM with one round. asyncpg does the usual 4,096 in Python, for every connection."""
+    salt = os.urandom(16)
+    salted = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, 1)
+    client, server = (hmac.digest(salted, key, "sha256") for key in (b"Client Key", b"Server Key"))
+    parts = (salt, hashlib.sha256(client).digest(), server)
+    return "SCRAM-SHA-256$1:{}${}:{}".format(*(base64.b64encode(each).decode() for each in parts))
 
 
 def _processes():
