@@ -143,3 +143,6 @@ def test_a_clock_stepped_weeks_forward_and_back(processes, sqlite_url, tmp_path)
 
         ticks = [run.due_at_us for run in shop.runs() if run.state != pb.RUN_STATE_SKIPPED]
         assert len(ticks) == len(set(ticks)) < 120
+        # The weeks that it took for missed have yet to come.
+        skipped = [run for run in shop.runs() if run.state == pb.RUN_STATE_SKIPPED]
+        assert max(run.skipped_through_at_us for run in skipped) < now_us() + SECOND

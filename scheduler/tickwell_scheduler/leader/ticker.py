@@ -95,6 +95,7 @@ class Ticker:
 
         for position, tick in enumerate(plan.ticks):
             if done and (job.id, tick) in done:
+                record_id = None
                 continue
             made_up = position < plan.made_up and rules.misfire.policy == "all"
             decision = Decision.RUN if made_up else self._decide(job, tick + offset, first_new)
