@@ -70,6 +70,22 @@ async def test_awkward_text_and_unset_columns_arrive_as_given(database):
             assert [each.id for each in found] == [run.id]
 
 
+async def test_a_field_that_a_large_batch_shares_arrives_in_every_row(database):
+    luck, given = random.Random(8), []
+    choices = {"arguments": PIECES, "context": [None, *PIECES], "expires_at": [None, 0, 2**62]}
+    for _ in range(12):
+        values = {name: [luck.choice(some)] * 60 for name, some in choices.items()}
+        for name in luck.sample(sorted(choices), luck.randrange(3)):
+            values[name][luck.randrange(60)] = luck.choice(choices[name])
+        batch = [
+            NewRun(3049, 0, len(given) + n + 1, 1, 0, 0, 1, **{k: v[n] for k, v in values.items()})
+            for n in range(60)
+        ]
+        given += batch
+        await database.write(lambda tx, batch=batch: new_runs.insert(tx, batch))
+    assert await database.read(stored) == given
+
+
 async def test_deferred_writes_are_seen_in_order_and_fail_together(database):
     def store(tx, run_id):
         receipts.insert(tx, {"same": Receipt("asked", b"answer")}, 0)

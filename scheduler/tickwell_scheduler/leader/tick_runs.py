@@ -57,7 +57,7 @@ def store_ticks(
             claim = _UNCLAIMED
         place = (lane, ready_at, run_id, job.id, now, at, at, ORIGIN_TICK)
         new.append(tick_run((*place, arguments, size, int(watched), *claim)))
-    new_runs.insert_ticks(tx, new)
+    new_runs.insert(tx, new)
 
 
 def _is_next(job: Job, pool: Pool, ready_at: int) -> bool:

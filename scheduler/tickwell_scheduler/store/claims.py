@@ -71,11 +71,11 @@ _watch = Statement(lambda sql: update(runs).where(sql.among(runs.c.id, "ids")).v
 
 @Statement
 def _claim(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.id, runs.c.attempt_id, runs.c.lane, runs.c.executor)
+    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.lane, runs.c.executor)
     return (
         update(runs)
-        .where(sql.joins(runs.c.id, given.c.id))
-        .values(attempt_id=given.c.attempt_id, lane=given.c.lane, executor=given.c.executor)
+        .where(sql.joins(runs.c.id, given.id))
+        .values(attempt_id=given.attempt_id, lane=given.lane, executor=given.executor)
         .values(tries=runs.c.tries + 1, claimed_at=bindparam("now"))
     )
 
@@ -127,11 +127,11 @@ def in_full(tx: Tx, run_ids: list[int]) -> dict[int, DueRun]:
 
 @Statement
 def _mark_split(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.id, runs.c.context)
+    given = sql.fields(runs.c.id, runs.c.context)
     return (
         update(runs)
-        .where(sql.joins(runs.c.id, given.c.id))
-        .values(context=given.c.context, lane=lanes.WHOLES, claimed_at=bindparam("now"))
+        .where(sql.joins(runs.c.id, given.id))
+        .values(context=given.context, lane=lanes.WHOLES, claimed_at=bindparam("now"))
         .values(executor="", attempt_id=None, watched=1)
     )
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Executable,
-    FromClause,
     bindparam,
     case,
     delete,
@@ -27,7 +26,7 @@ from tickwell.v1.types_pb2 import (
 from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices, symptoms
 from tickwell_scheduler.store.lanes import WHOLES
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.statements import Fields, Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 
@@ -83,18 +82,20 @@ def _move(
     sql: Sql,
     fields: tuple[str, ...],
     changes: _Changes,
-    only: Callable[[FromClause], list[ColumnElement[bool]]] = lambda _: [],
+    only: Callable[[Fields], list[ColumnElement[bool]]] = lambda _: [],
 ) -> Executable:
-    given = sql.rows(*(history.c[name] for name in fields))
+    given = sql.fields(*(history.c[name] for name in fields))
     values: _Changes = {column.name: column for column in runs.c if column.name in history.c}
-    values |= {name: given.c[name] for name in fields[1:]} | changes
-    values["key_held_until"] = given.c.ended_at + runs.c.unique_for
-    matching = [sql.joins(runs.c.id, given.c.id), *only(given)]
+    values |= {name: given[name] for name in fields[1:]} | changes
+    values["key_held_until"] = given.ended_at + runs.c.unique_for
+    matching = [sql.joins(runs.c.id, given.id), *only(given)]
     labelled = [value.label(name) for name, value in values.items()]
     if sql.dialect == "postgresql":
         source = select(delete(runs).where(*matching).returning(*labelled).cte("moved"))
     else:
-        source = select(*labelled).select_from(given).where(*matching).with_for_update(of=runs)
+        source = (
+            select(*labelled).select_from(given.id.table).where(*matching).with_for_update(of=runs)
+        )
     return insert(history).from_select(list(values), source).execution_options(**_COUNTED)
 
 
@@ -110,7 +111,7 @@ _succeed_plainly = Statement(
         Success._fields,
         _SUCCEEDED,
         only=lambda given: [
-            runs.c.attempt_id == given.c.attempt_id,
+            runs.c.attempt_id == given.attempt_id,
             runs.c.executor.is_not(None),
             runs.c.successor_id.is_(None),
             runs.c.watched == 0,
@@ -190,11 +191,11 @@ def skipped(run_id: int, job_id: int, ticks: tuple[int, int], why: str, now: int
 
 @Statement
 def _extend_skips(sql: Sql) -> Executable:
-    given = sql.rows(history.c.id, history.c.skipped_through)
+    given = sql.fields(history.c.id, history.c.skipped_through)
     return (
         update(history)
-        .where(sql.joins(history.c.id, given.c.id))
-        .values(skipped_through=given.c.skipped_through, ended_at=bindparam("now"))
+        .where(sql.joins(history.c.id, given.id))
+        .values(skipped_through=given.skipped_through, ended_at=bindparam("now"))
     )
 
 
@@ -222,9 +223,9 @@ def key_holders(tx: Tx, job_id: int, keys: list[str], now: int) -> list[KeyHolde
 
 @Statement
 def _link_retries(sql: Sql) -> Executable:
-    given = sql.rows(history.c.id, history.c.retried_as)
-    matching = sql.joins(history.c.id, given.c.id)
-    return update(history).where(matching).values(retried_as=given.c.retried_as)
+    given = sql.fields(history.c.id, history.c.retried_as)
+    matching = sql.joins(history.c.id, given.id)
+    return update(history).where(matching).values(retried_as=given.retried_as)
 
 
 def link_retries(tx: Tx, links: list[tuple[int, int]]) -> None:

@@ -122,9 +122,9 @@ _add_aliases = Statement(lambda sql: sql.insert(aliases, "app", "name", "job_id"
 
 def update_each(sql: Sql, *names: str) -> Executable:
     """Sets the named columns from `rows`, whose first field is the job's id."""
-    given = sql.rows(*(jobs.c[name] for name in names))
-    changes = {name: given.c[name] for name in names[1:]}
-    return update(jobs).where(sql.joins(jobs.c.id, given.c.id)).values(changes)
+    given = sql.fields(*(jobs.c[name] for name in names))
+    changes = {name: given[name] for name in names[1:]}
+    return update(jobs).where(sql.joins(jobs.c.id, given.id)).values(changes)
 
 
 _save = Statement(lambda sql: update_each(sql, *JobRow._fields))

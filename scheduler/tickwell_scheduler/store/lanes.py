@@ -8,6 +8,7 @@ A running run is in a negative lane: its executor's, or -1 if it has been split 
 successor is in lane 0 until the run that it follows has ended.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import (
@@ -23,6 +24,7 @@ from sqlalchemy import (
 )
 
 from tickwell.values.limits import PRIORITY
+from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import arrivals, lanes, runs
 from tickwell_scheduler.store.tx import Arrival, Tx
@@ -33,6 +35,7 @@ WHOLES = -1
 SHARD_PRIORITY = PRIORITY + 1  # Shards have a lane of their own, ahead of all others.
 BY_LANE = "FORCE INDEX (tickwell_runs_by_lane)"
 BY_ID = "FORCE INDEX (PRIMARY)"
+_arrival = maker(Arrival)
 
 
 def lane_of(job_id: int, priority: int = 0) -> int:
@@ -86,7 +89,7 @@ def _heads(sql: Sql) -> Executable:
 
 def heads(tx: Tx, since: list[Arrival]) -> list[Arrival]:
     """The first run of each lane from a given place on. A lane with none is left out."""
-    return [Arrival(*row) for row in _heads.fetch(tx, rows=since) if row[1] is not None]
+    return [_arrival(row) for row in _heads.fetch(tx, rows=since) if row[1] is not None]
 
 
 _note_lanes = Statement(lambda sql: sql.insert(lanes, "lane", skip_existing=True))
@@ -114,10 +117,10 @@ def take_arrivals(tx: Tx) -> list[Arrival]:
     return taken
 
 
-def earliest(many: list[Arrival]) -> list[Arrival]:
+def earliest(many: Iterable[tuple[int, int, int]]) -> list[Arrival]:
     """The first arrival of each lane, in order of lane."""
-    first = {arrival.lane: arrival for arrival in sorted(many, reverse=True)}
-    return list(reversed(first.values()))
+    first = {each[0]: each for each in sorted(many, reverse=True)}
+    return list(map(_arrival, reversed(first.values())))
 
 
 def collect_arrivals(tx: Tx, limit: int) -> list[Arrival]:

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from tickwell_scheduler.rows import maker
+from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Insertion
 from tickwell_scheduler.store.tables import runs
-from tickwell_scheduler.store.tx import Arrival, Tx
+from tickwell_scheduler.store.tx import Tx
 
 
 class NewRun(NamedTuple):
@@ -51,21 +52,10 @@ class TickRun(NamedTuple):
 
 
 new_run, tick_run = maker(NewRun), maker(TickRun)
-_insert = Insertion(runs, NewRun._fields)
-_insert_ticks = Insertion(runs, TickRun._fields)
+_insertions = {kind: Insertion(runs, kind._fields) for kind in (NewRun, TickRun)}
 
 
-def insert(tx: Tx, new: list[NewRun]) -> None:
-    _insert.run(tx, new)
-    _arrive(tx, new)
-
-
-def insert_ticks(tx: Tx, new: list[TickRun]) -> None:
-    _insert_ticks.run(tx, new)
-    _arrive(tx, new)
-
-
-def _arrive(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
-    waiting = sorted([run[:3] for run in new if run[0] > 0], reverse=True)
-    first = {lane: (ready_at, run_id) for lane, ready_at, run_id in waiting}
-    tx.arrivals += [Arrival(lane, *place) for lane, place in first.items()]
+def insert(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
+    if new:
+        _insertions[type(new[0])].run(tx, zip(*new, strict=True))
+        tx.arrivals += lanes.earliest([run[:3] for run in new if run[0] > 0])

@@ -87,22 +87,22 @@ _lock_shards = Statement(
 
 @Statement
 def _save(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.id, *(runs.c[name] for name in _CHANGEABLE))
-    changes = {name: given.c[name] for name in _CHANGEABLE}
-    return update(runs).where(sql.joins(runs.c.id, given.c.id)).values(changes)
+    given = sql.fields(runs.c.id, *(runs.c[name] for name in _CHANGEABLE))
+    changes = {name: given[name] for name in _CHANGEABLE}
+    return update(runs).where(sql.joins(runs.c.id, given.id)).values(changes)
 
 
 @Statement
 def _note_errors(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.id, runs.c.error)
-    return update(runs).where(sql.joins(runs.c.id, given.c.id)).values(error=given.c.error)
+    given = sql.fields(runs.c.id, runs.c.error)
+    return update(runs).where(sql.joins(runs.c.id, given.id)).values(error=given.error)
 
 
 @Statement
 def _note_progress(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.id, runs.c.attempt_id, runs.c.progress)
-    current = (sql.joins(runs.c.id, given.c.id), runs.c.attempt_id == given.c.attempt_id)
-    return update(runs).where(*current).values(progress=given.c.progress)
+    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.progress)
+    current = (sql.joins(runs.c.id, given.id), runs.c.attempt_id == given.attempt_id)
+    return update(runs).where(*current).values(progress=given.progress)
 
 
 def save(tx: Tx, changed: list[LiveRun]) -> None:

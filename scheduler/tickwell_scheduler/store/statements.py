@@ -4,19 +4,23 @@ A batch travels as arrays on PostgreSQL and as one JSON text elsewhere, so its c
 hardly depends on its size, and each statement is compiled and prepared once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
 from sqlalchemy import (
+    BigInteger,
+    ColumnCollection,
     ColumnElement,
     Executable,
     FromClause,
     Insert,
     Integer,
     Table,
+    Text,
     any_,
     bindparam,
+    cast,
     column,
     func,
     insert,
@@ -31,14 +35,21 @@ from tickwell_scheduler.store.list_parameters import JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
+# In a smaller batch, that a field is the same in all rows is luck, and not worth another statement.
+_MANY = 40
+_MOST_FORMS = 32
+
+Fields = ColumnCollection[str, ColumnElement[Any]]
 
 
 class Sql:
     """The pieces of a statement that differ between databases."""
 
-    def __init__(self, dialect: str) -> None:
+    def __init__(self, dialect: str, shared: tuple[int, ...] = ()) -> None:
         self.dialect = dialect
         self.width = 0
+        self.can_share = False
+        self._shared = shared  # The positions of the fields that are the same in all rows.
 
     def among(self, target: ColumnElement[Any], name: str) -> ColumnElement[bool]:
         """`target IN` the list passed as `name`."""
@@ -75,6 +86,23 @@ class Sql:
         table = func.json_table(bindparam("rows"), text(f"'$[*]' COLUMNS ({paths})"))
         return table.table_valued(*columns, name="batch")
 
+    def fields(self, *likes: ColumnElement[Any]) -> Fields:
+        """The columns of `rows`, for a statement that needs no name for their table. A field that
+        is the same in all of a large batch is sent once, which spares the database reading it."""
+        self.can_share = True
+        table = self.rows(*(like for n, like in enumerate(likes) if n not in self._shared))
+        return select(
+            *(
+                self._once(f"shared_{n}", like) if n in self._shared else table.c[str(like.key)]
+                for n, like in enumerate(likes)
+            )
+        ).selected_columns
+
+    def _once(self, name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
+        kind = BigInteger() if isinstance(like.type, Integer) else Text()
+        value: ColumnElement[Any] = bindparam(name, type_=kind)
+        return (cast(value, kind) if self.dialect == "postgresql" else value).label(like.key)
+
     def joins(self, key: ColumnElement[Any], given: ColumnElement[Any]) -> ColumnElement[bool]:
         """Matches a table's indexed `key` with a column of `rows`."""
         if self.dialect == "postgresql":
@@ -84,7 +112,7 @@ class Sql:
 
     def insert(self, table: Table, *names: str, skip_existing: bool = False) -> Insert:
         """Inserts `rows`, whose fields are the named columns."""
-        source = select(self.rows(*(table.c[name] for name in names)))
+        source = select(*self.fields(*(table.c[name] for name in names)))
         if not skip_existing:
             return insert(table).from_select(names, source)
         if self.dialect == "postgresql":
@@ -112,7 +140,7 @@ class Statement:
         """`row` is a named tuple with the fields that it selects."""
         self._build = build
         self._row = row
-        self._built: dict[str, tuple[Prepared, int]] = {}
+        self._forms: dict[tuple[str, tuple[int, ...]], tuple[Prepared, Sql]] = {}
 
     def fetch(self, tx: Tx, **parameters: Any) -> list[Any]:
         prepared, parts = self._prepare(tx, parameters)
@@ -132,22 +160,30 @@ class Statement:
             tx.defer(prepared, part)
 
     def _prepare(self, tx: Tx, given: dict[str, Any]) -> tuple[Prepared, list[dict[str, Any]]]:
-        if tx.dialect not in self._built:
-            sql = Sql(tx.dialect)
-            self._built[tx.dialect] = (Prepared(self._build(sql), self._row), sql.width)
-        prepared, width = self._built[tx.dialect]
+        prepared, sql = self._form(tx.dialect, ())
         if [] in given.values():
             return prepared, []  # An empty batch matches nothing.
-        if not width:
+        if not sql.width:
             return prepared, [given]
-        rows, columns = given.pop("rows", None), given.pop("columns", None)
+        columns = given.pop("columns", None) or list(zip(*given.pop("rows"), strict=True))
+        if sql.can_share and len(columns[0]) >= _MANY:
+            shared = tuple(n for n, values in enumerate(columns) if n and _all_same(values))
+            if (tx.dialect, shared) in self._forms or len(self._forms) < _MOST_FORMS:
+                prepared, _ = self._form(tx.dialect, shared)
+                given |= {f"shared_{n}": columns[n][0] for n in shared}
+                columns = [values for n, values in enumerate(columns) if n not in shared]
         if tx.dialect == "postgresql":
-            for number, values in enumerate(columns or zip(*rows, strict=True)):
-                unset = number and values[0] is None and values.count(None) == len(values)
-                given[f"rows_{number}"] = () if unset else values  # `unnest` pads with nulls.
+            for number, values in enumerate(columns):
+                given[f"rows_{number}"] = values
             return prepared, [given]
-        rows = rows or list(zip(*columns, strict=True))
+        rows = list(zip(*columns, strict=True))
         return prepared, [given | {"rows": packet} for packet in _packets(rows)]
+
+    def _form(self, dialect: str, shared: tuple[int, ...]) -> tuple[Prepared, Sql]:
+        if (form := self._forms.get((dialect, shared))) is None:
+            sql = Sql(dialect, shared)
+            form = self._forms[dialect, shared] = (Prepared(self._build(sql), self._row), sql)
+        return form
 
 
 class Insertion:
@@ -162,18 +198,21 @@ class Insertion:
         ]
         self._statements: dict[tuple[str, ...], Statement] = {}
 
-    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> None:
-        if not rows:
-            return
-        each = zip(self._fields, self._needed, self._unset, zip(*rows, strict=True), strict=True)
+    def run(self, tx: Tx, given: Iterable[Sequence[Any]]) -> None:
+        """Takes a column for each field, and at least one row."""
+        each = zip(self._fields, self._needed, self._unset, given, strict=True)
         columns = {
             name: values
             for name, needed, unset, values in each
-            if needed or values[0] != unset or values.count(unset) < len(values)
+            if needed or values[0] != unset or not _all_same(values)
         }
         if (names := tuple(columns)) not in self._statements:
             self._statements[names] = Statement(lambda sql: sql.insert(self._table, *names))
         self._statements[names].defer(tx, columns=list(columns.values()))
+
+
+def _all_same(values: Sequence[object]) -> bool:
+    return values[0] == values[-1] and values.count(values[0]) == len(values)
 
 
 def _packets(rows: Sequence[object]) -> list[str]:

@@ -63,6 +63,11 @@ def create_index(
         )
 
 
+def leave_room_in_primary_key(table: str, fillfactor: int) -> None:
+    if op.get_context().dialect.name == "postgresql":
+        op.execute(f"ALTER INDEX {table}_pkey SET (fillfactor = {fillfactor})")
+
+
 def create_counter(name: str) -> None:
     counters = sa.table("tickwell_counters", sa.column("name", sa.String))
     op.execute(sa.insert(counters).prefix_with("IGNORE", dialect="mysql").values(name=name))

@@ -525,6 +525,8 @@ def upgrade() -> None:
         postgresql_where="channel IS NOT NULL",
     )
 
+    # A claim gives each run a second entry, which would otherwise split every page.
+    steps.leave_room_in_primary_key("tickwell_runs", 48)
     steps.create_counter("next_id")
     steps.create_counter("epoch")
     steps.require_release("0.1.0")
