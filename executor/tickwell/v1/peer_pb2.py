@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from tickwell.v1 import scheduler_pb2 as tickwell_dot_v1_dot_scheduler__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tickwell/v1/peer.proto\x12\x0btickwell.v1\"<\n\x07\x41rrival\x12\x0c\n\x04lane\x18\x01 \x01(\x03\x12\x13\n\x0bready_at_us\x18\x02 \x01(\x03\x12\x0e\n\x06run_id\x18\x03 \x01(\x03\"D\n\x0cNudgeRequest\x12&\n\x08\x61rrivals\x18\x01 \x03(\x0b\x32\x14.tickwell.v1.Arrival\x12\x0c\n\x04look\x18\x02 \x01(\x08\"\x0f\n\rNudgeResponse2M\n\x0bPeerService\x12>\n\x05Nudge\x12\x19.tickwell.v1.NudgeRequest\x1a\x1a.tickwell.v1.NudgeResponseB\'\n\x0btickwell.v1P\x01Z\x16tickwell/v1;tickwellv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tickwell/v1/peer.proto\x12\x0btickwell.v1\x1a\x1btickwell/v1/scheduler.proto\"<\n\x07\x41rrival\x12\x0c\n\x04lane\x18\x01 \x01(\x03\x12\x13\n\x0bready_at_us\x18\x02 \x01(\x03\x12\x0e\n\x06run_id\x18\x03 \x01(\x03\"D\n\x0cNudgeRequest\x12&\n\x08\x61rrivals\x18\x01 \x03(\x0b\x32\x14.tickwell.v1.Arrival\x12\x0c\n\x04look\x18\x02 \x01(\x08\"\x0f\n\rNudgeResponse\"<\n\x11MergedSubmissions\x12\'\n\x06merged\x18\x03 \x01(\x0b\x32\x17.tickwell.v1.Submission2M\n\x0bPeerService\x12>\n\x05Nudge\x12\x19.tickwell.v1.NudgeRequest\x1a\x1a.tickwell.v1.NudgeResponseB\'\n\x0btickwell.v1P\x01Z\x16tickwell/v1;tickwellv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,12 +33,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tickwell.v1.peer_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013tickwell.v1P\001Z\026tickwell/v1;tickwellv1'
-  _globals['_ARRIVAL']._serialized_start=39
-  _globals['_ARRIVAL']._serialized_end=99
-  _globals['_NUDGEREQUEST']._serialized_start=101
-  _globals['_NUDGEREQUEST']._serialized_end=169
-  _globals['_NUDGERESPONSE']._serialized_start=171
-  _globals['_NUDGERESPONSE']._serialized_end=186
-  _globals['_PEERSERVICE']._serialized_start=188
-  _globals['_PEERSERVICE']._serialized_end=265
+  _globals['_ARRIVAL']._serialized_start=68
+  _globals['_ARRIVAL']._serialized_end=128
+  _globals['_NUDGEREQUEST']._serialized_start=130
+  _globals['_NUDGEREQUEST']._serialized_end=198
+  _globals['_NUDGERESPONSE']._serialized_start=200
+  _globals['_NUDGERESPONSE']._serialized_end=215
+  _globals['_MERGEDSUBMISSIONS']._serialized_start=217
+  _globals['_MERGEDSUBMISSIONS']._serialized_end=277
+  _globals['_PEERSERVICE']._serialized_start=279
+  _globals['_PEERSERVICE']._serialized_end=356
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from tickwell.v1 import scheduler_pb2 as _scheduler_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -83,3 +84,27 @@ class NudgeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___NudgeResponse: _TypeAlias = NudgeResponse  # noqa: Y015
+
+@_typing.final
+class MergedSubmissions(_message.Message):
+    """Never sent. A `SubmitRequest` that is parsed as this has all its submissions merged into one,
+    which shows at once what fields any of them uses.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MERGED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def merged(self) -> _scheduler_pb2.Submission: ...
+    def __init__(
+        self,
+        *,
+        merged: _scheduler_pb2.Submission | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["merged", b"merged"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["merged", b"merged"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergedSubmissions: _TypeAlias = MergedSubmissions  # noqa: Y015

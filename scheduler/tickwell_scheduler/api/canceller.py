@@ -4,17 +4,17 @@ It waits for no run's lock, so it can neither deadlock with the leader nor hold 
 another. Whatever is not plainly such a cancel is left untouched, for a transaction of its own.
 """
 
-import asyncio
 from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell_scheduler.api.groups import Groups
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.runs import cancellation
 from tickwell_scheduler.runs.cancellation import Cancel
 from tickwell_scheduler.store import jobs, receipts, runs
-from tickwell_scheduler.store.database import Database, DataRefused
+from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.runs import LiveRun
 from tickwell_scheduler.store.tx import Tx
@@ -33,33 +33,17 @@ class Canceller:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock
-        self._waiting: asyncio.Queue[tuple[KeyCancel, asyncio.Future[bool | Exception]]]
-        self._waiting = asyncio.Queue()
+        self._groups: Groups[KeyCancel, bool] = Groups(self._write)
 
     async def try_cancel(self, cancel: KeyCancel) -> bool:
         """Whether it has cancelled the run. If not, it has changed nothing."""
-        future: asyncio.Future[bool | Exception] = asyncio.Future()
-        self._waiting.put_nowait((cancel, future))
-        if isinstance(outcome := await future, Exception):
-            raise outcome
-        return outcome
+        return await self._groups.join(cancel, 1 / GROUP)
 
     async def run(self) -> None:
-        while True:
-            group = [await self._waiting.get()]
-            group += [self._waiting.get_nowait() for _ in range(min(GROUP, self._waiting.qsize()))]
-            group = [(cancel, future) for cancel, future in group if not future.cancelled()]
-            work = partial(_cancel, cancels=[cancel for cancel, _ in group], now=self._clock.now())
-            outcomes: list[bool | Exception]
-            try:
-                outcomes = [*await self._database.write(work)]
-            except DataRefused:  # Each goes on alone, so that only the one at fault fails.
-                outcomes = [False] * len(group)
-            except Exception as error:
-                outcomes = [error] * len(group)
-            for (_, future), outcome in zip(group, outcomes, strict=True):
-                if not future.done():
-                    future.set_result(outcome)
+        await self._groups.run()
+
+    async def _write(self, cancels: list[KeyCancel]) -> list[bool]:
+        return await self._database.write(partial(_cancel, cancels=cancels, now=self._clock.now()))
 
 
 def _cancel(tx: Tx, cancels: list[KeyCancel], now: int) -> list[bool]:

@@ -1,8 +1,12 @@
-"""Checks a call's submissions, and drafts the runs that they ask for."""
+"""Checks a call's submissions, a field at a time, so that one which none uses costs nothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from tickwell.v1 import scheduler_pb2 as api
+from tickwell.v1.peer_pb2 import MergedSubmissions
 from tickwell.values import limits
 from tickwell.values.arguments import arguments_problem
 from tickwell.values.names import key_problem
@@ -14,114 +18,168 @@ from tickwell_scheduler.jobs.checks import check_duration
 from tickwell_scheduler.refusal import Refusal, invalid, refuse_if
 from tickwell_scheduler.runs.context import RunContext
 
-_IF_EXISTS = set(api.IfExists.values())
+T = TypeVar("T")
 
-# A submission's job, due time and arguments; then its priority, key, expires_at, expires_after,
-# unique_for and context, in the order of `NewRun`.
-Options = tuple[int, str | None, int | None, int | None, int | None, str | None]
-Draft = tuple[str, int, str, Options]
+_IF_EXISTS = set(api.IfExists.values())
 
 
 @dataclass(slots=True)
 class Order:
-    """One call's submissions, checked. The dictionaries are by a submission's index."""
+    """One call's submissions, checked. Each list has an item for every one of them."""
 
     access: Access
     app: str
     accept_undeclared: bool
     from_run_id: int
     size: int
+    first_use: dict[str, int]  # The index of each job's first submission.
+    jobs: list[str]
+    arguments: list[str]
+    due: list[int]
+    keys: list[str | None]
+    if_exists: list[int | None]
+    priorities: list[int]
+    unique_for: list[int | None]
+    expires_at: list[int | None]
+    expires_after: list[int | None]
+    contexts: list[str | None]
+    own_ids: dict[int, tuple[RequestId, str]]  # By index, each with its fingerprint.
     request_id: RequestId | None
-    fingerprint: str = ""
-    drafts: list[Draft] = field(default_factory=list)
-    first_use: dict[str, int] = field(default_factory=dict)  # Of each job's name.
-    keys: dict[int, tuple[str, str]] = field(default_factory=dict)  # Job and key.
-    if_exists: dict[int, int] = field(default_factory=dict)
-    own_ids: dict[int, tuple[RequestId, str]] = field(default_factory=dict)  # With a fingerprint.
+    fingerprint: str
 
 
 def check_order(request: api.SubmitRequest, access: Access, now: int) -> Order:
-    app = request.app
+    app, data = request.app, request.SerializeToString()
     check_name("app", app)
-    size = request.ByteSize()
-    if len(request.submissions) > limits.SUBMISSIONS_PER_CALL or size > limits.SUBMIT_CALL_BYTES:
+    if (
+        len(request.submissions) > limits.SUBMISSIONS_PER_CALL
+        or len(data) > limits.SUBMIT_CALL_BYTES
+    ):
         raise invalid(
             "submissions",
-            f"The call has {len(request.submissions):,} submissions in {size:,} bytes. "
+            f"The call has {len(request.submissions):,} submissions in {len(data):,} bytes. "
             "Split it: one call takes 10,000, and 2 MiB.",
         )
     request_id = RequestId.of(request.request_id, "Submit", app) if request.request_id else None
-    order = Order(access, app, request.accept_undeclared, request.from_run_id, size, request_id)
-    for index, submission in enumerate(request.submissions):
+    submissions = list(request.submissions)
+    used = {field.name for field, _ in MergedSubmissions.FromString(data).merged.ListFields()}
+
+    def option(check: Callable[[api.Submission], T | None], *fields: str) -> list[T | None]:
+        return [None] * len(submissions) if used.isdisjoint(fields) else _each(check, submissions)
+
+    jobs = [submission.job for submission in submissions]
+    first_use = _check_jobs(access, app, jobs)
+    arguments = _each(_arguments, submissions)
+    asked = _each(partial(asked_time, now=now), submissions)
+    keys = option(_key, "key")
+    # What a resend must repeat. Not its times, which a caller may well work out afresh.
+    gists = [f"{job}\0{key}\0{text}" for job, key, text in zip(jobs, keys, arguments, strict=True)]
+    own_ids = enumerate(option(partial(_own_id, app), "request_id"))
+    return Order(
+        *(access, app, request.accept_undeclared, request.from_run_id, len(data), first_use),
+        jobs=jobs,
+        arguments=arguments,
+        due=[at if at > now else now for at in asked],
+        keys=keys,
+        if_exists=option(_if_exists, "if_exists"),
+        priorities=[priority or 0 for priority in option(_priority, "priority")],
+        unique_for=option(_unique_for, "unique_for_us"),
+        expires_after=option(_expires_after, "expires_after_us", "expires_at_us"),
+        expires_at=option(partial(_expires_at, now), "expires_after_us", "expires_at_us"),
+        contexts=option(_context, "trace"),
+        own_ids={at: (own, fingerprint_of(gists[at].encode())) for at, own in own_ids if own},
+        request_id=request_id,
+        fingerprint=fingerprint_of("\0".join(gists).encode()) if request_id else "",
+    )
+
+
+def _each(check: Callable[[api.Submission], T], submissions: Iterable[api.Submission]) -> list[T]:
+    checked: list[T] = []
+    try:
+        checked += map(check, submissions)  # A failure leaves what was added before it.
+    except Refusal as refusal:
+        raise refusal.at(len(checked)) from None
+    return checked
+
+
+def _check_jobs(access: Access, app: str, jobs: list[str]) -> dict[str, int]:
+    first_use, index = {}, 0
+    for job in dict.fromkeys(jobs):
+        first_use[job] = index = jobs.index(job, index)
         try:
-            order.drafts.append(_draft(order, index, submission, now))
+            check_job(access, "submit", app, job)
         except Refusal as refusal:
             raise refusal.at(index) from None
-    if request_id:
-        order.fingerprint = _fingerprint(order.drafts)
-    return order
+    return first_use
 
 
-def _fingerprint(drafts: list[Draft]) -> str:
-    """What a resend must repeat. Not its times, which a caller may well work out afresh."""
-    gists = [f"{job}\0{options[1]}\0{arguments}" for job, _, arguments, options in drafts]
-    return fingerprint_of("\0".join(gists).encode())
-
-
-def _draft(order: Order, index: int, submission: api.Submission, now: int) -> Draft:
-    job = submission.job
-    if job not in order.first_use:
-        check_job(order.access, "submit", order.app, job)
-        order.first_use[job] = index
-    arguments = submission.arguments_json or "{}"
-    if problem := arguments_problem(arguments):
+def _arguments(submission: api.Submission) -> str:
+    if problem := arguments_problem(arguments := submission.arguments_json or "{}"):
         raise invalid("arguments", problem)
-    asked = asked_time(submission, now)
-    options = _options(submission, asked, now)
-    draft = (job, asked if asked > now else now, arguments, options)
-    if (key := options[1]) is not None:
-        order.keys[index] = (job, key)
-    if if_exists := submission.if_exists:
-        if if_exists not in _IF_EXISTS:
-            raise invalid("if_exists", f"if_exists is {if_exists}. Use keep, replace or error.")
-        if key is None and if_exists != api.IF_EXISTS_KEEP:
-            raise invalid("if_exists", "if_exists needs a key to look for. Give key as well.")
-        order.if_exists[index] = if_exists
-    if own_id := submission.request_id:
-        request_id = RequestId.of(own_id, "Submission", order.app, job)
-        order.own_ids[index] = (request_id, _fingerprint([draft]))
-    return draft
+    return arguments
 
 
-def _options(submission: api.Submission, asked: int, now: int) -> Options:
-    key = None
-    if submission.HasField("key"):
-        refuse_if("key", key_problem(key := submission.key))
-    if (priority := submission.priority) and abs(priority) > limits.PRIORITY:
+def _key(submission: api.Submission) -> str | None:
+    if not ((key := submission.key) or submission.HasField("key")):
+        return None
+    refuse_if("key", key_problem(key))
+    return key
+
+
+def _if_exists(submission: api.Submission) -> int:
+    if (if_exists := submission.if_exists) not in _IF_EXISTS:
+        raise invalid("if_exists", f"if_exists is {if_exists}. Use keep, replace or error.")
+    if if_exists and if_exists != api.IF_EXISTS_KEEP and not submission.key:
+        raise invalid("if_exists", "if_exists needs a key to look for. Give key as well.")
+    return if_exists
+
+
+def _priority(submission: api.Submission) -> int:
+    if abs(priority := submission.priority) > limits.PRIORITY:
         raise invalid("priority", f"priority is {priority:,}. Use -1,000 to 1,000.")
+    return priority
+
+
+def _unique_for(submission: api.Submission) -> int | None:
     if unique_for := submission.unique_for_us:
         check_duration("unique_for", unique_for)
-        if key is None:
+        if not submission.key:
             raise invalid("unique_for", "unique_for needs a key to hold. Give key as well.")
-    context = _context(submission) if submission.trace else None
-    if (expiry := submission.WhichOneof("expiry")) is None:
-        return (priority, key, None, None, unique_for or None, context)
+    return unique_for or None
 
+
+def _expires_after(submission: api.Submission) -> int | None:
+    if not submission.HasField("expires_after_us"):
+        return None
+    check_duration("expires", submission.expires_after_us)
+    return submission.expires_after_us
+
+
+def _expires_at(now: int, submission: api.Submission) -> int | None:
+    if (expiry := submission.WhichOneof("expiry")) is None:
+        return None
+    asked = asked_time(submission, now)
     if expiry == "expires_after_us":
-        check_duration("expires", after := submission.expires_after_us)
+        after = submission.expires_after_us
         expires_at, too_soon = max(asked, 0) + after, after == 0
     else:
-        after, expires_at = None, submission.expires_at_us
+        expires_at = submission.expires_at_us
         # One that has merely passed is accepted, and expires: the caller may be a late resend.
         too_soon = expires_at <= submission.at_us or now < expires_at <= asked
     if too_soon:
         raise invalid("expires", "expires is not after the due time, so the run could never start.")
-    return (priority, key, expires_at, after, unique_for or None, context)
+    return expires_at
 
 
-def _context(submission: api.Submission) -> str:
-    trace = dict(submission.trace)
+def _context(submission: api.Submission) -> str | None:
+    if not (trace := dict(submission.trace)):
+        return None
     if (length := sum(map(len, (*trace, *trace.values())))) > limits.TRACE_LENGTH:
         most = limits.TRACE_LENGTH
         raise invalid("trace", f"trace has {length:,} characters. Shorten it to {most:,} or fewer.")
     return RunContext(trace=trace).encode()
+
+
+def _own_id(app: str, submission: api.Submission) -> RequestId | None:
+    given = submission.request_id
+    return RequestId.of(given, "Submission", app, submission.job) if given else None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import repeat
 
 from grpc import StatusCode
 
@@ -21,10 +22,10 @@ from tickwell_scheduler.store.tx import Collision, Tx
 
 Outcome = api.SubmitResponse | Exception
 
+_REPLACE = api.IF_EXISTS_REPLACE
 _receipt = maker(Receipt)
-_THE_REST = tuple(
-    map(NewRun._field_defaults.get, NewRun._fields[NewRun._fields.index("context") + 1 :])
-)
+_NOT_SUBMITTED = NewRun._fields[NewRun._fields.index("context") + 1 :]
+_THE_REST = [repeat(NewRun._field_defaults[name]) for name in _NOT_SUBMITTED]
 
 
 def store_group(
@@ -64,8 +65,9 @@ class _Group:
         keys = (
             (self._job_ids[order.app][job], key)
             for order in orders
-            for job, key in order.keys.values()
-            if job in self._job_ids[order.app]
+            if any(order.keys)
+            for job, key in zip(order.jobs, order.keys, strict=True)
+            if key and job in self._job_ids[order.app]
         )
         self._intake = Intake(tx, keys, now)
 
@@ -81,18 +83,14 @@ class _Group:
         self._refuse_clashes(order, self._resent(order))
 
         response = api.SubmitResponse()
-        add, now, own_ids, ids = response.runs.add, self._now, order.own_ids, self._ids
-        replacing = {index for index, it in order.if_exists.items() if it == api.IF_EXISTS_REPLACE}
-        for index, (job, due_at, arguments, options) in enumerate(order.drafts):
-            if index in own_ids and (earlier := self._receipts.get(own_ids[index][0].receipt_id)):
-                add().ParseFromString(earlier.answer)
-                continue
-            job_id, size = job_ids[job], len(arguments) + len(options[-1] or "")
-            place = (lane_of(job_id, options[0]), due_at, next(ids), job_id, now, due_at)
-            run = new_run((*place, ORIGIN_SUBMISSION, arguments, size, *options, *_THE_REST))
+        add, own_ids, intake = response.runs.add, order.own_ids, self._intake
+        for index, run in enumerate(self._new_runs(order)):
             answer = add()  # Setting fields one by one is twice as quick as passing them.
-            answer.run_id, answer.created, answer.state, answer.due_at_us = self._intake.add(
-                run, index in replacing, order.from_run_id
+            if index in own_ids and (earlier := self._receipts.get(own_ids[index][0].receipt_id)):
+                answer.ParseFromString(earlier.answer)
+                continue
+            answer.run_id, answer.created, answer.state, answer.due_at_us = intake.add(
+                run, order.if_exists[index] == _REPLACE, order.from_run_id
             )
             if index in own_ids:
                 own_id, fingerprint = own_ids[index]
@@ -106,6 +104,19 @@ class _Group:
     def write(self) -> None:
         receipts.insert(self._tx, self._new_receipts, self._now)
         self._intake.write()
+
+    def _new_runs(self, order: Order) -> Iterator[NewRun]:
+        job_ids = list(map(self._job_ids[order.app].__getitem__, order.jobs))
+        sizes = list(map(len, order.arguments))
+        if any(order.contexts):
+            sizes = [size + len(it or "") for size, it in zip(sizes, order.contexts, strict=True)]
+        fields = (
+            *(map(lane_of, job_ids, order.priorities), order.due, self._ids, job_ids),
+            *(repeat(self._now), order.due, repeat(ORIGIN_SUBMISSION), order.arguments, sizes),
+            *(order.priorities, order.keys, order.expires_at, order.expires_after),
+            *(order.unique_for, order.contexts, *_THE_REST),
+        )
+        return map(new_run, zip(*fields, strict=False))
 
     def _keep(self, receipt_id: str, receipt: Receipt) -> None:
         self._receipts[receipt_id] = self._new_receipts[receipt_id] = receipt
@@ -125,13 +136,13 @@ class _Group:
         return resent
 
     def _refuse_clashes(self, order: Order, resent: set[int]) -> None:
-        if api.IF_EXISTS_ERROR not in order.if_exists.values():
+        if api.IF_EXISTS_ERROR not in order.if_exists:
             return
         earlier = set()
-        for index, (job, key) in order.keys.items():
-            if index in resent:
+        for index, (job, key) in enumerate(zip(order.jobs, order.keys, strict=True)):
+            if key is None or index in resent:
                 continue
-            if order.if_exists.get(index) == api.IF_EXISTS_ERROR:
+            if order.if_exists[index] == api.IF_EXISTS_ERROR:
                 holder = self._intake.holder(self._job_ids[order.app][job], key, order.from_run_id)
                 if holder or (job, key) in earlier:
                     by = f"run {holder.run_id}" if holder else "an earlier submission of this call"
