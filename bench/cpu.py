@@ -33,9 +33,9 @@ def _own_seconds() -> float:
 
 
 def megabytes(pid: int, *, peak: bool = False) -> float:
-    """Resident memory."""
+    """Resident memory. Only the peak counts mapped files, such as the one for stamps."""
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) * 1024 / 1e6
+    return int(re.findall(rf"{'VmHWM' if peak else 'RssAnon'}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
 def cpu_seconds(roles: Roles) -> dict[str, float]:
