@@ -20,7 +20,9 @@ async def results_of(offers, *, then_kill=(), **dispatch):
     reports = Reports()
     programs = Programs(Capacity.resolve(), Children(), token="")
     loop = asyncio.get_running_loop()
-    runner = Runner(loop, offers, reports, run_isolated=None, run_program=programs.run)
+    runner = Runner(
+        loop, Capacity.resolve(), offers, reports, run_isolated=None, run_program=programs.run
+    )
     runner.accept(Dispatch(stamp_us=monotonic_us(), **dispatch))
     runner.kill(then_kill)
     await eventually(lambda: not runner.attempts)

@@ -21,8 +21,8 @@ async def launches_of(dispatches):
             wakes += 1
             super()._launch_due()
 
-    def launch(attempt):
-        launched.append((attempt, monotonic_us()))
+    def launch(attempts):
+        launched.extend((attempt, monotonic_us()) for attempt in attempts)
         if len(launched) == sum(len(each.starts) for each in dispatches):
             done.set()
 

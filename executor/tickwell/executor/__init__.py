@@ -2,6 +2,7 @@
 
     link, stream   the connection: dispatches come in, reports go out
     timetable      starts wait here until their time, when the `alarm` rings
+    slots          and here until a slot is free, if the leader has overbooked
     runner         holds each attempt from its start to its result, on a task or one of `threads`
     isolation      runs `isolate=True` handlers in `children`, as `programs` does scripts
     reports        results and logs wait here until the leader has committed them

@@ -75,6 +75,7 @@ class Executor:
             labels=capacity.labels,
             allow_scripts=capacity.allow_scripts,
             allow_http=capacity.allow_http,
+            overbookable=True,
         )
         self._loop = loop
         self._grace_seconds = capacity.drain_seconds
@@ -84,6 +85,7 @@ class Executor:
         self._pool = Pool(write_recipe(app, target), self._children) if isolates else None
         self._runner = Runner(
             loop,
+            capacity,
             offers,
             self._reports,
             run_isolated=self._pool.run if self._pool else None,

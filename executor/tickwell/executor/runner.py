@@ -9,11 +9,13 @@ from typing import TypeAlias
 from tickwell.context import running
 from tickwell.executor import endings
 from tickwell.executor.attempt import Arrival, Attempt
+from tickwell.executor.capacity import Capacity
 from tickwell.executor.endings import Ending
 from tickwell.executor.events import Tasks
 from tickwell.executor.logs import Logs
 from tickwell.executor.offer import Offer
 from tickwell.executor.reports import Reports
+from tickwell.executor.slots import Slots
 from tickwell.executor.threads import Threads
 from tickwell.executor.timetable import Timetable
 from tickwell.v1.executor_pb2 import Dispatch
@@ -30,6 +32,7 @@ class Runner:
     def __init__(
         self,
         loop: asyncio.AbstractEventLoop,
+        capacity: Capacity,
         offers: Mapping[str, Offer],
         reports: Reports,
         *,
@@ -47,13 +50,18 @@ class Runner:
         self._run_isolated = run_isolated
         self._run_program = run_program
         self._outside = Tasks()
-        self._timetable = Timetable(loop, self._launch)
+        self._slots = Slots(loop, capacity, offers, launch=self._launch, hand_back=self._hand_back)
+        self._timetable = Timetable(loop, self._slots.enter)
         self._threads = Threads(loop, self._finish)
 
     @property
     def settled(self) -> bool:
         """It is draining, and all that it held is committed."""
         return self.draining and not self.attempts and self._reports.empty
+
+    @property
+    def has_starts_ahead(self) -> bool:
+        return not self._timetable.empty
 
     def accept(self, dispatch: Dispatch) -> None:
         arrival = Arrival(dispatch, self.logs)
@@ -75,6 +83,7 @@ class Runner:
         if self.draining:
             return
         self.draining = True
+        self._slots.hand_back_waiting()
         self._hand_back(self._timetable.close())
         self._reports.wake.set()
         if not self.attempts:
@@ -149,6 +158,7 @@ class Runner:
         if attempt.log is not None:
             self.logs.close(attempt)
         self.attempts.remove(attempt)
+        self._slots.leave(attempt)
         self._reports.add_result(attempt, ending, ended_at_us)
         if self.draining and not self.attempts:
             self.drained.set()

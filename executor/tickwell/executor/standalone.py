@@ -20,6 +20,9 @@ from tickwell.executor.loading import load_app
 from tickwell.executor.own_loop import new_loop, run_and_close
 from tickwell.values.text import quoted
 
+# A batch of attempts makes so many objects and no cycles. Collecting sooner only costs time.
+YOUNG_OBJECTS = 20_000
+
 
 def run_executor(
     target: str | None = None,
@@ -46,6 +49,7 @@ def run_executor(
         executor = Executor(found, capacity, loop, target)
         # A full collection would otherwise walk every imported module, and make starts late.
         gc.freeze()
+        gc.set_threshold(max(gc.get_threshold()[0], YOUNG_OBJECTS))
         with _stopping_on_signals(executor):
             run_and_close(loop, executor.task)
     executor.task.result()

@@ -20,6 +20,9 @@ HEARTBEAT_SECONDS = 0.9
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
 SILENT_BEATS = math.ceil(SILENCE_SECONDS / HEARTBEAT_SECONDS)
+# While more attempts are about to start, reports are this far apart. A commit for every result
+# would take the processor from those starts.
+GATHER_SECONDS = 0.01
 
 
 class Stream:
@@ -121,6 +124,8 @@ class Stream:
             self._closed = self._runner.settled
             if not await self._write(request) or self._closed:
                 break
+            if self._runner.has_starts_ahead:
+                await asyncio.sleep(GATHER_SECONDS)
         await self._call.done_writing()
         await asyncio.Future()  # How the stream ended is for the reader to tell.
 

@@ -34,7 +34,7 @@ class Interrupted(BaseException):
 
 
 class Threads:
-    """Starts threads as they are needed. The leader sends no more than may run at once."""
+    """Starts threads as they are needed. `Slots` lets no more through than may run at once."""
 
     def __init__(
         self, loop: asyncio.AbstractEventLoop, finish: Callable[[Attempt, Ending, int], None]

@@ -15,12 +15,18 @@ _by_order = attrgetter("order")
 
 
 class Timetable:
-    def __init__(self, loop: asyncio.AbstractEventLoop, launch: Callable[[Attempt], None]) -> None:
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, launch: Callable[[list[Attempt]], None]
+    ) -> None:
         self._launch = launch
         # Sorted, not a heap: starts come nearly in order and leave in long stretches.
         self._waiting: list[Attempt] = []
         self._launched_at_us = 0
         self._alarm = Alarm(loop, self._launch_due)
+
+    @property
+    def empty(self) -> bool:
+        return not self._waiting
 
     def add(self, attempts: Iterable[Attempt]) -> None:
         self._waiting += attempts
@@ -39,9 +45,9 @@ class Timetable:
         for attempt in self._waiting:
             if attempt.start_at_us > now:
                 break
-            self._launch(attempt)
             due += 1
         if due:
+            self._launch(self._waiting[:due])
             del self._waiting[:due]
             self._launched_at_us = now
         if self._waiting:

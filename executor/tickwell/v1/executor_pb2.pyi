@@ -236,6 +236,7 @@ class Hello(_message.Message):
     DURABLE_FIELD_NUMBER: _builtins.int
     ANY_HANDLER_FIELD_NUMBER: _builtins.int
     LANGUAGES_FIELD_NUMBER: _builtins.int
+    OVERBOOKABLE_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     name: _builtins.str
     """New at every process start, unless `durable`, and the same on each of its streams. Up to 200
@@ -253,6 +254,10 @@ class Hello(_message.Message):
     """It runs script and command programs. A program takes a slot, and no thread."""
     any_handler: _builtins.bool
     """It cannot list its handlers, and takes every job of its app that names a `handler`."""
+    overbookable: _builtins.bool
+    """While its attempts are many and brief, it may be sent more than its slots and threads. It starts
+    them in order as those fall free, and reports HANDED_BACK for any that wait about 150 ms.
+    """
     @_builtins.property
     def declarations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Declaration]: ...
     @_builtins.property
@@ -291,10 +296,11 @@ class Hello(_message.Message):
         durable: Global___Durable | None = ...,
         any_handler: _builtins.bool = ...,
         languages: _abc.Iterable[_types_pb2.Language.ValueType] | None = ...,
+        overbookable: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["durable", b"durable"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "any_handler", b"any_handler", "app", b"app", "declarations", b"declarations", "draining", b"draining", "durable", b"durable", "held", b"held", "labels", b"labels", "languages", b"languages", "name", b"name", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_http", b"allow_http", "allow_scripts", b"allow_scripts", "any_handler", b"any_handler", "app", b"app", "declarations", b"declarations", "draining", b"draining", "durable", b"durable", "held", b"held", "labels", b"labels", "languages", b"languages", "name", b"name", "overbookable", b"overbookable", "slots", b"slots", "stamp_us", b"stamp_us", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -48,6 +48,9 @@ class Rules:
         self.counted = bool(self.limit) or self.exclusive or self.route == pb.ROUTE_BUSY_OVER
         # Whether its choice of executor depends on all of them being there.
         self.needs_everyone = self.broadcast or self.route in _SETTLED_ROUTES
+        # Whether its runs may not wait in an executor: they would bunch, or a crash there would
+        # use up the only attempt of one that had not started.
+        self.needs_free_slot = bool(self.spacing) or definition.retry.attempts == 1
         # Whether a tick's run can be claimed as it is made.
         self.starts_plainly = not (self.sharded or self.spacing or self.needs_everyone)
 

@@ -30,6 +30,7 @@ class Seating:
         self._starts: dict[Session, Starts] = defaultdict(lambda: Starts(now, began))
         self._by_name: dict[Pool, list[Seat]] = {}
         self._slots: dict[Pool, int] = {}
+        self._not_overbooked: set[Pool] = set()
         self._by_load: dict[Pool, list[tuple[float, int, Seat]]] = {}
 
     def seats(self, pool: Pool) -> list[Seat]:
@@ -47,6 +48,8 @@ class Seating:
     def seat(self, job: Job, pool: Pool, due: list[DueRun], most: int, ids: Iterator[int]) -> int:
         """Seats up to `most` of the runs, passing over any that must wait. Says how many."""
         rules, attempts, before = job.rules, self.attempts, len(self.attempts)
+        if rules.needs_free_slot and pool not in self._not_overbooked:
+            self._stop_overbooking(pool)
         # A shard may be meant for one executor.
         one_by_one = rules.route or (due and due[0].lane == job.shard_lane)
         helping, left = 0, min(most, len(due))
@@ -88,6 +91,11 @@ class Seating:
         if pool not in self._slots:
             self._slots[pool] = sum([seat.session.slots for seat in self.seats(pool)])
         return self._slots[pool]
+
+    def _stop_overbooking(self, pool: Pool) -> None:
+        self._not_overbooked.add(pool)
+        for seat in self.seats(pool):
+            seat.session.overbooking.suspend(time.monotonic())
 
     def _helping(self, pool: Pool, seat: Seat, backlog: int) -> int:
         """How many runs in a row go to one executor: half of what it would get of them anyway.

@@ -10,6 +10,7 @@ from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.absence import LOST_AFTER
 from tickwell_scheduler.leader.crew import Offering, Traits
 from tickwell_scheduler.leader.dispatch import Starts
+from tickwell_scheduler.leader.overbooking import Overbooking
 from tickwell_scheduler.leader.reports import ReportReader, Tidings
 from tickwell_scheduler.store.tx import Timings
 
@@ -22,6 +23,8 @@ class Session:
     def __init__(self, hello: Hello, offering: Offering, log_limit: int) -> None:
         self.app, self.name, self.version = hello.app, hello.name, hello.version
         self.slots, self.threads = hello.slots, hello.threads
+        self.overbooking = Overbooking()
+        self._overbookable = hello.overbookable
         self.offering = offering
         self.traits = Traits.of(hello)
         self.durable = hello.durable  # Empty unless it is.
@@ -59,9 +62,10 @@ class Session:
     def room(self, threaded: bool) -> int:
         if self.closed or self.draining or self.drained or not self._responsive:
             return 0
-        room = self.slots - len(self._held)
+        extra_slots, extra_threads = self.overbooking.extra(time.monotonic())
+        room = self.slots + extra_slots - len(self._held)
         if threaded:
-            room = min(room, self.threads - len(self._on_threads))
+            room = min(room, self.threads + extra_threads - len(self._on_threads))
         return room if room > 0 else 0
 
     def load(self) -> float:
@@ -157,8 +161,11 @@ class Session:
             return None
         tidings = Tidings(lambda: self._commit(sequence), report.ByteSize(), Timings(self.app))
         self._reader.read(report, tidings, now)
-        if self._on_threads:
-            self._on_threads.difference_update(result.attempt_id for result in report.results)
+        if on_threads := len(self._on_threads):
+            self._on_threads.difference_update([result.attempt_id for result in report.results])
+            on_threads -= len(self._on_threads)
+        if self._overbookable:
+            self.overbooking.note(tidings.timings.durations, on_threads, self._heard_at)
         return tidings
 
     def left_cleanly(self) -> bool:
