@@ -22,7 +22,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 NODE = (
     "tickwell_admin.cli.server",
     "tickwell_scheduler.node",
-    *("aiosqlite", "asyncmy", "asyncpg", "alembic.command", "pyetcd"),
+    *("aiosqlite", "asyncmy", "asyncpg", "alembic.command", "alembic.config", "pyetcd"),
     *(f"sqlalchemy.dialects.{name}" for name in ("mysql", "postgresql", "sqlite")),
 )
 IMPORTED_LATE = {

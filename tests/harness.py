@@ -9,7 +9,6 @@ import os
 import secrets
 import signal
 import sys
-import tempfile
 from pathlib import Path
 
 import grpc
@@ -18,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tests.forking import QuickProcess
 from tests.servers import free_port
+from tests.servers.process import scratch_directory
 from tests.waiting import wait_until
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.scheduler_pb2_grpc import SchedulerServiceStub
@@ -196,7 +196,8 @@ def processes(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _shared_node():
-    with tempfile.TemporaryDirectory() as directory, Processes(directory) as started:
+    directory = scratch_directory("node", in_memory=True)
+    with Processes(directory) as started:
         yield started.node(f"sqlite:///{directory}/tickwell.db")
 
 

@@ -13,6 +13,7 @@ from . import reaper
 
 START_TIMEOUT = 90.0
 STOP_TIMEOUT = 30.0
+MEMORY = "/dev/shm"
 
 
 class MissingServer(Exception):
@@ -26,9 +27,13 @@ def find_program(name, *directories):
     return Path(found) if found else None
 
 
-def scratch_directory(name):
-    """A private directory that is gone when this process is, at the latest."""
-    path = Path(tempfile.mkdtemp(prefix=f"tickwell-{name}-"))
+def scratch_directory(name, *, in_memory=False):
+    """A private directory that is gone when this process is, at the latest.
+
+    `in_memory` makes syncing free, where there is room. A container often has only 64 MB.
+    """
+    fits = in_memory and os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 2**30
+    path = Path(tempfile.mkdtemp(prefix=f"tickwell-{name}-", dir=MEMORY if fits else None))
     reaper.watch_directory(path)
     return path
 
