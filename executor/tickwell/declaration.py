@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tickwell.checks import checked_name
 from tickwell.errors import InvalidInput
-from tickwell.handler import Handler
+from tickwell.handler import Handler, handler_of
 from tickwell.job import Job, about_job
 from tickwell.options.declaring import JobOptions, define, former_names
 from tickwell.v1.types_pb2 import JobDefinition
@@ -24,7 +24,7 @@ def declared_job(
 ) -> Job[..., Any]:
     name = _name_for(app, function, options.get("name"))
     try:
-        handler = Handler(function.handler.function if isinstance(function, Job) else function)
+        handler = handler_of(function.handler.function if isinstance(function, Job) else function)
         definition = define(options, description=handler.description, app_zone=zone)
         _check_own_arguments(handler, definition)
         if outbox is not None and getattr(outbox, "app", None) is not app:

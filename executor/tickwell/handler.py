@@ -73,6 +73,14 @@ class Handler:
         return f"It takes {', '.join(self.parameters) or 'no arguments'}."
 
 
+def handler_of(function: Callable[..., Any]) -> Handler:
+    """Jobs that are declared in a loop, on one function, share its handler."""
+    return _shared(function) if inspect.isfunction(function) else Handler(function)
+
+
+_shared = functools.lru_cache(maxsize=64)(Handler)
+
+
 def _body(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function whose code runs first, behind any partial or callable object."""
     while isinstance(function, functools.partial):

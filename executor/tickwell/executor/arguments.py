@@ -2,6 +2,7 @@
 
 import typing
 from collections.abc import Callable
+from functools import lru_cache
 from inspect import Parameter
 from pathlib import PurePath
 from types import SimpleNamespace
@@ -9,6 +10,8 @@ from typing import Any, NoReturn, TypeAlias
 
 import msgspec
 import msgspec.inspect
+from msgspec import UNSET
+from msgspec.structs import asdict
 
 from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
@@ -24,14 +27,31 @@ class ArgumentReader:
 
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
+        self._hints: dict[str, object] = {}  # Those that can be used.
         self._named = {name: self._converter(each) for name, each in handler.parameters.items()}
+        fields = [
+            (name, hint) if name in handler.required else (name, hint, UNSET)
+            for name, hint in self._hints.items()
+        ]
+        together = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+        self._read_together = _decoder(together)
+        self._has_optional = len(fields) > len(handler.required)
         self._other = self._converter(handler.catch_all) if handler.catch_all else _as_it_is
 
     def read(self, arguments_json: str) -> dict[str, Any]:
         """Raises `InvalidInput`, naming the argument that does not fit."""
+        try:
+            arguments = asdict(self._read_together(arguments_json or "{}"))
+        except msgspec.DecodeError:
+            return self._read_one_by_one(arguments_json)
+        if self._has_optional:
+            return {name: value for name, value in arguments.items() if value is not UNSET}
+        return arguments
+
+    def _read_one_by_one(self, arguments_json: str) -> dict[str, Any]:
+        """Slower, but it takes the arguments of a `**` parameter, and can say what is wrong."""
         arguments: dict[str, Any] = _split(arguments_json or "{}")
-        if arguments.keys() != self._named.keys():
-            self._handler.check_names(arguments)
+        self._handler.check_names(arguments)
         for name, raw in arguments.items():
             try:
                 arguments[name] = self._named.get(name, self._other)(raw)
@@ -44,10 +64,10 @@ class ArgumentReader:
         return arguments
 
     def _converter(self, parameter: Parameter) -> _Convert:
-        if parameter.annotation is Parameter.empty:
-            return _as_it_is
         try:
-            return _decoder(parameter.annotation, self._handler.namespace)
+            decoder = _decoder(hint := _hint(parameter, self._handler.namespace))
+            self._hints[parameter.name] = hint
+            return decoder
         except NameError as error:
             problem = f"{error}. Define or import it at module level, not under TYPE_CHECKING."
         except (TypeError, AttributeError, SyntaxError) as error:
@@ -65,13 +85,22 @@ class ArgumentReader:
         return refuse
 
 
-def _decoder(annotation: object, namespace: dict[str, Any]) -> _Convert:
+reader_for = lru_cache(maxsize=64)(ArgumentReader)  # Many jobs may have one handler.
+
+
+def _hint(parameter: Parameter, namespace: dict[str, Any]) -> object:
+    if parameter.annotation is Parameter.empty:
+        return Any
     # One at a time, so that an annotation that is never needed cannot spoil the others.
-    holder = SimpleNamespace(__annotations__={"it": annotation})
+    holder = SimpleNamespace(__annotations__={"it": parameter.annotation})
     hint = typing.get_type_hints(holder, namespace, include_extras=True)["it"]
     described = msgspec.inspect.type_info(hint)
     if isinstance(described, msgspec.inspect.CustomType):
         _builder(described.cls)
+    return hint
+
+
+def _decoder(hint: object) -> Callable[[Any], Any]:
     return msgspec.json.Decoder(hint, dec_hook=lambda kind, value: _builder(kind)(value)).decode
 
 

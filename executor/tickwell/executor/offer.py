@@ -14,7 +14,7 @@ from tickwell import tracing
 from tickwell.around import Wrapper
 from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
-from tickwell.executor.arguments import ArgumentReader
+from tickwell.executor.arguments import reader_for
 from tickwell.job import Job, about_job
 from tickwell.v1.executor_pb2 import Declaration
 from tickwell.values.text import quoted
@@ -35,7 +35,7 @@ class Offer:
         if tracing.in_use():
             self._wrappers.insert(0, Wrapper(tracing.attempt_span, only=None))
         try:
-            self._read = ArgumentReader(job.handler).read
+            self._read = reader_for(job.handler).read
         except InvalidInput as error:
             raise about_job(job.name, error) from None
         # Gives the handler's result if it is threaded, and otherwise an awaitable of that.
