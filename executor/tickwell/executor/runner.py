@@ -61,7 +61,7 @@ class Runner:
 
     @property
     def has_starts_ahead(self) -> bool:
-        return not self._timetable.empty
+        return self._slots.filling or not self._timetable.empty
 
     def accept(self, dispatch: Dispatch) -> None:
         arrival = Arrival(dispatch, self.logs)

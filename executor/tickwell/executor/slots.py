@@ -30,7 +30,7 @@ class Slots:
         self._on_threads: set[Attempt] = set()
         self._for_slot: deque[Attempt] = deque()
         self._for_thread: deque[Attempt] = deque()  # These came before all of the others.
-        self._will_fill = False
+        self.filling = False  # Some that have waited are about to start.
         self._timer: asyncio.TimerHandle | None = None
 
     def enter(self, attempts: list[Attempt]) -> None:
@@ -43,8 +43,8 @@ class Slots:
         self._in_slots.discard(attempt)
         if self._on_threads:
             self._on_threads.discard(attempt)
-        if not self._will_fill and (self._for_slot or self._for_thread):
-            self._will_fill = True
+        if not self.filling and (self._for_slot or self._for_thread):
+            self.filling = True
             self._loop.call_soon(self._fill)
 
     def hand_back_waiting(self) -> None:
@@ -54,7 +54,7 @@ class Slots:
         self._hand_back(waiting)
 
     def _fill(self) -> None:
-        self._will_fill = False
+        self.filling = False
         in_slots, on_threads, slots = self._in_slots, self._on_threads, self._slots
         for_slot, for_thread = self._for_slot, self._for_thread
         while len(in_slots) < slots:

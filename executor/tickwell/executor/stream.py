@@ -20,8 +20,8 @@ HEARTBEAT_SECONDS = 0.9
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
 SILENT_BEATS = math.ceil(SILENCE_SECONDS / HEARTBEAT_SECONDS)
-# While more attempts are about to start, reports are this far apart. A commit for every result
-# would take the processor from those starts.
+# While more attempts are about to start, a report waits this long for their results. A commit for
+# every few would take the processor from those starts.
 GATHER_SECONDS = 0.01
 
 
@@ -113,6 +113,8 @@ class Stream:
         # Reports batch by themselves: each takes all that became ready during the last write.
         for sequence in itertools.count(1):
             await self._reports.wake.wait()
+            if self._runner.has_starts_ahead:
+                await asyncio.sleep(GATHER_SECONDS)
             request = self._reports.next_report(sequence)
             request.report.stamp_us = monotonic_us()
             request.report.starts_read = self._starts_read
@@ -124,8 +126,6 @@ class Stream:
             self._closed = self._runner.settled
             if not await self._write(request) or self._closed:
                 break
-            if self._runner.has_starts_ahead:
-                await asyncio.sleep(GATHER_SECONDS)
         await self._call.done_writing()
         await asyncio.Future()  # How the stream ended is for the reader to tell.
 
