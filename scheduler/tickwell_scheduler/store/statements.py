@@ -67,7 +67,9 @@ class Sql:
         columns = [column(str(like.key), like.type) for like in likes]
         if self.dialect == "postgresql":
             arrays = [array_parameter(f"rows_{n}", like) for n, like in enumerate(likes)]
-            return func.unnest(*arrays).table_valued(*columns).render_derived("batch")
+            # A subquery hides its size from the planner, which would plan each small batch anew.
+            hidden = [select(array).scalar_subquery() for array in arrays]
+            return func.unnest(*hidden).table_valued(*columns).render_derived("batch")
         if self.dialect == "sqlite":
             item = func.json_each(bindparam("rows")).table_valued("value").c.value
             fields = [
