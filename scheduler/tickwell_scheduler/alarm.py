@@ -1,6 +1,7 @@
 """Lets a duty sleep until it is woken, or until a time."""
 
 import asyncio
+import time
 
 
 class Alarm:
@@ -22,3 +23,9 @@ class Alarm:
             finally:
                 timer.cancel()
         self._rung.clear()
+
+
+def in_step(period: float) -> float:
+    """About so many seconds, such that duties wake together. To an idle node, whose code has left
+    the CPU's cache, waking costs more than the work does."""
+    return 1.25 * period - (time.monotonic() + period / 4) % period

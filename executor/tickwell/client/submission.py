@@ -47,7 +47,8 @@ class SubmitOptions(TypedDict, total=False):
     trace: Mapping[str, str] | None
 
 
-class _Work(msgspec.Struct, frozen=True, repr_omit_defaults=True):
+# Untracked, since collecting garbage among a long list of them would double the cost of making it.
+class _Work(msgspec.Struct, frozen=True, repr_omit_defaults=True, gc=False):
     job: str
     arguments: Arguments | None = None
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import SECOND, monotonic_us, now_us
 from tickwell.values.version import VERSION
-from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.alarm import Alarm, in_step
 from tickwell_scheduler.cluster.clock import TOLERANCE, Clock
 from tickwell_scheduler.store import members
 from tickwell_scheduler.store.database import Database, DatabaseDown
@@ -50,7 +50,7 @@ class Presence:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(INTERVAL)
+            await asyncio.sleep(in_step(INTERVAL))
             try:
                 await self.report()
             except DatabaseDown as error:

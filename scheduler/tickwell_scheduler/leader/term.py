@@ -11,7 +11,7 @@ import math
 import time
 
 from tickwell.values.instants import SECOND
-from tickwell_scheduler.alarm import Alarm
+from tickwell_scheduler.alarm import Alarm, in_step
 from tickwell_scheduler.alerts.courier import Courier
 from tickwell_scheduler.alerts.post import Post
 from tickwell_scheduler.alerts.watch import Watch
@@ -37,6 +37,7 @@ from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 BEAT = 0.5  # Seconds between heartbeats, and between looks for what no nudge told of.
+QUIET_BEAT = 1.0  # In its place, while there is nothing to do.
 TURN_PATIENCE = 3.5
 SHORTEST_SLEEP = 0.001  # uvloop would round a shorter one down, and spin.
 ARRIVALS_PER_TURN = 5000
@@ -94,7 +95,7 @@ class Term:
     def _any_soon(self, arrivals: list[Arrival]) -> bool:
         """The others can wait for the next beat."""
         first = min([arrival.ready_at for arrival in arrivals])
-        return first < self._mandate.clock.now() + 2 * BEAT * SECOND
+        return first < self._mandate.clock.now() + 2 * QUIET_BEAT * SECOND
 
     def _open(self, tx: Tx) -> None:
         now = self._mandate.clock.now()
@@ -137,7 +138,7 @@ class Term:
         )
         if quiet:
             self._agenda.unpark()
-            self._beat_at = time.monotonic() + BEAT
+            self._beat_at = time.monotonic() + in_step(QUIET_BEAT)
         return quiet
 
     def _seconds_to_work(self, now: int) -> float:

@@ -97,6 +97,8 @@ class Intake:
 
     def write(self) -> None:
         tx, new = self._tx, list(self._new.values())
+        if not self._holders:
+            return new_runs.insert(tx, new)
         history.end(tx, self._replaced)
         history.record(tx, self._stillborn)
         runs.save(tx, list(self._followed.values()))
