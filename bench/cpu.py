@@ -18,12 +18,21 @@ def metering(roles: Callable[[], Roles]) -> Iterator[Figures]:
     """Gives figures that are filled in when the block ends. The client is this process."""
     figures: Figures = {}
     before = cpu_seconds(roles()) | {"client": _own_seconds()}
+    stolen = _stolen_seconds()
     yield figures
     client = _own_seconds()
     after = cpu_seconds(roles()) | {"client": client}
     used = {role: seconds - before.get(role, 0) for role, seconds in after.items()}
     figures |= {f"CPU of {role} (s)": seconds for role, seconds in used.items()}
     figures["CPU in all (s)"] = sum(used.values())
+    figures["taken by the host (s)"] = _stolen_seconds() - stolen
+
+
+def _stolen_seconds() -> float:
+    """How long a virtual machine's cores have had work and been kept waiting."""
+    with contextlib.suppress(FileNotFoundError):
+        return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+    return 0
 
 
 def _own_seconds() -> float:

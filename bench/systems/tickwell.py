@@ -20,7 +20,7 @@ from tickwell.v1.types_pb2 import RUN_STATE_SUCCEEDED
 
 APP = "bench"
 APP_MODULE = "bench.systems.tickwell_app"
-SLOTS = 2000
+SLOTS = 5000
 THREADS = 2000
 STREAMS = 500
 STREAM_PROCESSES = 4

@@ -8,8 +8,8 @@ from tickwell.executor.alarm import Alarm
 from tickwell.executor.attempt import Attempt
 from tickwell.values.instants import monotonic_us
 
-# Starts that are closer together than this share a wake-up, and so their results share a report.
-SHORTEST_GAP_US = 500
+# Starts that are closer together than this share a wake-up.
+SHORTEST_GAP_US = 1000
 
 _by_order = attrgetter("order")
 

@@ -11,12 +11,13 @@ from tickwell_scheduler.leader.expirer import end_expired
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.pool import Pool
 from tickwell_scheduler.leader.seating import COMMIT_TIME, Seating
+from tickwell_scheduler.leader.turn_size import TurnSize
 from tickwell_scheduler.store import claims, jobs, lanes
 from tickwell_scheduler.store.claims import DueRun
 from tickwell_scheduler.store.ids import TurnIds
 from tickwell_scheduler.store.tx import Arrival, Tx
 
-BATCH = 1000
+BATCH = 1000  # Jobs, and shards.
 BATCH_BYTES = 4 * MIB
 # Claiming early hides the commit. Waking a little later than that lets near runs share a turn.
 CLAIM_AHEAD = 20 * MILLISECOND
@@ -56,7 +57,7 @@ class Claimer:
         self._served: dict[Job, tuple[list[Arrival], int]] = {}
         self._parked: set[Job] = set()
 
-    def claim(self) -> None:
+    def claim(self, sizes: TurnSize, next_tick: int | None) -> None:
         taken = self._agenda.take_due(self._until, BATCH)
         self._parked = {
             job for job in taken if job.rules.needs_everyone and job.app in self._agenda.incomplete
@@ -64,7 +65,12 @@ class Claimer:
         # Executors come and go while this waits for SQL, so each job is held to the pool it had.
         due = [(job, job.pool) for job in taken if job.pool and job not in self._parked]
         due = [(job, pool) for job, pool in due if job.due_heads(self._until)]
-        self._serve_deeply(due)
+        size = sizes.next(
+            self._now,
+            only_backlogs=bool(due) and not self._first and all(job.is_behind() for job, _ in due),
+            other_work=[next_tick, self._agenda.next_due()],
+        )
+        self._serve_deeply(due, size)
         self._serve_heads([(job, pool) for job, pool in due if job not in self._served])
 
         claims.claim(self._tx, self._seating.attempts[self._first :], self._now)
@@ -76,12 +82,12 @@ class Claimer:
         for job in taken:
             self._agenda.park(job) if job in self._parked else self._agenda.put_back(job)
 
-    def _serve_deeply(self, due: list[tuple[Job, Pool]]) -> None:
+    def _serve_deeply(self, due: list[tuple[Job, Pool]], size: int) -> None:
         rivals = Counter(job.app for job, _ in due)
         reads = 0
         for position, (job, pool) in enumerate(due):
             others = len(due) - position - 1
-            spare = BATCH + self._first - len(self._seating.attempts) - others
+            spare = max(1, size + self._first - len(self._seating.attempts) - others)
             share = fair_share(pool.room(), rivals[job.app], spare, min(others + 1, DEEP_READS))
             may_pass = job.rules.route == ROUTE_HASH or job.rules.broadcast
             if reads == DEEP_READS or (share < 2 and others and not may_pass):

@@ -78,6 +78,10 @@ class Job:
             return [shards] if shards else due
         return due
 
+    def is_behind(self) -> bool:
+        """Whether its last turn left runs that were due."""
+        return any(head.ready_at < self.served_at for head in self.heads.values())
+
     def turn(self) -> int | None:
         """Jobs go in order of due time, but one with a backlog rejoins the end of the queue."""
         if not (self.heads and (heads := self.open_heads())):

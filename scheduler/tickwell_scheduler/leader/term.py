@@ -31,6 +31,7 @@ from tickwell_scheduler.leader.sweeper import sweep_retired
 from tickwell_scheduler.leader.tick_book import TickBook
 from tickwell_scheduler.leader.tick_runs import store_ticks
 from tickwell_scheduler.leader.ticker import Ticker
+from tickwell_scheduler.leader.turn_size import TurnSize
 from tickwell_scheduler.settings import NodeSettings
 from tickwell_scheduler.store import cluster, lanes, ticks
 from tickwell_scheduler.store.ids import TurnIds
@@ -56,6 +57,7 @@ class Term:
         self._book = TickBook()
         self._feed = JobFeed(self._agenda, self._book)
         self._ids = TurnIds()
+        self._sizes = TurnSize()
         self._arrivals: list[Arrival] = []
         self._stopped: list[tuple[int, int]] = []
         self._look = False
@@ -176,7 +178,7 @@ class Term:
             agenda.add(lanes.take_arrivals(tx))
         if may_start:
             seating.now = clock.now()
-            Claimer(tx, agenda, ids, seating).claim()
+            Claimer(tx, agenda, ids, seating).claim(self._sizes, self._book.first())
         agenda.add(lanes.take_arrivals(tx))
         return seating, killed
 
