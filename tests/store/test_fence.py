@@ -64,8 +64,9 @@ async def test_a_quiet_beat_renews_the_heartbeat_only_if_sql_has_nothing_to_tell
     assert await beats(epoch, version, now=99) and not await beats(epoch, version, now=100)
 
 
-async def test_ids_are_never_given_twice_even_after_a_restore(database):
-    nodes = [Ids(database, fresh_for=0) for _ in range(3)]
+async def test_ids_are_never_given_twice_even_after_a_restore(database, monkeypatch):
+    monkeypatch.setattr("tickwell_scheduler.store.ids.FRESH_FOR", 0)
+    nodes = [Ids(database) for _ in range(3)]
     blocks = await asyncio.gather(*(ids.reserve(1000) for ids in nodes))
     given = [each for block in blocks for each in block]
     assert len(set(given)) == 3000

@@ -37,18 +37,13 @@ def store_ticks(
     new: list[TickRun] = []
     claim: tuple[object, ...]
     for job, at, ready_at, run_id in sorted(ticks, key=attrgetter("ready_at")):
-        rules, pool, lane = job.rules, job.pool, lanes.lane_of(job.id)
-        arguments, watched = rules.arguments, rules.fixed_delay > 0
-        size = len(arguments)
-        due = due_run((lane, ready_at, run_id, at, None, 0, 0, None, size, None, arguments))
-        if (
-            may_start
-            and pool
-            and job not in left_waiting
-            and seating.bytes < BATCH_BYTES
-            and _is_next(job, pool, ready_at)
-            and seating.seat(job, pool, [due], 1, attempt_ids)
-        ):
+        pool, lane, arguments = job.pool, lanes.lane_of(job.id), job.rules.arguments
+        size, watched, seated = len(arguments), job.rules.fixed_delay > 0, 0
+        if may_start and pool and job not in left_waiting and _is_next(job, pool, ready_at):
+            due = due_run((lane, ready_at, run_id, at, None, 0, 0, None, size, None, arguments))
+            seated = seating.seat(job, pool, [due], 1, attempt_ids)
+            may_start = seating.bytes < BATCH_BYTES
+        if seated:
             _, attempt_id, lane, executor = seating.attempts[-1]
             claim = (attempt_id, executor, 1, now)
             watched = watched or bool(agenda.children(job))

@@ -18,6 +18,7 @@ from tickwell_scheduler.store.tables import counters
 from tickwell_scheduler.store.tx import Tx
 
 BLOCK = 50_000
+FRESH_FOR = 1.0  # Seconds.
 _NEXT_ID = counters.c.name == "next_id"
 _lock = Statement(lambda _: select(counters.c.value).where(_NEXT_ID).with_for_update())
 _advance = Statement(lambda _: update(counters).where(_NEXT_ID))
@@ -32,38 +33,50 @@ def fresh(tx: Tx, count: int) -> range:
     return range(start, start + count)
 
 
+class _Block:
+    """Reserved ids. They are given up when old, since later ones may have been used elsewhere."""
+
+    def __init__(self, free: range = range(0)) -> None:
+        self._free = free
+        self._stale_at = time.monotonic() + FRESH_FOR
+
+    def lacks(self, count: int) -> bool:
+        return count > len(self._free) or (count > 0 and time.monotonic() >= self._stale_at)
+
+    def take(self, count: int) -> range:
+        taken, self._free = self._free[:count], self._free[count:]
+        return taken
+
+
+def _block_for(tx: Tx, count: int) -> _Block:
+    return _Block(fresh(tx, max(count, BLOCK)))
+
+
 class Ids:
     """For calls, which reserve before their transaction begins."""
 
-    def __init__(self, database: Database, *, fresh_for: float = 1.0) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._fresh_for = fresh_for
-        self._free = range(0)
-        self._stale_at = 0.0
+        self._block = _Block()
         self._reserving = asyncio.Lock()
 
     async def reserve(self, count: int) -> range:
         async with self._reserving:
-            if count > len(self._free) or time.monotonic() >= self._stale_at:
-                self._free = await self._database.duty(lambda tx: fresh(tx, max(count, BLOCK)))
-                self._stale_at = time.monotonic() + self._fresh_for
-            taken, self._free = self._free[:count], self._free[count:]
-            return taken
+            if self._block.lacks(count):
+                self._block = await self._database.duty(lambda tx: _block_for(tx, count))
+            return self._block.take(count)
 
 
 class TurnIds:
     """For the leader's turns. A turn that is rolled back ends the term, and this with it."""
 
     def __init__(self) -> None:
-        self._free = range(0)
-        self._stale_at = 0.0
+        self._block = _Block()
 
     def take(self, tx: Tx, count: int) -> range:
-        if count and (count > len(self._free) or time.monotonic() >= self._stale_at):
-            self._free = fresh(tx, max(count, BLOCK))
-            self._stale_at = time.monotonic() + 1
-        taken, self._free = self._free[:count], self._free[count:]
-        return taken
+        if self._block.lacks(count):
+            self._block = _block_for(tx, count)
+        return self._block.take(count)
 
     def endless(self, tx: Tx) -> Iterator[int]:
         """For when it is not known how many will be needed."""

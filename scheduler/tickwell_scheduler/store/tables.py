@@ -11,12 +11,12 @@ from sqlalchemy import (
     SmallInteger,
     String,
     Table,
+    text,
 )
 from sqlalchemy.schema import SchemaItem
 
 from tickwell.v1.types_pb2 import OUTCOME_LOST, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.column_types import LONG_TEXT, ROW_ID, exact_text
-from tickwell_scheduler.store.partial_indexes import conditions
 
 metadata = MetaData()
 
@@ -32,7 +32,14 @@ def _table(name: str, *items: SchemaItem, **options: Any) -> Table:
 
 def _index(name: str, *columns: str, unique: bool = False, where: str | None = None) -> Index:
     """MySQL has no partial indexes, so `where` may only leave out rows that no query needs."""
-    return Index(f"tickwell_{name}", *columns, unique=unique, **conditions(columns, where))
+    partial: dict[str, Any] = {}
+    if where:
+        partial = {"postgresql_where": text(where), "sqlite_where": text(where)}
+    elif "id" in columns[1:]:
+        # This leaves no row out, but bars the index to a statement that gives only an id. With
+        # stale statistics, PostgreSQL would read all of it for each id of a batch.
+        partial = {"postgresql_where": text(f"{columns[0]} IS NOT NULL")}
+    return Index(f"tickwell_{name}", *columns, unique=unique, **partial)
 
 
 def _given_id(name: str = "id") -> Column[int]:
