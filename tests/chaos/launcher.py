@@ -75,7 +75,7 @@ def set_traps(directory):
     cluster.fence, Connection.prepare = fence, prepare
     trap(cluster, "fence", "fence")
     trap(cluster, "fence_results", "results")
-    trap(Claimer, "claim", "claim", when=lambda claimer: claimer._seating.attempts)
+    trap(Claimer, "claim", "claim", when=lambda claimer, *_: claimer._seating.attempts)
     Seating.send = send
 
 

@@ -11,6 +11,7 @@ from tickwell.values.limits import FURTHEST_US
 from tickwell_scheduler.cluster.etcd import Candidate, ElectionView, Winner
 from tickwell_scheduler.cluster.succession import should_evict, should_take
 from tickwell_scheduler.leader.absence import Absence, suspects_itself
+from tickwell_scheduler.leader.turn_size import FORESIGHT, LONGEST, SHORTEST, TurnSize
 from tickwell_scheduler.store.cluster import Lead
 
 ME, OTHER = Candidate("me", "a:1"), Candidate("other", "b:1")
@@ -84,3 +85,15 @@ def test_a_leader_suspects_itself_only_when_all_its_executors_are_gone():
     assert not suspects_itself([silent, silent, None], now=9)
     assert not suspects_itself([killed, Absence(0, 0, left_cleanly=True)], now=9)
     assert [suspects_itself([never_came] * 2, now) for now in (5, 7)] == [False, True]
+
+
+def test_turns_grow_only_while_backlogs_are_alone():
+    sizes = TurnSize()
+
+    def grown():
+        return [sizes.next(0, only_backlogs=True, other_work=[None, FORESIGHT]) for _ in range(9)]
+
+    assert grown()[::8] == [2 * SHORTEST, LONGEST]
+    assert sizes.next(0, only_backlogs=True, other_work=[None, FORESIGHT - 1]) == SHORTEST
+    assert grown()[::8] == [2 * SHORTEST, LONGEST]
+    assert sizes.next(0, only_backlogs=False, other_work=[]) == SHORTEST
