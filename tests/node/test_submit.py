@@ -150,3 +150,23 @@ def test_a_refused_call_does_not_take_down_those_committed_beside_it(shop):
     with ThreadPoolExecutor(10) as threads:
         assert list(threads.map(send, range(40))) == [None, True] * 20
     assert len(shop.runs()) == 21
+
+
+def test_a_job_that_is_deleted_and_made_anew_is_not_taken_for_the_old_one(shop):
+    def submit_until_remembered():
+        return [shop.submit_many([{"delay_us": HOUR}], accept_undeclared=False) for _ in range(3)]
+
+    shop.edit(handler="old")
+    submit_until_remembered()
+    shop.api.DeleteJob(app=shop.app, job="job", force=True)
+    with refused("NOT_FOUND", "job"):
+        submit_until_remembered()
+
+    shop.edit(handler="old")
+    submit_until_remembered()
+    shop.api.DeleteJob(app=shop.app, job="job", force=True)
+    shop.edit(handler="new")
+    ((first,), *_) = submit_until_remembered()
+    shop.let_turns_pass()
+    assert (shop.get(first).job, shop.state(first)) == ("job", "waiting")
+    assert len(shop.runs(job="job")) == 3

@@ -24,6 +24,7 @@ STATES = {
 INDEXES = {
     **dict.fromkeys((claims._claim, claims._by_id, history._succeed_plainly, runs._save), "pkey"),
     **dict.fromkeys((claims._from_lane, claims._from_lanes, lanes._heads), "by_lane"),
+    **dict.fromkeys((history._any_key_in_use, runs._lock_keys), "by_key"),
 }
 
 

@@ -10,11 +10,12 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION, ErrorDetail
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.finding import unknown_job
+from tickwell_scheduler.api.known_jobs import JobIds, KnownJobs, Names
 from tickwell_scheduler.api.submissions import Order
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.rows import maker
 from tickwell_scheduler.runs.intake import Intake
-from tickwell_scheduler.store import jobs, receipts
+from tickwell_scheduler.store import cluster, jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
 from tickwell_scheduler.store.new_runs import NewRun, new_run
 from tickwell_scheduler.store.receipts import Receipt
@@ -29,13 +30,15 @@ _THE_REST = [repeat(NewRun._field_defaults[name]) for name in _NOT_SUBMITTED]
 
 
 def store_group(
-    tx: Tx, orders: list[Order], ids: range, now: int, *, hopeful: bool = False
+    tx: Tx, orders: list[Order], ids: range, now: int, known: KnownJobs, *, hopeful: bool = False
 ) -> list[Outcome]:
-    """If `hopeful`, it takes it that no call is a resend, and spares the look at the receipts.
-
-    A resend then collides with its receipt, and the next try must not be hopeful.
-    """
-    group = _Group(tx, orders, iter(ids), now, {} if hopeful else _receipts_of(tx, orders))
+    """If `hopeful`, it takes it that no call is a resend and that no job has changed, and spares
+    the looks at those. Otherwise the write fails, and the next try must not be hopeful."""
+    answered = {} if hopeful else _receipts_of(tx, orders)
+    named, version = _names_in(orders), known.version
+    recalled = known.recall(named) if hopeful else None
+    job_ids = recalled or _with_undeclared(tx, orders, known.look_up(tx, named), now)
+    group = _Group(tx, orders, job_ids, answered, iter(ids), now)
     outcomes: list[Outcome] = []
     for order in orders:
         try:
@@ -44,6 +47,8 @@ def store_group(
             if hopeful:
                 raise Collision from None  # It may have been accepted before.
             outcomes.append(refusal)
+    if recalled:
+        cluster.insist_on_jobs_version(tx, version)
     group.write()
     return outcomes
 
@@ -56,11 +61,17 @@ def _receipts_of(tx: Tx, orders: list[Order]) -> dict[str, Receipt]:
 
 class _Group:
     def __init__(
-        self, tx: Tx, orders: list[Order], ids: Iterator[int], now: int, known: dict[str, Receipt]
+        self,
+        tx: Tx,
+        orders: list[Order],
+        job_ids: JobIds,
+        answered: dict[str, Receipt],
+        ids: Iterator[int],
+        now: int,
     ) -> None:
         self._tx, self._ids, self._now = tx, ids, now
-        self._job_ids = _job_ids(tx, orders, now)
-        self._receipts = known
+        self._job_ids = job_ids
+        self._receipts = answered
         self._new_receipts: dict[str, Receipt] = {}
         keys = (
             (self._job_ids[order.app][job], key)
@@ -155,12 +166,15 @@ class _Group:
             earlier.add((job, key))
 
 
-def _job_ids(tx: Tx, orders: list[Order], now: int) -> dict[str, dict[str, int]]:
-    """By app and name. Makes the jobs that a caller will wait for an executor to declare."""
+def _names_in(orders: list[Order]) -> Names:
     named: dict[str, set[str]] = defaultdict(set)
     for order in orders:
         named[order.app].update(order.first_use)
-    job_ids = {app: jobs.ids_by_name(tx, app, list(names)) for app, names in named.items()}
+    return named
+
+
+def _with_undeclared(tx: Tx, orders: list[Order], job_ids: JobIds, now: int) -> JobIds:
+    """Makes the jobs that a caller will wait for an executor to declare."""
     for order in orders:
         missing = [name for name in order.first_use if name not in job_ids[order.app]]
         if missing and order.accept_undeclared:

@@ -6,6 +6,7 @@ import itertools
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.limits import MIB
 from tickwell_scheduler.api.groups import Groups
+from tickwell_scheduler.api.known_jobs import KnownJobs
 from tickwell_scheduler.api.submissions import Order
 from tickwell_scheduler.api.submit_group import Outcome, store_group
 from tickwell_scheduler.cluster.clock import Clock
@@ -22,6 +23,7 @@ class Submitter:
         self._database = database
         self._ids = ids
         self._clock = clock
+        self._known = KnownJobs()
         self._groups: Groups[Order, api.SubmitResponse] = Groups(self._write)
 
     async def store(self, order: Order) -> api.SubmitResponse:
@@ -35,5 +37,5 @@ class Submitter:
         ids = await self._ids.reserve(sum([len(order.jobs) for order in orders]))
         now, tries = self._clock.now(), itertools.count()
         return await self._database.write(
-            lambda tx: store_group(tx, orders, ids, now, hopeful=next(tries) == 0)
+            lambda tx: store_group(tx, orders, ids, now, self._known, hopeful=next(tries) == 0)
         )

@@ -59,6 +59,8 @@ class Intake:
         self._replaced: list[history.Ending] = []
         self._stillborn: list[history.Stillborn] = []
         for job_id, some in _by_job(keys).items():
+            if not history.any_key_in_use(tx, job_id, some, now):
+                continue  # If one is taken meanwhile, the insert collides.
             for run in runs.lock_keys(tx, job_id, some):
                 holders = self._holders[job_id, run.key]
                 if run.is_successor:

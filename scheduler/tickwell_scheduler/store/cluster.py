@@ -8,7 +8,7 @@ both, and therefore waits for every transaction of the old leader and fails all 
 import secrets
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, null, select, update
 
 from tickwell_scheduler.store.runs import first_expired
 from tickwell_scheduler.store.statements import Statement
@@ -69,6 +69,10 @@ _lock_copy = Statement(lambda _: select(counters.c.value).where(_THE_COPY).with_
 _change = update(cluster).where(_THE_ROW)
 _read_version = Statement(lambda _: select(cluster.c.jobs_version).where(_THE_ROW))
 _write_version = Statement(lambda _: _change)
+_fail_unless_version = Statement(
+    lambda _: _change.where(cluster.c.jobs_version != bindparam("seen")).values(jobs_version=null())
+)
+version_of_jobs = select(cluster.c.jobs_version).where(_THE_ROW).scalar_subquery()
 
 
 def identity(tx: Tx, name_if_new: str) -> Identity:
@@ -130,6 +134,16 @@ def note_gave_way(tx: Tx, gave_way: bool) -> None:
 
 def jobs_version(tx: Tx) -> int:
     return int(_read_version.fetch(tx)[0].jobs_version)
+
+
+def can_insist(tx: Tx) -> bool:
+    """Elsewhere, `insist_on_jobs_version` would be a trip of its own, and wait for the leader."""
+    return tx.dialect == "postgresql"
+
+
+def insist_on_jobs_version(tx: Tx, seen: int) -> None:
+    """If a job has changed since, the transaction breaks a constraint, and so is run again."""
+    _fail_unless_version.defer(tx, seen=seen)
 
 
 def lock_jobs(tx: Tx) -> int:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Executable,
+    Select,
     bindparam,
     case,
     delete,
@@ -26,6 +27,7 @@ from tickwell.v1.types_pb2 import (
 from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices, symptoms
 from tickwell_scheduler.store.lanes import WHOLES
+from tickwell_scheduler.store.runs import with_keys
 from tickwell_scheduler.store.statements import Fields, Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
@@ -204,8 +206,7 @@ def extend_skips(tx: Tx, records: list[tuple[int, int]], now: int) -> None:
     _extend_skips.run(tx, rows=records, now=now)
 
 
-@Statement
-def _key_holders(sql: Sql) -> Executable:
+def _holding_keys(sql: Sql) -> Select[Any]:
     # `+ 0` keeps a planner from reading the job's whole history instead of the keys'.
     return (
         select(*(history.c[name] for name in KeyHolder._fields))
@@ -213,6 +214,17 @@ def _key_holders(sql: Sql) -> Executable:
         .where(sql.among(history.c.key, "keys"), history.c.job_id + 0 == bindparam("job"))
         .where(history.c.key_held_until > bindparam("now"))
     )
+
+
+_key_holders = Statement(_holding_keys)
+_any_key_in_use = Statement(
+    lambda sql: select(with_keys(sql).exists() | _holding_keys(sql).exists())
+)
+
+
+def any_key_in_use(tx: Tx, job_id: int, keys: list[str], now: int) -> bool:
+    """By a run that is unfinished, or that has ended and still holds it. It locks nothing."""
+    return bool(_any_key_in_use.fetch(tx, job=job_id, keys=keys, now=now)[0][0])
 
 
 def key_holders(tx: Tx, job_id: int, keys: list[str], now: int) -> list[KeyHolder]:

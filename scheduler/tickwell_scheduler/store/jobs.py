@@ -94,7 +94,8 @@ def _ids_by_name(sql: Sql) -> Executable:
         named = select(job_id).where(names.app == bindparam("in_app"), names.name == given.c.name)
         return named.correlate(given).scalar_subquery()
 
-    return select(given.c.name, func.coalesce(look_up(jobs.c.id), look_up(aliases.c.job_id)))
+    job_id = func.coalesce(look_up(jobs.c.id), look_up(aliases.c.job_id))
+    return select(given.c.name, job_id, cluster.version_of_jobs)
 
 
 _by_id = Statement(lambda sql: _all.where(sql.among(jobs.c.id, "ids")))
@@ -133,8 +134,14 @@ _save_rates = Statement(lambda sql: update_each(sql, "id", "rate_at"))
 
 def ids_by_name(tx: Tx, app: str, names: list[str]) -> dict[str, int]:
     """A former name finds the job too."""
+    return ids_and_version(tx, app, names)[0]
+
+
+def ids_and_version(tx: Tx, app: str, names: list[str]) -> tuple[dict[str, int], int]:
+    """With the version of the latest change to any job, as of the same moment."""
     rows = _ids_by_name.fetch(tx, in_app=app, rows=[(name,) for name in names])
-    return {name: job_id for name, job_id in rows if job_id is not None}
+    ids = {name: job_id for name, job_id, _ in rows if job_id is not None}
+    return ids, rows[0][2] if rows else -1
 
 
 def by_name(tx: Tx, app: str, names: list[str]) -> dict[str, JobRow]:

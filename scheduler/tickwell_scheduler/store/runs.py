@@ -49,15 +49,15 @@ _CHANGEABLE = LiveRun._fields[LiveRun._fields.index("claimed_at") :]
 _live = select(*(runs.c[name] for name in LiveRun._fields))
 
 
-def _with_keys(sql: Sql) -> Select[Any]:
+def with_keys(sql: Sql) -> Select[Any]:
     return _live.with_hint(runs, "FORCE INDEX (tickwell_runs_by_key)", "mysql").where(
         runs.c.key.is_not(None), sql.among(runs.c.key, "keys"), runs.c.job_id == bindparam("job")
     )
 
 
-_read_keys = Statement(_with_keys)
-_lock_keys = Statement(lambda sql: _with_keys(sql).with_for_update(), LiveRun)
-_lock_free_keys = Statement(lambda sql: _with_keys(sql).with_for_update(skip_locked=True), LiveRun)
+_read_keys = Statement(with_keys)
+_lock_keys = Statement(lambda sql: with_keys(sql).with_for_update(), LiveRun)
+_lock_free_keys = Statement(lambda sql: with_keys(sql).with_for_update(skip_locked=True), LiveRun)
 _lock_ids = Statement(
     lambda sql: (
         _live.with_hint(runs, lanes.BY_ID, "mysql")

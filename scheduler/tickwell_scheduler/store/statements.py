@@ -35,7 +35,7 @@ from tickwell_scheduler.store.list_parameters import JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
-# In a smaller batch, that a field is the same in all rows is luck, and not worth another statement.
+# Among fewer rows, that a field is the same in all rows is luck, and not worth another statement.
 _MANY = 40
 _MOST_FORMS = 32
 
@@ -90,7 +90,7 @@ class Sql:
 
     def fields(self, *likes: ColumnElement[Any]) -> Fields:
         """The columns of `rows`, for a statement that needs no name for their table. A field that
-        is the same in all of a large batch is sent once, which spares the database reading it."""
+        is the same in all the rows is sent once, which spares the database reading it."""
         self.can_share = True
         table = self.rows(*(like for n, like in enumerate(likes) if n not in self._shared))
         return select(
@@ -168,7 +168,7 @@ class Statement:
         if not sql.width:
             return prepared, [given]
         columns = given.pop("columns", None) or list(zip(*given.pop("rows"), strict=True))
-        if sql.can_share and len(columns[0]) >= _MANY:
+        if sql.can_share and not 1 < len(columns[0]) < _MANY:
             shared = tuple(n for n, values in enumerate(columns) if n and _all_same(values))
             if (tx.dialect, shared) in self._forms or len(self._forms) < _MOST_FORMS:
                 prepared, _ = self._form(tx.dialect, shared)

@@ -3,6 +3,7 @@
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell_scheduler.api.audit import Change
 from tickwell_scheduler.api.call import Call
+from tickwell_scheduler.api.known_jobs import KnownJobs
 from tickwell_scheduler.api.submissions import check_order
 from tickwell_scheduler.api.submit_group import store_group
 from tickwell_scheduler.store.tx import Tx
@@ -21,7 +22,7 @@ async def _submit_in_person(call: Call, request: api.SubmitRequest) -> api.Submi
     ids = await call.node.ids.reserve(len(request.submissions))
 
     def store(tx: Tx) -> api.SubmitResponse:
-        (outcome,) = store_group(tx, [order], ids, now)
+        (outcome,) = store_group(tx, [order], ids, now, KnownJobs())
         if isinstance(outcome, Exception):
             raise outcome
         pairs = zip(request.submissions, outcome.runs, strict=True)
