@@ -1,5 +1,6 @@
 """A broken connection neither drops an attempt nor repeats one."""
 
+import asyncio
 import socket
 import threading
 import time
@@ -55,6 +56,30 @@ def test_streams_dropped_for_silence_under_load_repeat_nothing(node, app, monkey
             assert outcomes(ended(node, run)) == ["succeeded"]
             assert log_of(node, run) == f"{number}\n"
     assert sorted(ran) == sorted(run.id for run in runs)
+
+
+def test_an_overbooked_executor_repeats_nothing_when_its_node_is_killed(own_node):
+    app = App("shop", url=own_node.address, token=own_node.token)
+    ran, running, most_running = [], set(), 0
+
+    @app.job
+    async def work():
+        nonlocal most_running
+        running.add(run_id := current_run().id)
+        most_running = max(most_running, len(running))
+        await asyncio.sleep(0)
+        running.remove(run_id)
+        ran.append(run_id)
+
+    with app.executor(slots=50) as executor:
+        executor.wait_connected()
+        runs = app.client.submit_many([Submission("work")] * 6000)
+        wait_until(lambda: len(ran) > 2000, interval=0.002)
+        own_node.restart()
+        assert outcomes(ended(own_node, runs[-1])) == ["succeeded"]
+        wait_until(lambda: len(ran) >= len(runs))
+    assert sorted(ran) == [run.id for run in runs]
+    assert most_running == 50
 
 
 def test_a_node_that_stalls_before_its_welcome_is_left(node, app):

@@ -1,13 +1,22 @@
 """An executor that gets through brief attempts is sent more than its slots, and no other is."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from tests.node.shop import MS, ONCE
 from tests.waiting import wait_until
+from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.instants import now_us
-from tickwell_scheduler.leader.overbooking import FEWEST, HORIZON, SUSPENSION, Overbooking
+from tickwell_scheduler.leader.overbooking import (
+    FEWEST,
+    HORIZON,
+    SUSPENSION,
+    Overbooking,
+    need_free_slots,
+)
+from tickwell_scheduler.leader.rules import Rules
 
 SLOTS = 60
 
@@ -33,6 +42,20 @@ def test_few_attempts_or_long_ones_earn_nothing(durations):
     overbooking = Overbooking()
     overbooking.note(durations, len(durations), 1.0)
     assert overbooking.extra(1.0) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("definition", "tries", "needed"),
+    [
+        ({}, [0, 1], False),
+        ({}, [0, 2], True),
+        (ONCE, [0], True),
+        ({"rate": {"count": 1, "per_us": MS}}, [0], True),
+    ],
+)
+def test_a_last_attempt_and_a_job_with_a_rate_need_free_slots(definition, tries, needed):
+    due = [SimpleNamespace(tries=each) for each in tries]
+    assert need_free_slots(Rules(JobDefinition(**definition)), due) == needed
 
 
 def most_held(shop, executor, *, until):

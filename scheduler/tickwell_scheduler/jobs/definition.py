@@ -69,6 +69,5 @@ def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
     return job._replace(definition=encode(definition), mentions=mentions or None)
 
 
-def retry_policy(job: JobRow) -> pb.RetryPolicy:
-    definition = decode(job.definition)
+def retry_of(definition: pb.JobDefinition) -> pb.RetryPolicy:
     return definition.retry if definition.HasField("retry") else DEFAULT_RETRY

@@ -8,11 +8,19 @@ It starts each when a slot falls free, and hands back any that wait long.
 import math
 
 from tickwell.values.instants import MILLISECOND
+from tickwell_scheduler.leader.rules import Rules
+from tickwell_scheduler.store.claims import DueRun
 
 BRIEF = 20 * MILLISECOND
 HORIZON = 0.05  # Seconds. It is sent as many as it has lately ended in this time,
 FEWEST = 25  # unless that is fewer than this.
 SUSPENSION = 1.0  # Seconds.
+
+
+def need_free_slots(rules: Rules, due: list[DueRun]) -> bool:
+    """Starts that wait in an executor would bunch, and a crash there costs each of them a try."""
+    most_tries = max([run.tries for run in due], default=-1)
+    return bool(rules.spacing) or most_tries + 1 >= rules.attempts
 
 
 class Overbooking:
@@ -29,7 +37,7 @@ class Overbooking:
         self._noted_at = now
 
     def suspend(self, now: float) -> None:
-        """For a job whose runs must not wait. It would never see a slot that is truly free."""
+        """For runs that `need_free_slots`, which would otherwise never see one."""
         self._resumes_at = now + SUSPENSION
 
     def extra(self, now: float) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.jobs.definition import decode
+from tickwell_scheduler.jobs.definition import decode, retry_of
 from tickwell_scheduler.jobs.timing import misfire_of, timing
 
 DEFAULT_QUEUE_CAP = 10
@@ -16,6 +16,7 @@ class Rules:
         scheduled = definition.HasField("schedule")
         rate = definition.rate
         self.definition = definition
+        self.attempts = retry_of(definition).attempts
         self.timeout = definition.timeout_us
         self.arguments = definition.arguments_json or "{}"
         self.handler = definition.handler
@@ -48,9 +49,6 @@ class Rules:
         self.counted = bool(self.limit) or self.exclusive or self.route == pb.ROUTE_BUSY_OVER
         # Whether its choice of executor depends on all of them being there.
         self.needs_everyone = self.broadcast or self.route in _SETTLED_ROUTES
-        # Whether its runs may not wait in an executor: they would bunch, or a crash there would
-        # use up the only attempt of one that had not started.
-        self.needs_free_slot = bool(self.spacing) or definition.retry.attempts == 1
         # Whether a tick's run can be claimed as it is made.
         self.starts_plainly = not (self.sharded or self.spacing or self.needs_everyone)
 

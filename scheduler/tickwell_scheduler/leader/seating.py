@@ -10,6 +10,7 @@ from tickwell_scheduler.leader import routing
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.dispatch import Starts
 from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.overbooking import need_free_slots
 from tickwell_scheduler.leader.pool import Pool
 from tickwell_scheduler.leader.routing import Seat
 from tickwell_scheduler.leader.session import Session
@@ -48,7 +49,7 @@ class Seating:
     def seat(self, job: Job, pool: Pool, due: list[DueRun], most: int, ids: Iterator[int]) -> int:
         """Seats up to `most` of the runs, passing over any that must wait. Says how many."""
         rules, attempts, before = job.rules, self.attempts, len(self.attempts)
-        if rules.needs_free_slot and pool not in self._not_overbooked:
+        if pool not in self._not_overbooked and need_free_slots(rules, due):
             self._stop_overbooking(pool)
         # A shard may be meant for one executor.
         one_by_one = rules.route or (due and due[0].lane == job.shard_lane)

@@ -7,7 +7,7 @@ result of an old attempt never touches a newer one.
 import random
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.jobs.definition import retry_policy
+from tickwell_scheduler.jobs.definition import decode, retry_of
 from tickwell_scheduler.leader.verdict import Result, judge
 from tickwell_scheduler.store import attempts, history, jobs, runs
 from tickwell_scheduler.store.attempts import AttemptRow
@@ -44,7 +44,7 @@ def _judge(
     tx: Tx, ended: list[tuple[LiveRun, Result]], successors: dict[int, LiveRun], now: int
 ) -> None:
     policies = {
-        job.id: retry_policy(job)
+        job.id: retry_of(decode(job.definition))
         for job in jobs.by_id(tx, {run.job_id for run, _ in ended}).values()
     }
     verdicts = [
