@@ -170,3 +170,10 @@ def test_a_job_that_is_deleted_and_made_anew_is_not_taken_for_the_old_one(shop):
     shop.let_turns_pass()
     assert (shop.get(first).job, shop.state(first)) == ("job", "waiting")
     assert len(shop.runs(job="job")) == 3
+
+
+def test_the_first_of_several_bad_submissions_is_named(shop):
+    faults = [{"trace": {"a": "b" * 100_000}}, {"priority": 5000}, {"arguments_json": "[]"}]
+    with refused("INVALID_ARGUMENT", "trace") as caught:
+        shop.submit_many([{}, *faults, {"job": "no spaces"}])
+    assert caught.detail.item == 1

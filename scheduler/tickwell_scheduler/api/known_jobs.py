@@ -23,7 +23,7 @@ class KnownJobs:
         self._forget_at = 0.0
 
     def recall(self, named: Names) -> JobIds | None:
-        if time.monotonic() >= self._forget_at:
+        if not self._ids or time.monotonic() >= self._forget_at:
             return None
         try:
             return {app: {name: self._ids[app, name] for name in named[app]} for app in named}
@@ -34,6 +34,8 @@ class KnownJobs:
         found: JobIds = {}
         for app, names in named.items():
             found[app], version = jobs.ids_and_version(tx, app, list(names))
+            if not names:
+                continue
             if version != self.version or time.monotonic() >= self._forget_at:
                 # Jobs that have just changed may well change again, so nothing is kept yet.
                 self.version, self._ids = version, {}

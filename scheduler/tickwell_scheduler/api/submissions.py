@@ -60,8 +60,29 @@ def check_order(request: api.SubmitRequest, access: Access, now: int) -> Order:
             f"The call has {len(request.submissions):,} submissions in {len(data):,} bytes. "
             "Split it: one call takes 10,000, and 2 MiB.",
         )
-    request_id = RequestId.of(request.request_id, "Submit", app) if request.request_id else None
     submissions = list(request.submissions)
+    try:
+        return _order(request, data, submissions, access, now)
+    except Refusal as refusal:
+        first = refusal
+    while first.detail.item:  # An earlier one may have a fault in a field that is checked later.
+        try:
+            _order(request, data, submissions[: first.detail.item], access, now)
+            break
+        except Refusal as earlier:
+            first = earlier
+    raise first
+
+
+def _order(
+    request: api.SubmitRequest,
+    data: bytes,
+    submissions: list[api.Submission],
+    access: Access,
+    now: int,
+) -> Order:
+    app = request.app
+    request_id = RequestId.of(request.request_id, "Submit", app) if request.request_id else None
     used = {field.name for field, _ in MergedSubmissions.FromString(data).merged.ListFields()}
 
     def option(check: Callable[[api.Submission], T | None], *fields: str) -> list[T | None]:
