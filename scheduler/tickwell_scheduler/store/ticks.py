@@ -6,7 +6,7 @@ The leader keeps a copy, so anyone else who changes it must raise the job's vers
 from operator import attrgetter
 from typing import NamedTuple
 
-from sqlalchemy import case, delete, select, update
+from sqlalchemy import and_, case, delete, exists, select, update
 
 from tickwell.v1.types_pb2 import RUN_STATE_SKIPPED
 from tickwell_scheduler.rows import maker
@@ -17,7 +17,6 @@ from tickwell_scheduler.store.tx import Tx
 
 # As a next tick: the clock has gone back, so work it out afresh from `ticked_at`.
 REWOUND = 0
-_OF_TICKS = history.c.skipped_through.is_not(None)
 
 
 class Standing(NamedTuple):
@@ -46,15 +45,21 @@ def advance(tx: Tx, standings: list[Standing]) -> None:
 
 def rewind(tx: Tx, ticked_after: int, now: int) -> None:
     """Restarts the schedules that were last worked out by a clock that has since gone back."""
+    ahead = jobs.c.ticked_at > ticked_after
+    # The ticks that they skipped are to come again, and may well have a run this time.
+    too_soon = and_(
+        history.c.state == RUN_STATE_SKIPPED,
+        history.c.ended_at > now,
+        history.c.skipped_through > now,
+        exists().where(jobs.c.id == history.c.job_id, ahead),
+    )
+    tx.execute(delete(history).where(too_soon, history.c.due_at > now))
+    tx.execute(update(history).where(too_soon).values(skipped_through=now, ended_at=now))
+
     earlier = case((jobs.c.scheduled_at > now, now), else_=jobs.c.scheduled_at)
-    rewound = update(jobs).where(jobs.c.ticked_at > ticked_after, jobs.c.awaited_run_id.is_(None))
-    rewound = rewound.values(next_tick_at=REWOUND, ticked_at=now, skip_record_id=None)
-    tx.execute(rewound.values(scheduled_at=earlier))
-    # The ticks that it skipped are to come again, and may well have a run this time.
-    too_soon = (history.c.state == RUN_STATE_SKIPPED, history.c.ended_at > ticked_after)
-    tx.execute(delete(history).where(*too_soon, history.c.due_at > now, _OF_TICKS))
-    straddling = update(history).where(*too_soon, history.c.skipped_through > now)
-    tx.execute(straddling.values(skipped_through=now, ended_at=now))
+    afresh = {"next_tick_at": REWOUND, "ticked_at": now, "skip_record_id": None}
+    rewound = update(jobs).where(ahead, jobs.c.awaited_run_id.is_(None))
+    tx.execute(rewound.values(scheduled_at=earlier, **afresh))
 
 
 def with_runs(tx: Tx, ticks: set[tuple[int, int]]) -> set[tuple[int, int]]:
