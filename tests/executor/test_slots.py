@@ -3,6 +3,7 @@
 import asyncio
 import random
 import threading
+import time
 
 from tests.waiting import eventually
 from tickwell import App
@@ -13,7 +14,7 @@ from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
 from tickwell.v1 import types_pb2 as types
 from tickwell.v1.executor_pb2 import Dispatch
-from tickwell.values.instants import HOUR, monotonic_us
+from tickwell.values.instants import HOUR, SECOND, monotonic_us
 
 
 class Overbooked:
@@ -79,6 +80,14 @@ async def test_those_that_wait_long_are_handed_back_unstarted():
         await executor.outcomes() == [types.OUTCOME_SUCCEEDED] * 2 + [types.OUTCOME_HANDED_BACK] * 3
     )
     assert started == [0, 1]
+
+
+async def test_a_blocked_loop_does_not_lengthen_the_wait():
+    async def blocking(number):
+        time.sleep(slots.PATIENCE_US / SECOND)
+
+    outcomes = await Overbooked([blocking], ["blocking"] * 2, slots=1).outcomes()
+    assert outcomes == [types.OUTCOME_SUCCEEDED, types.OUTCOME_HANDED_BACK]
 
 
 async def test_a_drain_hands_back_those_that_wait(monkeypatch):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.node.shop import MS, ONCE
+from tests.node.shop import HOUR, MS, ONCE
 from tests.waiting import wait_until
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.instants import now_us
@@ -54,8 +54,14 @@ def test_few_attempts_or_long_ones_earn_nothing(durations):
     ],
 )
 def test_a_last_attempt_and_a_job_with_a_rate_need_free_slots(definition, tries, needed):
-    due = [SimpleNamespace(tries=each) for each in tries]
-    assert need_free_slots(Rules(JobDefinition(**definition)), due) == needed
+    due = [SimpleNamespace(tries=each, expires_at=None) for each in tries]
+    assert need_free_slots(Rules(JobDefinition(**definition)), due, 0) == needed
+
+
+@pytest.mark.parametrize(("expires_at", "needed"), [(HOUR + 500 * MS, True), (2 * HOUR, False)])
+def test_so_does_a_run_that_could_expire_while_it_waits(expires_at, needed):
+    due = [SimpleNamespace(tries=0, expires_at=each) for each in (None, expires_at)]
+    assert need_free_slots(Rules(JobDefinition()), due, HOUR) == needed
 
 
 def most_held(shop, executor, *, until):

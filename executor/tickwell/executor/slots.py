@@ -34,6 +34,7 @@ class Slots:
         self._timer: asyncio.TimerHandle | None = None
 
     def enter(self, attempts: list[Attempt]) -> None:
+        self._end_long_waits()
         self._for_slot += attempts
         self._fill()
         if self._timer is None:
@@ -45,7 +46,7 @@ class Slots:
             self._on_threads.discard(attempt)
         if not self.filling and (self._for_slot or self._for_thread):
             self.filling = True
-            self._loop.call_soon(self._fill)
+            self._loop.call_soon(self._refill)
 
     def hand_back_waiting(self) -> None:
         waiting = [*self._for_thread, *self._for_slot]
@@ -53,8 +54,12 @@ class Slots:
         self._for_slot.clear()
         self._hand_back(waiting)
 
-    def _fill(self) -> None:
+    def _refill(self) -> None:
         self.filling = False
+        self._end_long_waits()  # A handler that has blocked the loop has held the timer back too.
+        self._fill()
+
+    def _fill(self) -> None:
         in_slots, on_threads, slots = self._in_slots, self._on_threads, self._slots
         for_slot, for_thread = self._for_slot, self._for_thread
         while len(in_slots) < slots:
@@ -76,9 +81,15 @@ class Slots:
         return handler in self._threaded and job not in attempt.arrival.programs
 
     def _watch_waiting(self) -> None:
-        self._timer = None
+        left_us = self._end_long_waits()
+        self._timer = (
+            self._loop.call_later(left_us / SECOND, self._watch_waiting) if left_us else None
+        )
+
+    def _end_long_waits(self) -> int:
+        """Gives how much longer the first that is left may wait, or 0 if there is none."""
         if waiting := self._for_thread or self._for_slot:
             if (left_us := waiting[0].start_at_us + PATIENCE_US - monotonic_us()) > MILLISECOND:
-                self._timer = self._loop.call_later(left_us / SECOND, self._watch_waiting)
-            else:
-                self.hand_back_waiting()  # All, so that none overtakes another.
+                return left_us
+            self.hand_back_waiting()  # All, so that none overtakes another.
+        return 0

@@ -7,7 +7,7 @@ It starts each when a slot falls free, and hands back any that wait long.
 
 import math
 
-from tickwell.values.instants import MILLISECOND
+from tickwell.values.instants import MILLISECOND, SECOND
 from tickwell_scheduler.leader.rules import Rules
 from tickwell_scheduler.store.claims import DueRun
 
@@ -15,12 +15,18 @@ BRIEF = 20 * MILLISECOND
 HORIZON = 0.05  # Seconds. It is sent as many as it has lately ended in this time,
 FEWEST = 25  # unless that is fewer than this.
 SUSPENSION = 1.0  # Seconds.
+EXPIRY_MARGIN = SECOND
 
 
-def need_free_slots(rules: Rules, due: list[DueRun]) -> bool:
-    """Starts that wait in an executor would bunch, and a crash there costs each of them a try."""
-    most_tries = max([run.tries for run in due], default=-1)
-    return bool(rules.spacing) or most_tries + 1 >= rules.attempts
+def need_free_slots(rules: Rules, due: list[DueRun], now: int) -> bool:
+    """Starts that wait in an executor may bunch or expire, and a crash there costs each a try."""
+    if rules.spacing:
+        return True
+    last_try, soon = rules.attempts - 1, now + EXPIRY_MARGIN
+    for run in due:
+        if run.tries >= last_try or (run.expires_at is not None and run.expires_at < soon):
+            return True
+    return False
 
 
 class Overbooking:

@@ -49,7 +49,7 @@ class Seating:
     def seat(self, job: Job, pool: Pool, due: list[DueRun], most: int, ids: Iterator[int]) -> int:
         """Seats up to `most` of the runs, passing over any that must wait. Says how many."""
         rules, attempts, before = job.rules, self.attempts, len(self.attempts)
-        if pool not in self._not_overbooked and need_free_slots(rules, due):
+        if pool not in self._not_overbooked and need_free_slots(rules, due, self.now):
             self._stop_overbooking(pool)
         # A shard may be meant for one executor.
         one_by_one = rules.route or (due and due[0].lane == job.shard_lane)
