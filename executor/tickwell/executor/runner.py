@@ -23,6 +23,8 @@ from tickwell.values.instants import monotonic_us
 
 log = logging.getLogger("tickwell.executor")
 
+MANY_AHEAD = 30  # Starts come up to 20 ms early, so this is about 2,000 a second.
+
 RunOutside: TypeAlias = Callable[[Attempt, asyncio.Event], Awaitable[Ending]]
 """Runs an attempt in another process, or as a call. It starts the timeout, stops the work when the
 event is set, and returns only when that has really stopped."""
@@ -60,8 +62,8 @@ class Runner:
         return self.draining and not self.attempts and self._reports.empty
 
     @property
-    def has_starts_ahead(self) -> bool:
-        return self._slots.filling or not self._timetable.empty
+    def has_many_ahead(self) -> bool:
+        return self._slots.filling or len(self._timetable) >= MANY_AHEAD
 
     def accept(self, dispatch: Dispatch) -> None:
         arrival = Arrival(dispatch, self.logs)

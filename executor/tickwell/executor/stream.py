@@ -20,7 +20,7 @@ HEARTBEAT_SECONDS = 0.9
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
 SILENT_BEATS = math.ceil(SILENCE_SECONDS / HEARTBEAT_SECONDS)
-# While more attempts are about to start, a report waits this long for their results. A commit for
+# While many attempts are about to start, a report waits this long for their results. A commit for
 # every few would take the processor from those starts.
 GATHER_SECONDS = 0.01
 
@@ -113,7 +113,7 @@ class Stream:
         # Reports batch by themselves: each takes all that became ready during the last write.
         for sequence in itertools.count(1):
             await self._reports.wake.wait()
-            if self._runner.has_starts_ahead:
+            if self._runner.has_many_ahead:
                 await asyncio.sleep(GATHER_SECONDS)
             request = self._reports.next_report(sequence)
             request.report.stamp_us = monotonic_us()

@@ -24,9 +24,8 @@ class Timetable:
         self._launched_at_us = 0
         self._alarm = Alarm(loop, self._launch_due)
 
-    @property
-    def empty(self) -> bool:
-        return not self._waiting
+    def __len__(self) -> int:
+        return len(self._waiting)
 
     def add(self, attempts: Iterable[Attempt]) -> None:
         self._waiting += attempts
