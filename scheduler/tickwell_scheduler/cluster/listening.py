@@ -14,7 +14,8 @@ from tickwell_scheduler.settings import NodeSettings, StartupError
 SERVER_OPTIONS = (
     *CONNECTION_OPTIONS,
     ("grpc.so_reuseport", 0),  # Otherwise two nodes would share a port without a word.
-    ("grpc.keepalive_permit_without_calls", 1),
+    # A connection with no call is not pinged. It is closed before a firewall would forget it.
+    ("grpc.max_connection_idle_ms", 200_000),
     ("grpc.http2.max_ping_strikes", 0),  # No limit, since a thawed node reads many pings at once.
     # By default gRPC starts to drop calls when 1,000 wait to be picked up.
     ("grpc.server.max_pending_requests", 100_000),
