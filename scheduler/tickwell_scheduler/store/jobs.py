@@ -87,7 +87,7 @@ _present = jobs.c.heir_id.is_(None)
 @Statement
 def _ids_by_name(sql: Sql) -> Executable:
     # With `name IN`, a planner that believes the table small reads all of the app's jobs.
-    given = sql.rows(jobs.c.name)
+    given = sql.rows(jobs.c.name, one_plan=True)
 
     def look_up(job_id: Column[int]) -> ColumnElement[int]:
         names = job_id.table.c

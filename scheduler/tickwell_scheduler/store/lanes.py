@@ -69,7 +69,7 @@ def at_or_after(
 
 @Statement
 def _heads(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.lane, runs.c.ready_at, runs.c.id)
+    given = sql.rows(runs.c.lane, runs.c.ready_at, runs.c.id, one_plan=True)
     ahead = runs.alias("ahead")
 
     def first(field: ColumnElement[int]) -> ColumnElement[int]:

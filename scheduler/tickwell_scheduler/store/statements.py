@@ -60,16 +60,20 @@ class Sql:
             return target.in_(select(items.c.value))
         return target.in_(bindparam(name, expanding=True))
 
-    def rows(self, *likes: ColumnElement[Any]) -> FromClause:
+    def rows(self, *likes: ColumnElement[Any], one_plan: bool = False) -> FromClause:
         """A table of the tuples passed as `rows`, or of the sequences passed as `columns`. Its
-        columns are named and typed like these."""
+        columns are named and typed like these.
+
+        With `one_plan`, PostgreSQL cannot see them, and so does not plan each small batch anew.
+        That suits a statement with only one good plan, and not a search of history.
+        """
         self.width = len(likes)
         columns = [column(str(like.key), like.type) for like in likes]
         if self.dialect == "postgresql":
             arrays = [array_parameter(f"rows_{n}", like) for n, like in enumerate(likes)]
-            # A subquery hides its size from the planner, which would plan each small batch anew.
-            hidden = [select(array).scalar_subquery() for array in arrays]
-            return func.unnest(*hidden).table_valued(*columns).render_derived("batch")
+            if one_plan:
+                arrays = [select(array).scalar_subquery() for array in arrays]
+            return func.unnest(*arrays).table_valued(*columns).render_derived("batch")
         if self.dialect == "sqlite":
             item = func.json_each(bindparam("rows")).table_valued("value").c.value
             fields = [
@@ -92,7 +96,8 @@ class Sql:
         """The columns of `rows`, for a statement that needs no name for their table. A field that
         is the same in all the rows is sent once, which spares the database reading it."""
         self.can_share = True
-        table = self.rows(*(like for n, like in enumerate(likes) if n not in self._shared))
+        varying = [like for n, like in enumerate(likes) if n not in self._shared]
+        table = self.rows(*varying, one_plan=True)
         return select(
             *(
                 self._once(f"shared_{n}", like) if n in self._shared else table.c[str(like.key)]
