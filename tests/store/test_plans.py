@@ -2,9 +2,11 @@
 
 import asyncpg
 import pytest
+from sqlalchemy import text
 from sqlalchemy.dialects.postgresql.asyncpg import dialect
 
-from tickwell_scheduler.store import claims, history, lanes, runs
+from tickwell_scheduler.store import activity, claims, history, lanes, runs
+from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.postgres_text import text_of
 from tickwell_scheduler.store.statements import Sql
@@ -38,11 +40,37 @@ async def test_a_batch_goes_by_the_primary_key_and_a_lane_by_its_own_index(postg
         for step in STATES[state]:
             await connection.execute(step)
         for statement, index in INDEXES.items():
-            text = text_of(statement._build(Sql("postgresql")), dialect(), {})
-            await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {text.sql}")
-            nulls = ", ".join(["NULL"] * len(text.places))
+            written = text_of(statement._build(Sql("postgresql")), dialect(), {})
+            await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {written.sql}")
+            nulls = ", ".join(["NULL"] * len(written.places))
             lines = await (await connection.prepare(f"EXPLAIN EXECUTE batch({nulls})")).fetch()
             plan = "\n".join(line[0] for line in lines)
             assert f"using tickwell_runs_{index}" in plan and "Index Cond" in plan, plan
     finally:
         await connection.close()
+
+
+async def test_the_latest_runs_of_jobs_are_found_without_reading_the_rest(postgres_url):
+    fill = """
+        INSERT INTO tickwell_history (id, job_id, arguments)
+        SELECT n, n % 500, '{}' FROM generate_series(1, 20000) n
+    """
+    rows_read = "SELECT pg_stat_get_xact_tuples_fetched('tickwell_history_by_job'::regclass)"
+
+    def read(tx):
+        tx.execute(text("BEGIN"))
+        latest = activity.recent(tx, list(range(100)), 3)
+        count = tx.execute(text(rows_read)).scalar_one()
+        tx.execute(text("COMMIT"))
+        return latest, count
+
+    await prepare_schema(url := parse_url(postgres_url), migrate=True)
+    database = Database(url)
+    try:
+        for step in (fill, "ANALYZE tickwell_history"):
+            await database.write(lambda tx, step=step: tx.execute(text(step)))
+        latest, count = await database.read(read)
+    finally:
+        await database.close()
+    assert [run.id for run in latest[7]] == [19507, 19007, 18507]
+    assert 300 <= count < 1000

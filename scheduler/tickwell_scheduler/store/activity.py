@@ -12,6 +12,7 @@ from sqlalchemy import (
     func,
     literal_column,
     select,
+    true,
     tuple_,
 )
 from sqlalchemy.dialects.postgresql import array
@@ -86,17 +87,18 @@ def _since(sql: Sql) -> Executable:
         attempts.c.run_id == _ended.c.id, attempts.c.id == _ended.c.attempt_id
     )
     fields: dict[str, Any] = {name: _ended.c[name] for name in EndedRow._fields}
-    fields["started_at"] = func.coalesce(_ended.c.started_at, last_attempt.scalar_subquery())
-    latest = [_ended.c.job_id == given.c.job_id, _ended.c.id >= given.c.id]
-    if sql.dialect == "postgresql":  # The same, in a form that only the one index can serve.
-        pair = tuple_(_ended.c.job_id, _ended.c.id)
-        latest = [_ended.c.job_id <= given.c.job_id, pair >= tuple_(given.c.job_id, given.c.id)]
-    return (
-        select(*fields.values())
-        .select_from(given)
-        .with_hint(_ended, _BY_JOB, "mysql")
-        .where(*latest, _NO_SHARD)
+    fields["started_at"] = func.coalesce(_ended.c.started_at, last_attempt.scalar_subquery()).label(
+        "started_at"
     )
+    runs = select(*fields.values()).where(_NO_SHARD)
+    if sql.dialect != "postgresql":
+        latest = (_ended.c.job_id == given.c.job_id, _ended.c.id >= given.c.id)
+        return runs.select_from(given).with_hint(_ended, _BY_JOB, "mysql").where(*latest)
+    # The same, in a form that only the one index can serve. The offset keeps the planner from
+    # making a join of it, for which it may read all of history.
+    from_floor = tuple_(_ended.c.job_id, _ended.c.id) >= tuple_(given.c.job_id, given.c.id)
+    of_one = runs.where(_ended.c.job_id <= given.c.job_id, from_floor).offset(0).lateral()
+    return select(of_one).select_from(given.join(of_one, true()))
 
 
 def recent(tx: Tx, job_ids: list[int], count: int) -> dict[int, list[EndedRow]]:
