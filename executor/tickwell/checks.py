@@ -14,7 +14,6 @@ from tickwell.values.text import quoted, storable, suggestion
 T = TypeVar("T")
 
 _NO_GAPS = str.maketrans("", "", " -_")
-_SURELY_NEAR = limits.FURTHEST_US  # From 1970. It spares most calls a look at the clock.
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str], *, of: str) -> None:
@@ -100,7 +99,7 @@ def checked_instant(field: str, moment: object) -> int:
             "Give it a tzinfo, as in datetime.now(UTC).",
             field=field,
         ) from None
-    if instant > _SURELY_NEAR and instant > now_us() + limits.FURTHEST_US:
+    if instant > now_us() + limits.FURTHEST_US:
         raise InvalidInput(
             f"{field} {moment.isoformat()} is over 100 years ahead. Check the year.", field=field
         )

@@ -47,7 +47,7 @@ class SubmitOptions(TypedDict, total=False):
     trace: Mapping[str, str] | None
 
 
-# Untracked, since collecting garbage among a long list of them would double the cost of making it.
+# Untracked, since the garbage collector would walk a long list of them again and again.
 class _Work(msgspec.Struct, frozen=True, repr_omit_defaults=True, gc=False):
     job: str
     arguments: Arguments | None = None

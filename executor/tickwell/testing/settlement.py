@@ -8,7 +8,7 @@ from tickwell.executor.endings import Ending
 from tickwell.testing.cluster import CANCELLED, Cluster, replaced_by
 from tickwell.testing.record import Record
 from tickwell.v1 import types_pb2 as pb
-from tickwell.values.back_off import DEFAULT_RETRY, back_off
+from tickwell.values.back_off import back_off, retry_of
 from tickwell.values.enums import STATES, WORST_FIRST
 from tickwell.values.joins import is_met
 
@@ -27,7 +27,7 @@ class Settlement:
         if outcome == pb.OUTCOME_SUCCEEDED:
             self._succeed(record, ending.result_json)
             return
-        retry = definition.retry if definition.HasField("retry") else DEFAULT_RETRY
+        retry = retry_of(definition)
         snoozed = outcome == pb.OUTCOME_SNOOZED
         run.tries, run.started_at_us = run.tries - snoozed, 0
         same_key = cluster.live(cluster.with_key(run.app, run.job, run.key))

@@ -10,6 +10,10 @@ DEFAULT_RETRY = pb.RetryPolicy(attempts=3, delays_us=[30 * SECOND, 5 * MINUTE], 
 DEFAULT_MAX_DELAY = HOUR
 
 
+def retry_of(definition: pb.JobDefinition) -> pb.RetryPolicy:
+    return definition.retry if definition.HasField("retry") else DEFAULT_RETRY
+
+
 def back_off(retry: pb.RetryPolicy, tries: int, luck: float) -> int:
     """The wait after a run's `tries`-th failed try. `luck`, from -1 to 1, is for the jitter."""
     delays = retry.delays_us

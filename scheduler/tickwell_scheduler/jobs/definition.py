@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import JobVersion
-from tickwell.values.back_off import DEFAULT_RETRY
 from tickwell_scheduler.store.jobs import JobRow
 
 M = TypeVar("M", bound=Message)
@@ -67,7 +66,3 @@ def composed(job: JobRow, calendars: Mapping[str, str]) -> JobRow:
     named += [("handler", definition.handler), ("calendar", definition.calendar.name)]
     mentions = " ".join(f"{kind}:{name}" for kind, name in named if name and " " not in name)
     return job._replace(definition=encode(definition), mentions=mentions or None)
-
-
-def retry_of(definition: pb.JobDefinition) -> pb.RetryPolicy:
-    return definition.retry if definition.HasField("retry") else DEFAULT_RETRY

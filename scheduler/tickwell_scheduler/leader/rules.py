@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.jobs.definition import decode, retry_of
+from tickwell.values.back_off import retry_of
+from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.jobs.timing import misfire_of, timing
 
 DEFAULT_QUEUE_CAP = 10

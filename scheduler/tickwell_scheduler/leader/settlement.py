@@ -7,7 +7,8 @@ result of an old attempt never touches a newer one.
 import random
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell_scheduler.jobs.definition import decode, retry_of
+from tickwell.values.back_off import retry_of
+from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.leader.verdict import Result, judge
 from tickwell_scheduler.store import attempts, history, jobs, runs
 from tickwell_scheduler.store.attempts import AttemptRow

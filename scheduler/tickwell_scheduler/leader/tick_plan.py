@@ -4,7 +4,7 @@ from tickwell_scheduler.jobs.timing import next_stop, schedule_of
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.rules import Rules
 from tickwell_scheduler.schedule import TickPlan, plan_ticks
-from tickwell_scheduler.store.ticks import REWOUND
+from tickwell_scheduler.store.ticks import REWOUND, Standing
 
 
 class Planner:
@@ -19,16 +19,19 @@ class Planner:
         rules, standing = job.rules, job.standing
         # With jitter, the job lives that much behind the clock.
         now = self._now - job.jitter_offset() if rules.jitter else self._now
-        if (next_tick := standing.next_tick_at) == REWOUND:
-            next_tick = next_stop(rules.definition, standing.scheduled_at, standing.ticked_at)
-        case = (rules.timing, next_tick, rules.anchored and standing.scheduled_at, now)
+        rewound_at = standing.next_tick_at == REWOUND and standing.ticked_at
+        anchor = rules.anchored and standing.scheduled_at
+        case = (rules.timing, standing.next_tick_at, rewound_at, anchor, now)
         if case not in self._plans:
-            self._plans[case] = _plan(rules, standing.scheduled_at, next_tick, now, self._ahead)
+            self._plans[case] = _plan(rules, standing, now, self._ahead)
         return self._plans[case]
 
 
-def _plan(rules: Rules, scheduled_at: int, next_tick: int | None, now: int, ahead: int) -> TickPlan:
-    schedule = schedule_of(rules.definition, scheduled_at)
+def _plan(rules: Rules, standing: Standing, now: int, ahead: int) -> TickPlan:
+    next_tick = standing.next_tick_at
+    schedule = schedule_of(rules.definition, standing.scheduled_at)
+    if next_tick == REWOUND:
+        next_tick = next_stop(rules.definition, standing.scheduled_at, standing.ticked_at)
     if schedule is None or next_tick is None:
         return TickPlan([], None, None)
     if not rules.fixed_delay:

@@ -67,12 +67,13 @@ _lock = Statement(
 )
 _lock_copy = Statement(lambda _: select(counters.c.value).where(_THE_COPY).with_for_update())
 _change = update(cluster).where(_THE_ROW)
-_read_version = Statement(lambda _: select(cluster.c.jobs_version).where(_THE_ROW))
+_version = select(cluster.c.jobs_version).where(_THE_ROW)
+_read_version = Statement(lambda _: _version)
 _write_version = Statement(lambda _: _change)
 _fail_unless_version = Statement(
     lambda _: _change.where(cluster.c.jobs_version != bindparam("seen")).values(jobs_version=null())
 )
-version_of_jobs = select(cluster.c.jobs_version).where(_THE_ROW).scalar_subquery()
+version_of_jobs = _version.scalar_subquery()
 
 
 def identity(tx: Tx, name_if_new: str) -> Identity:

@@ -57,5 +57,5 @@ _insertions = {kind: Insertion(runs, kind._fields) for kind in (NewRun, TickRun)
 
 def insert(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
     if new:
-        _insertions[type(new[0])].run(tx, zip(*new, strict=True))
+        _insertions[type(new[0])].run(tx, new)
         tx.arrivals += lanes.earliest([run[:3] for run in new if run[0] > 0])

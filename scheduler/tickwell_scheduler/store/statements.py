@@ -4,7 +4,7 @@ A batch travels as arrays on PostgreSQL and as one JSON text elsewhere, so its c
 hardly depends on its size, and each statement is compiled and prepared once.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -36,6 +36,7 @@ from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
 # Among fewer rows, that a field is the same in all rows is luck, and not worth another statement.
+# A lone row shares all its fields, which makes only one more.
 _MANY = 40
 _MOST_FORMS = 32
 
@@ -139,7 +140,8 @@ class Sql:
 
 
 class Statement:
-    """Decorates a function that builds a statement. It is built once for each database."""
+    """Decorates a function that builds a statement. It is built once for each database, and
+    again for each set of fields that a batch shares."""
 
     def __init__(
         self, build: Callable[[Sql], Executable], row: type[tuple[Any, ...]] | None = None
@@ -205,9 +207,9 @@ class Insertion:
         ]
         self._statements: dict[tuple[str, ...], Statement] = {}
 
-    def run(self, tx: Tx, given: Iterable[Sequence[Any]]) -> None:
-        """Takes a column for each field, and at least one row."""
-        each = zip(self._fields, self._needed, self._unset, given, strict=True)
+    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Takes at least one row."""
+        each = zip(self._fields, self._needed, self._unset, zip(*rows, strict=True), strict=True)
         columns = {
             name: values
             for name, needed, unset, values in each
