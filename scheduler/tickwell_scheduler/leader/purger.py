@@ -20,8 +20,8 @@ log = logging.getLogger("tickwell.leader")
 
 BATCH = 1000
 LONGEST_INTERVAL = 30.0
+LONGEST_TIDY_INTERVAL = 600.0  # What grows slowly is not worth an idle node's time more often.
 FULL_PASS_EVERY = 720  # Passes: six hours.
-TIDY_EVERY = 20  # Passes. What grows slowly is not worth an idle node's time more often.
 OVERLAP = MINUTE  # A result may be stored a while after the time that it bears.
 RECEIPTS_KEPT = 25 * HOUR  # A day, and room for clocks that differ.
 CLOSED_ALERTS_KEPT = 30 * DAY
@@ -33,7 +33,9 @@ _Purge = Callable[..., int | None]
 async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
     database, flags = mandate.database, Kept(settings.retention_us, settings.failed_retention_us)
     await database.duty(partial(retention_settings.note_flags, flags=flags))
-    interval = min(LONGEST_INTERVAL, max(1.0, min(flags) / SECOND / 10))
+    wanted = max(1.0, min(flags) / SECOND / 10)
+    interval = min(wanted, LONGEST_INTERVAL)
+    tidy_every = int(min(wanted, LONGEST_TIDY_INTERVAL) // interval)
     last_pass, last_kept = 0, flags
     for number in itertools.count():
         await asyncio.sleep(interval)
@@ -46,7 +48,7 @@ async def purge_history(mandate: Mandate, settings: NodeSettings) -> None:
             stretch = now if full_pass else now - last_pass
             for purge, before in _purges(kept, now):
                 await _in_batches(database, purge, max(0, before - stretch - OVERLAP), before)
-            for purge, before in _tidyings(settings, now) if number % TIDY_EVERY == 0 else ():
+            for purge, before in _tidyings(settings, now) if number % tidy_every == 0 else ():
                 await _in_batches(database, purge, 0, before)
             last_pass, last_kept = now, kept
         except DatabaseDown as error:
