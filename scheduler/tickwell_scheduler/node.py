@@ -13,6 +13,7 @@ import grpc
 import uvloop
 from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2_grpc import add_ServerReflectionServicer_to_server
 
 from tickwell.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
 from tickwell.v1.peer_pb2_grpc import add_PeerServiceServicer_to_server
@@ -31,7 +32,7 @@ from tickwell_scheduler.api.watcher import Watcher
 from tickwell_scheduler.cluster.candidacy import Candidacy
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.cluster.leader_link import LeaderLink
-from tickwell_scheduler.cluster.listening import SERVER_OPTIONS, listen, peer_credentials
+from tickwell_scheduler.cluster.listening import SERVER_OPTIONS, Services, listen, peer_credentials
 from tickwell_scheduler.cluster.presence import Presence
 from tickwell_scheduler.insight.survey import Survey
 from tickwell_scheduler.insight.tally import Tally
@@ -140,11 +141,13 @@ class Node:
 
     async def run(self, server: grpc.aio.Server, on_ready: Callable[[str], None]) -> None:
         health = Health()
-        server.add_generic_rpc_handlers([scheduler_service(self)])
-        add_ExecutorServiceServicer_to_server(ExecutorStream(self), server)
-        add_PeerServiceServicer_to_server(Peers(self, self._secret), server)
-        add_HealthServicer_to_server(health, server)
-        reflection.enable_server_reflection(PUBLIC_SERVICES, server)
+        services: Any = Services(server)
+        services.add_generic_rpc_handlers([scheduler_service(self)])
+        add_ExecutorServiceServicer_to_server(ExecutorStream(self), services)
+        add_PeerServiceServicer_to_server(Peers(self, self._secret), services)
+        add_HealthServicer_to_server(health, services)
+        mirror = reflection.aio.ReflectionServicer(PUBLIC_SERVICES)
+        add_ServerReflectionServicer_to_server(mirror, services)
         duties = []
 
         # What starts last stops first: the lead is handed over before calls in flight are finished.

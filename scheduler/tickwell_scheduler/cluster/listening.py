@@ -23,6 +23,17 @@ SERVER_OPTIONS = (
 )
 
 
+class Services:
+    """Takes services for a server, and registers none of their methods. gRPC would then wait for
+    each of those anew, after every call."""
+
+    def __init__(self, server: grpc.aio.Server) -> None:
+        self.add_generic_rpc_handlers = server.add_generic_rpc_handlers
+
+    def add_registered_method_handlers(self, *_: object) -> None:
+        pass
+
+
 def listen(server: grpc.aio.Server, settings: NodeSettings) -> str:
     """Binds the port, and gives the address to advertise."""
     host, port = split_address(settings.listen)

@@ -2,16 +2,15 @@
 
 import asyncio
 import random
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
-from sqlalchemy import URL
-from sqlalchemy.ext.asyncio import AsyncEngine
-from sqlalchemy.util import greenlet_spawn
+from sqlalchemy import URL, Connection
 
-from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.store import lanes
+from tickwell_scheduler.store.clerks import Clerks
 from tickwell_scheduler.store.driver_errors import FAILURES, Trouble, reason_of, trouble_of
 from tickwell_scheduler.store.engines import open_engine
 from tickwell_scheduler.store.postgres import PostgresTx
@@ -53,11 +52,12 @@ class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.on_commit: Callable[[Tx], None] = lambda _: None
-        self._readers = open_engine(url, size=6, writes=False)
-        self._writers = open_engine(url, size=8)
-        # A crowd of clients must not keep the node's own duties waiting for a connection.
+        # SQLite has one writer at a time.
         sqlite = url.get_backend_name() == "sqlite"
-        self._reserved = self._writers if sqlite else open_engine(url, size=5)
+        self._readers = _clerks(url, 6, writes=False)
+        self._writers = _clerks(url, 1 if sqlite else 8, writes=True)
+        # A crowd of clients must not keep the node's own duties waiting for a connection.
+        self._reserved = self._writers if sqlite else _clerks(url, 5, writes=True)
 
     async def read(self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
         return await self._run(self._readers, work, patience, repeatable=True)
@@ -73,91 +73,66 @@ class Database:
         return await self._run(self._reserved, work, patience, repeatable)
 
     async def close(self) -> None:
-        for engine in (self._readers, self._writers, self._reserved):
-            await engine.dispose()
+        for clerks in (self._readers, self._writers, self._reserved):
+            await clerks.close()
 
     async def _run(
-        self, engine: AsyncEngine, work: Callable[[Tx], T], patience: float, repeatable: bool
+        self, clerks: Clerks, work: Callable[[Tx], T], patience: float, repeatable: bool
     ) -> T:
-        tries = 0
+        tries, writes = 0, clerks is not self._readers
         while True:
             progress = _Try()
             try:
-                with as_database_down(self.url, progress):
-                    return await _within(patience, self._once(engine, work, progress))
-            except DatabaseDown as error:
-                tries += 1
-                harmless = repeatable or not (progress.tx and progress.tx.begun)
-                if error.outcome_unknown or not (error.passing and harmless) or tries == TRIES:
+                return await clerks.run(partial(self._once, work, writes, progress), patience)
+            except Exception as error:
+                down = as_database_down(error, self.url, committing=progress.committing)
+                if down is None:
                     raise
+            tries += 1
+            harmless = repeatable or not (progress.tx and progress.tx.begun)
+            if down.outcome_unknown or not (down.passing and harmless) or tries == TRIES:
+                raise down from None
             await asyncio.sleep(random.random() * 0.002 * (tries - 1))
 
-    async def _once(self, engine: AsyncEngine, work: Callable[[Tx], T], progress: _Try) -> T:
-        def transact() -> T:
-            writes = engine is not self._readers
-            with engine.sync_engine.connect() as connection:
-                direct = connection.dialect.name == "postgresql"
-                progress.tx = tx = (
-                    PostgresTx(connection, writes=writes) if direct else Tx(connection)
-                )
-                try:
-                    result = work(tx)
-                    lanes.leave_word(tx)
-                    tx.prepare_commit()
-                    progress.committing = writes
-                    tx.commit()
-                except BaseException as error:
-                    if not progress.committing:
-                        with suppress(*FAILURES):  # The first error is the one to tell.
-                            tx.roll_back()
-                    if trouble_of(error) is Trouble.READ_ONLY:
-                        connection.invalidate()  # A new one may reach the new primary.
-                    raise
-                self.on_commit(tx)
-                return result
-
-        return await greenlet_spawn(transact)
-
-
-async def _within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
-    """Like `asyncio.timeout`, but does not wait for a dead connection to be cleaned up."""
-    alarm = Alarm()
-    _in_flight.add(task := asyncio.create_task(work))
-    task.add_done_callback(_forget)
-    task.add_done_callback(lambda _: alarm.ring())
-    try:
-        await alarm.wait(seconds)
-    finally:
-        task.cancel()
-    if not task.done():
-        raise TimeoutError(f"no answer in {seconds:g} s")
-    return task.result()
-
-
-_in_flight: set[asyncio.Task[Any]] = set()
-
-
-def _forget(task: asyncio.Task[Any]) -> None:
-    _in_flight.discard(task)
-    if not task.cancelled():
-        task.exception()  # Nobody may be left to ask for it.
-
-
-@contextmanager
-def as_database_down(url: URL, progress: _Try | None = None) -> Iterator[None]:
-    """Turns whatever a driver raises into `DatabaseDown`, in one line that holds no secret."""
-    try:
-        yield
-    except Exception as error:
-        if (trouble := trouble_of(error)) is None:
+    def _once(
+        self, work: Callable[[Tx], T], writes: bool, progress: _Try, connection: Connection
+    ) -> T:
+        direct = connection.dialect.name == "postgresql"
+        progress.tx = tx = PostgresTx(connection, writes=writes) if direct else Tx(connection)
+        try:
+            result = work(tx)
+            lanes.leave_word(tx)
+            tx.prepare_commit()
+            progress.committing = writes
+            tx.commit()
+        except BaseException as error:
+            if not progress.committing:
+                with suppress(*FAILURES):  # The first error is the one to tell.
+                    tx.roll_back()
+            if trouble_of(error) is Trouble.READ_ONLY:
+                connection.invalidate()  # A new one may reach the new primary.
             raise
-        reason, passing = reason_of(error), trouble in _PASSING
-        if trouble in (Trouble.CONSTRAINT, Trouble.BAD_VALUE):
-            message = f"The database {describe(url)} refused a value: {reason}"
-            refusal = DataRefused(message, outcome_unknown=False, passing=passing)
-            raise refusal.with_traceback(error.__traceback__) from None
-        raise DatabaseDown(
-            f"Cannot use the database {describe(url)}: {reason}",
-            outcome_unknown=progress is not None and progress.committing and trouble in _IN_DOUBT,
-            passing=passing,
-        ) from None
+        self.on_commit(tx)
+        return result
+
+
+def _clerks(url: URL, size: int, *, writes: bool) -> Clerks:
+    return Clerks(open_engine(url, size=size, writes=writes), size)
+
+
+def as_database_down(
+    error: Exception, url: URL, *, committing: bool = False
+) -> DatabaseDown | None:
+    """What a driver's error means, in one line that holds no secret. None for any other error."""
+    if (trouble := trouble_of(error)) is None:
+        return None
+    reason, passing = reason_of(error), trouble in _PASSING
+    if trouble in (Trouble.CONSTRAINT, Trouble.BAD_VALUE):
+        message = f"The database {describe(url)} refused a value: {reason}"
+        refusal = DataRefused(message, outcome_unknown=False, passing=passing)
+        return refusal.with_traceback(error.__traceback__)
+    return DatabaseDown(
+        f"Cannot use the database {describe(url)}: {reason}",
+        outcome_unknown=committing and trouble in _IN_DOUBT,
+        passing=passing,
+    )

@@ -39,7 +39,7 @@ def open_engine(url: URL, *, size: int, writes: bool = True, patient: bool = Fal
     """A pool of at most `size` connections. A `patient` one never abandons a transaction."""
     match url.get_backend_name():
         case "sqlite":
-            return _sqlite(url, size=1 if writes else size, writes=writes)
+            return _sqlite(url, size=size, writes=writes)
         case "postgresql":
             return _postgresql(url, size, patient, writes)
         case _:

@@ -95,9 +95,8 @@ def _move(
     if sql.dialect == "postgresql":
         source = select(delete(runs).where(*matching).returning(*labelled).cte("moved"))
     else:
-        source = (
-            select(*labelled).select_from(given.id.table).where(*matching).with_for_update(of=runs)
-        )
+        source = select(*labelled).select_from(*sql.tables).where(*matching)
+        source = source.with_for_update(of=runs)
     return insert(history).from_select(list(values), source).execution_options(**_COUNTED)
 
 

@@ -61,10 +61,11 @@ class Ids:
         self._reserving = asyncio.Lock()
 
     async def reserve(self, count: int) -> range:
-        async with self._reserving:
-            if self._block.lacks(count):
-                self._block = await self._database.duty(lambda tx: _block_for(tx, count))
-            return self._block.take(count)
+        if self._block.lacks(count):
+            async with self._reserving:
+                if self._block.lacks(count):
+                    self._block = await self._database.duty(lambda tx: _block_for(tx, count))
+        return self._block.take(count)
 
 
 class TurnIds:

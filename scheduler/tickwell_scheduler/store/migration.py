@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, column, inspect, select, table, text
 
 from tickwell.values.version import VERSION
 from tickwell_scheduler.settings import StartupError
-from tickwell_scheduler.store.database import DatabaseDown, as_database_down
+from tickwell_scheduler.store.database import as_database_down
 from tickwell_scheduler.store.engines import open_engine
 from tickwell_scheduler.store.tables import metadata, schema
 from tickwell_scheduler.store.url import describe, parse_url
@@ -63,11 +63,12 @@ async def prepare_schema(url: URL, *, migrate: bool) -> str | None:
 async def _look(url: URL, *, migrate: bool) -> str | None:
     engine = open_engine(url, size=1, patient=True)
     try:
-        with as_database_down(url):
-            async with engine.begin() as connection:
-                return await connection.run_sync(_check_and_migrate, migrate)
-    except DatabaseDown as error:
-        raise StartupError(str(error)) from None
+        async with engine.begin() as connection:
+            return await connection.run_sync(_check_and_migrate, migrate)
+    except Exception as error:
+        if down := as_database_down(error, url):
+            raise StartupError(str(down)) from None
+        raise
     finally:
         await engine.dispose()
 

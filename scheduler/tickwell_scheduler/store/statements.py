@@ -36,9 +36,10 @@ from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
 # Among fewer rows, that a field is the same in all rows is luck, and not worth another statement.
-# A lone row shares all its fields, which makes only one more.
+# A lone row shares all its fields, which makes only one more, and needs no table at all.
 _MANY = 40
 _MOST_FORMS = 32
+_SHARED = [f"shared_{position}" for position in range(64)]
 
 Fields = ColumnCollection[str, ColumnElement[Any]]
 
@@ -50,6 +51,7 @@ class Sql:
         self.dialect = dialect
         self.width = 0
         self.can_share = False
+        self.tables: list[FromClause] = []  # That of `fields`, unless it is a lone row.
         self._shared = shared  # The positions of the fields that are the same in all rows.
 
     def among(self, target: ColumnElement[Any], name: str) -> ColumnElement[bool]:
@@ -97,23 +99,23 @@ class Sql:
         """The columns of `rows`, for a statement that needs no name for their table. A field that
         is the same in all the rows is sent once, which spares the database reading it."""
         self.can_share = True
-        varying = [like for n, like in enumerate(likes) if n not in self._shared]
-        table = self.rows(*varying, one_plan=True)
+        if varying := [like for n, like in enumerate(likes) if n not in self._shared]:
+            self.tables = [self.rows(*varying, one_plan=True)]
         return select(
             *(
-                self._once(f"shared_{n}", like) if n in self._shared else table.c[str(like.key)]
+                self._once(n, like) if n in self._shared else self.tables[0].c[str(like.key)]
                 for n, like in enumerate(likes)
             )
         ).selected_columns
 
-    def _once(self, name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:
+    def _once(self, position: int, like: ColumnElement[Any]) -> ColumnElement[Any]:
         kind = BigInteger() if isinstance(like.type, Integer) else Text()
-        value: ColumnElement[Any] = bindparam(name, type_=kind)
+        value: ColumnElement[Any] = bindparam(_SHARED[position], type_=kind)
         return (cast(value, kind) if self.dialect == "postgresql" else value).label(like.key)
 
     def joins(self, key: ColumnElement[Any], given: ColumnElement[Any]) -> ColumnElement[bool]:
         """Matches a table's indexed `key` with a column of `rows`."""
-        if self.dialect == "postgresql":
+        if self.dialect == "postgresql" and self.width:
             # With `=`, a planner that believes the table empty scans all of it for each row.
             return key.between(given, given)
         return key == given
@@ -174,12 +176,16 @@ class Statement:
             return prepared, []  # An empty batch matches nothing.
         if not sql.width:
             return prepared, [given]
-        columns = given.pop("columns", None) or list(zip(*given.pop("rows"), strict=True))
-        if sql.can_share and not 1 < len(columns[0]) < _MANY:
+        rows = given.pop("rows", None)
+        if sql.can_share and rows and len(rows) == 1:
+            given.update(zip(_SHARED, rows[0], strict=False))
+            return self._form(tx.dialect, tuple(range(sql.width)))[0], [given]
+        columns = given.pop("columns", None) or list(zip(*rows, strict=True))
+        if sql.can_share and len(columns[0]) >= _MANY:
             shared = tuple(n for n, values in enumerate(columns) if n and _all_same(values))
             if (tx.dialect, shared) in self._forms or len(self._forms) < _MOST_FORMS:
                 prepared, _ = self._form(tx.dialect, shared)
-                given |= {f"shared_{n}": columns[n][0] for n in shared}
+                given |= {_SHARED[n]: columns[n][0] for n in shared}
                 columns = [values for n, values in enumerate(columns) if n not in shared]
         if tx.dialect == "postgresql":
             for number, values in enumerate(columns):
@@ -198,7 +204,7 @@ class Statement:
 class Insertion:
     """Inserts rows of many fields, and sends no column that the whole batch leaves unset."""
 
-    def __init__(self, table: Table, fields: Sequence[str]) -> None:
+    def __init__(self, table: Table, fields: tuple[str, ...]) -> None:
         self._table = table
         self._fields = fields
         self._unset = [None if table.c[name].nullable else 0 for name in fields]
@@ -209,15 +215,20 @@ class Insertion:
 
     def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> None:
         """Takes at least one row."""
+        if len(rows) == 1:
+            return self._statement(self._fields).defer(tx, rows=rows)
         each = zip(self._fields, self._needed, self._unset, zip(*rows, strict=True), strict=True)
         columns = {
             name: values
             for name, needed, unset, values in each
             if needed or values[0] != unset or not _all_same(values)
         }
-        if (names := tuple(columns)) not in self._statements:
+        self._statement(tuple(columns)).defer(tx, columns=list(columns.values()))
+
+    def _statement(self, names: tuple[str, ...]) -> Statement:
+        if names not in self._statements:
             self._statements[names] = Statement(lambda sql: sql.insert(self._table, *names))
-        self._statements[names].defer(tx, columns=list(columns.values()))
+        return self._statements[names]
 
 
 def _all_same(values: Sequence[object]) -> bool:
