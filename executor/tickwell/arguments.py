@@ -10,14 +10,12 @@ from typing import Any, TypeAlias
 import msgspec
 
 from tickwell.errors import InvalidInput
-from tickwell.values import limits
-from tickwell.values.arguments import arguments_problem
+from tickwell.values.arguments import SURELY_WITHIN_LIMITS, excess_of
 from tickwell.values.text import quoted
 
 Arguments: TypeAlias = Mapping[str, Any]
 
 _PLAIN = {str, int, bool, type(None)}
-_SURELY_WITHIN_LIMITS = 2 * limits.ARGUMENTS_DEPTH
 _NAIVE_TIME = re.compile(r'T\d\d:\d\d:\d\d(?:\.\d+)?"')
 _NUMBER_AS_NAME = re.compile(r'\d":')
 _MASK = "**********"
@@ -68,8 +66,8 @@ def encode_arguments(arguments: Arguments | None) -> str:
         or (text.rfind("{") and _NUMBER_AS_NAME.search(text))
     ):
         _look_inside(arguments)
-    if len(text) > _SURELY_WITHIN_LIMITS and _may_pass_a_limit(text):
-        _refuse_excess(arguments, text)
+    if len(text) > SURELY_WITHIN_LIMITS and (excess := excess_of(text)):
+        raise _invalid(f"With argument {quoted(_to_blame(arguments))}, the {excess}")
     return text
 
 
@@ -133,20 +131,9 @@ def _refuse_losses(value: object, *, masked: bool = False) -> None:
             )
 
 
-def _may_pass_a_limit(text: str) -> bool:
-    return (
-        len(text) > limits.ARGUMENTS_BYTES // 4
-        or text.count("{") + text.count("[") > limits.ARGUMENTS_DEPTH
-    )
-
-
-def _refuse_excess(arguments: Arguments, text: str) -> None:
-    if problem := arguments_problem(text):
-        alone = {name: _encode({name: value}).decode() for name, value in arguments.items()}
-        guilty = max(
-            alone, key=lambda name: (bool(arguments_problem(alone[name])), len(alone[name]))
-        )
-        raise _invalid(f"With argument {quoted(guilty)}, the {problem}")
+def _to_blame(arguments: Arguments) -> str:
+    alone = {name: _encode({name: value}).decode() for name, value in arguments.items()}
+    return max(alone, key=lambda name: (bool(excess_of(alone[name])), len(alone[name])))
 
 
 def _invalid(message: str) -> InvalidInput:

@@ -25,11 +25,18 @@ CROWD = 50
 TIMER_GRAIN = 0.01  # Seconds.
 
 
+@dataclass(slots=True)
+class _Share:
+    """One rider's part of a response. It stands in for a `SubmitResponse`, which is dear to make."""
+
+    runs: tuple[api.Submitted]
+
+
 @dataclass(slots=True, eq=False)
 class _Rider:
     request: api.SubmitRequest
     expires_at: float
-    answer: asyncio.Future[api.SubmitResponse]
+    answer: asyncio.Future[_Share]
     in_flight: bool = False
 
     def miss(self, why: str) -> None:
@@ -65,7 +72,7 @@ class Shuttle:
 
     def board(
         self, request: api.SubmitRequest, timeout: float
-    ) -> asyncio.Future[api.SubmitResponse]:
+    ) -> asyncio.Future[_Share]:
         rider = _Rider(request, self._loop.time() + timeout, self._loop.create_future())
         self._waiting.append(rider)
         if rider.expires_at < self._timer_at:
@@ -147,7 +154,7 @@ class Shuttle:
             return [rider for rider in riders if not rider.answer.done()]
         for rider, run in zip(riders, response.runs, strict=True):
             if not rider.answer.done():
-                rider.answer.set_result(api.SubmitResponse(runs=[run]))
+                rider.answer.set_result(_Share((run,)))
         return []
 
     def _set_timer(self, at: float) -> None:

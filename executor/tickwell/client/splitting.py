@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tickwell.client.submission import Submission, fill
 from tickwell.errors import InvalidInput
@@ -16,30 +17,37 @@ BATCH_BYTES = MIB
 _MOST_BESIDE_ARGUMENTS = 2100
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
     first: int  # The index, in the caller's list, of its first submission.
     submissions: Sequence[Submission]
     request: api.SubmitRequest
 
     def may_overlap(self, earlier: "Batch", known_jobs: set[str]) -> bool:
-        """Whether this may be sent before the batch just before it has been answered.
+        """Whether this may be sent before an earlier batch has been answered.
 
         Only if the two are independent, and the earlier one holds nothing that a node could
         refuse: what was stored must always be the start of the caller's list.
         """
-        names = set()
-        for each in earlier.submissions:
-            if (
-                each.job not in known_jobs
-                or each.if_exists not in ("keep", "replace")
-                or each.request_id is not None
-                or each.expires is not None
-            ):
-                return False
-            names.add(each.key)
-        names.discard(None)
-        return not names or names.isdisjoint([each.key for each in self.submissions])
+        sure = earlier.jobs <= known_jobs and not earlier._may_be_refused
+        return sure and self._keys.isdisjoint(earlier._keys)
+
+    @cached_property
+    def jobs(self) -> set[str]:
+        return {each.job for each in self.submissions}
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {each.key for each in self.submissions if each.key is not None}
+
+    @cached_property
+    def _may_be_refused(self) -> bool:
+        return any(
+            each.if_exists not in ("keep", "replace")
+            or each.request_id is not None
+            or each.expires is not None
+            for each in self.submissions
+        )
 
 
 def split(submissions: Sequence[Submission]) -> list[Batch]:

@@ -1,5 +1,6 @@
 """Submit one run, or any number."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Unpack
 
@@ -17,6 +18,8 @@ from tickwell.tracing import current_trace
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.enums import STATES
 from tickwell.values.text import quoted
+
+IN_FLIGHT = 3  # Batches: one in SQL, one in the node, and one on its way.
 
 _OPTIONS = tuple(SubmitOptions.__annotations__)
 
@@ -76,24 +79,23 @@ def submit_many(
 
 
 def _store(client: BaseClient, batches: list[Batch], stored: list[SubmittedRun]) -> Plan[None]:
-    """Keeps a second batch in flight where it can, so that the node works while SQL commits."""
     known_jobs: set[str] = set()
-    started: Try | None = None
-    for batch, following in zip(batches, [*batches[1:], None], strict=False):
-        ahead = None
-        if following and following.may_overlap(batch, known_jobs):
-            started = started or client.nodes.head_start(batch.request)
-            ahead = client.nodes.head_start(following.request)
+    started: deque[Try] = deque()  # The first unanswered batches, if they were sent ahead.
+    for number, batch in enumerate(batches):
         try:
             response = yield from client.nodes.call(
-                batch.request, api.SubmitResponse, started=started
+                batch.request, api.SubmitResponse, started=started.popleft() if started else None
             )
         except TickwellError as error:
             error.item = None if error.item is None else batch.first + error.item
-            error.outcome_unknown |= ahead is not None
+            error.outcome_unknown |= bool(started)
             raise
-        started = ahead
-        known_jobs.update([each.job for each in batch.submissions])
+        known_jobs |= batch.jobs
+        following = batches[number + 1 : number + 1 + IN_FLIGHT]
+        for position, later in enumerate(following[len(started) :], len(started)):
+            if not all(later.may_overlap(each, known_jobs) for each in following[:position]):
+                break
+            started.append(client.nodes.head_start(later.request))
         stored += [
             SubmittedRun(
                 run.run_id, each.job, each.key, STATES[run.state], run.created, run.due_at_us

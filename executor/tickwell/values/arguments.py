@@ -7,12 +7,27 @@ import msgspec
 from tickwell.values import limits
 from tickwell.values.text import quoted
 
+SURELY_WITHIN_LIMITS = 2 * limits.ARGUMENTS_DEPTH  # Characters.
+
 _skim = msgspec.json.Decoder(msgspec.Raw).decode
 _STRINGS_AND_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 
 
 def arguments_problem(text: str) -> str | None:
     """Why this JSON text cannot be a run's arguments, or None if it can."""
+    if len(text) > SURELY_WITHIN_LIMITS and (problem := excess_of(text)):
+        return problem
+    try:
+        _skim(text)
+    except msgspec.DecodeError as error:
+        return f'arguments {quoted(text)} are not JSON ({error}). Give an object: {{"id": 42}}.'
+    if text[0] != "{" and not text.lstrip().startswith("{"):
+        return f'arguments {quoted(text)} are not a JSON object. Name each one: {{"id": 42}}.'
+    return None
+
+
+def excess_of(text: str) -> str | None:
+    """Which limit this JSON text passes, if any."""
     if len(text) > limits.ARGUMENTS_BYTES // 4:
         size = len(text.encode())
         if size > limits.ARGUMENTS_BYTES:
@@ -22,12 +37,6 @@ def arguments_problem(text: str) -> str | None:
             )
     if text.count("{") + text.count("[") > limits.ARGUMENTS_DEPTH and _too_deep(text):
         return f"arguments are nested more than {limits.ARGUMENTS_DEPTH} levels deep. Flatten them."
-    try:
-        _skim(text)
-    except msgspec.DecodeError as error:
-        return f'arguments {quoted(text)} are not JSON ({error}). Give an object: {{"id": 42}}.'
-    if text[0] != "{" and not text.lstrip().startswith("{"):
-        return f'arguments {quoted(text)} are not a JSON object. Name each one: {{"id": 42}}.'
     return None
 
 

@@ -1,32 +1,29 @@
 """Stores several calls' submissions in one transaction. Each call is stored whole or refused."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import repeat
 
 from grpc import StatusCode
 
 from tickwell.v1 import scheduler_pb2 as api
-from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION, ErrorDetail
+from tickwell.v1.types_pb2 import ORIGIN_SUBMISSION, RUN_STATE_WAITING, ErrorDetail
 from tickwell.values.text import quoted
 from tickwell_scheduler.api.finding import unknown_job
 from tickwell_scheduler.api.known_jobs import JobIds, KnownJobs, Names
 from tickwell_scheduler.api.submissions import Order
 from tickwell_scheduler.refusal import Refusal
-from tickwell_scheduler.rows import maker
+from tickwell_scheduler.rows import Columns, maker
 from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import cluster, jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
-from tickwell_scheduler.store.new_runs import NewRun, new_run
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.tx import Collision, Tx
 
 Outcome = api.SubmitResponse | Exception
 
-_REPLACE = api.IF_EXISTS_REPLACE
 _receipt = maker(Receipt)
-_NOT_SUBMITTED = NewRun._fields[NewRun._fields.index("context") + 1 :]
-_THE_REST = [repeat(NewRun._field_defaults[name]) for name in _NOT_SUBMITTED]
+_ONE_CREATED = api.SubmitResponse(
+    runs=[api.Submitted(created=True, state=RUN_STATE_WAITING)]
+).SerializeToString()
 
 
 def store_group(
@@ -38,7 +35,7 @@ def store_group(
     named, version = _names_in(orders), known.version
     recalled = known.recall(named) if hopeful else None
     job_ids = recalled or _with_undeclared(tx, orders, known.look_up(tx, named), now)
-    group = _Group(tx, orders, job_ids, answered, iter(ids), now)
+    group = _Group(tx, orders, job_ids, answered, ids, now)
     outcomes: list[Outcome] = []
     for order in orders:
         try:
@@ -66,7 +63,7 @@ class _Group:
         orders: list[Order],
         job_ids: JobIds,
         answered: dict[str, Receipt],
-        ids: Iterator[int],
+        ids: range,
         now: int,
     ) -> None:
         self._tx, self._ids, self._now = tx, ids, now
@@ -91,21 +88,23 @@ class _Group:
         for job, index in order.first_use.items():
             if job not in job_ids:
                 raise unknown_job(self._tx, order.access, order.app, job).at(index)
-        self._refuse_clashes(order, self._resent(order))
+        self._refuse_clashes(order, resent := self._resent(order))
 
-        response = api.SubmitResponse()
-        add, own_ids, intake = response.runs.add, order.own_ids, self._intake
-        for index, run in enumerate(self._new_runs(order)):
-            answer = add()  # Setting fields one by one is twice as quick as passing them.
-            if index in own_ids and (earlier := self._receipts.get(own_ids[index][0].receipt_id)):
-                answer.ParseFromString(earlier.answer)
-                continue
-            answer.run_id, answer.created, answer.state, answer.due_at_us = intake.add(
-                run, order.if_exists[index] == _REPLACE, order.from_run_id
-            )
-            if index in own_ids:
-                own_id, fingerprint = own_ids[index]
-                self._keep(own_id.receipt_id, _receipt((fingerprint, answer.SerializeToString())))
+        new = self._new_runs(order)
+        opposed = self._intake.add_all(new, order.if_exists, order.from_run_id, skip=resent)
+        response = api.SubmitResponse.FromString(_ONE_CREATED * len(order.jobs))
+        answers = list(response.runs)
+        for answer, run_id, due_at in zip(answers, new["id"], order.due, strict=True):
+            answer.run_id, answer.due_at_us = run_id, due_at
+        for index, fields in opposed.items():
+            answer = answers[index]
+            answer.run_id, answer.created, answer.state, answer.due_at_us = fields
+        for index, (own_id, fingerprint) in order.own_ids.items():
+            if index in resent:
+                answers[index].ParseFromString(self._receipts[own_id.receipt_id].answer)
+            else:
+                receipt = _receipt((fingerprint, answers[index].SerializeToString()))
+                self._keep(own_id.receipt_id, receipt)
         if request_id:
             self._keep(
                 request_id.receipt_id, Receipt(order.fingerprint, response.SerializeToString())
@@ -116,25 +115,42 @@ class _Group:
         receipts.insert(self._tx, self._new_receipts, self._now)
         self._intake.write()
 
-    def _new_runs(self, order: Order) -> Iterator[NewRun]:
+    def _new_runs(self, order: Order) -> Columns:
+        count = len(order.jobs)
+        ids, self._ids = self._ids[:count], self._ids[count:]
         job_ids = list(map(self._job_ids[order.app].__getitem__, order.jobs))
         sizes = list(map(len, order.arguments))
         if any(order.contexts):
             sizes = [size + len(it or "") for size, it in zip(sizes, order.contexts, strict=True)]
-        fields = (
-            *(map(lane_of, job_ids, order.priorities), order.due, self._ids, job_ids),
-            *(repeat(self._now), order.due, repeat(ORIGIN_SUBMISSION), order.arguments, sizes),
-            *(order.priorities, order.keys, order.expires_at, order.expires_after),
-            *(order.unique_for, order.contexts, *_THE_REST),
-        )
-        return map(new_run, zip(*fields, strict=False))
+        zeros, nones = [0] * count, [None] * count
+        return {
+            "lane": list(map(lane_of, job_ids, order.priorities)),
+            "ready_at": order.due,
+            "id": list(ids),
+            "job_id": job_ids,
+            "created_at": [self._now] * count,
+            "due_at": order.due,
+            "origin": [ORIGIN_SUBMISSION] * count,
+            "arguments": order.arguments,
+            "size": sizes,
+            "priority": order.priorities,
+            "key": order.keys,
+            "expires_at": order.expires_at,
+            "expires_after": order.expires_after,
+            "unique_for": order.unique_for,
+            "context": order.contexts,
+            **{"retry_of": nones, "is_successor": zeros, "watched": zeros, "whole_id": nones},
+        }
 
     def _keep(self, receipt_id: str, receipt: Receipt) -> None:
         self._receipts[receipt_id] = self._new_receipts[receipt_id] = receipt
 
     def _resent(self, order: Order) -> set[int]:
         """The submissions whose own request id is answered already, or earlier in the call."""
-        resent = set()
+        resent: set[int] = set()
+        distinct = {own_id.receipt_id for own_id, _ in order.own_ids.values()}
+        if len(distinct) == len(order.own_ids) and self._receipts.keys().isdisjoint(distinct):
+            return resent
         seen: dict[str, Receipt] = {}
         for index, (own_id, fingerprint) in order.own_ids.items():
             if earlier := self._receipts.get(own_id.receipt_id) or seen.get(own_id.receipt_id):

@@ -10,11 +10,10 @@ from tickwell_scheduler.leader.claimer import BATCH_BYTES
 from tickwell_scheduler.leader.job import Job
 from tickwell_scheduler.leader.pool import Pool
 from tickwell_scheduler.leader.seating import Seating
-from tickwell_scheduler.rows import maker
+from tickwell_scheduler.rows import columns_of, maker
 from tickwell_scheduler.store import lanes, new_runs
 from tickwell_scheduler.store.claims import due_run
 from tickwell_scheduler.store.ids import TurnIds
-from tickwell_scheduler.store.new_runs import TickRun, tick_run
 from tickwell_scheduler.store.tx import Tx
 
 
@@ -26,6 +25,10 @@ class Tick(NamedTuple):
 
 
 new_tick = maker(Tick)
+_FIELDS = (
+    *("lane", "ready_at", "id", "job_id", "created_at", "due_at", "tick_at", "origin"),
+    *("arguments", "size", "watched", "attempt_id", "executor", "tries", "claimed_at"),
+)
 _UNCLAIMED = (None, None, 0, None)
 
 
@@ -34,7 +37,7 @@ def store_ticks(
 ) -> None:
     attempt_ids, now = ids.endless(tx), seating.now
     left_waiting: set[Job] = set()
-    new: list[TickRun] = []
+    new: list[tuple[object, ...]] = []
     claim: tuple[object, ...]
     for job, at, ready_at, run_id in sorted(ticks, key=attrgetter("ready_at")):
         pool, lane, arguments = job.pool, lanes.lane_of(job.id), job.rules.arguments
@@ -51,8 +54,9 @@ def store_ticks(
             left_waiting.add(job)
             claim = _UNCLAIMED
         place = (lane, ready_at, run_id, job.id, now, at, at, ORIGIN_TICK)
-        new.append(tick_run((*place, arguments, size, int(watched), *claim)))
-    new_runs.insert(tx, new)
+        new.append((*place, arguments, size, int(watched), *claim))
+    if new:
+        new_runs.insert_columns(tx, columns_of(_FIELDS, new))
 
 
 def _is_next(job: Job, pool: Pool, ready_at: int) -> bool:

@@ -1,13 +1,14 @@
 """Adds runs, each giving way to, replacing or following the run that has its key."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 from tickwell.v1 import types_pb2 as pb
-from tickwell.v1.scheduler_pb2 import Submitted
-from tickwell_scheduler.rows import maker
+from tickwell.v1.scheduler_pb2 import IF_EXISTS_REPLACE, Submitted
+from tickwell_scheduler.rows import Columns, columns_of, joined, maker, without
 from tickwell_scheduler.runs.cancellation import why_replaced
 from tickwell_scheduler.store import history, lanes, new_runs, runs
 from tickwell_scheduler.store.new_runs import NewRun
@@ -50,15 +51,19 @@ class Intake:
         *,
         ended_runs_hold_keys: bool = True,
     ) -> None:
-        """Takes every (job id, key) that will be added."""
+        """Takes every (job id, key) that will be added, as often as it will be."""
         self._tx = tx
         self._now = now
         self._holders: dict[tuple[int, str | None], _Holders] = defaultdict(_Holders)
+        self._unopposed: list[Columns] = []
         self._new: dict[int, NewRun] = {}
         self._followed: dict[int, LiveRun] = {}
         self._replaced: list[history.Ending] = []
         self._stillborn: list[history.Stillborn] = []
-        for job_id, some in _by_job(keys).items():
+        if not (asked := list(keys)):
+            return
+        self._holders |= {key: _Holders() for key, count in Counter(asked).items() if count > 1}
+        for job_id, some in _by_job(asked).items():
             if not history.any_key_in_use(tx, job_id, some, now):
                 continue  # If one is taken meanwhile, the insert collides.
             for run in runs.lock_keys(tx, job_id, some):
@@ -97,22 +102,39 @@ class Intake:
         self._new[new.id] = new
         return _answer((new.id, True, pb.RUN_STATE_WAITING, new.due_at))
 
+    def add_all(
+        self, new: Columns, if_exists: Sequence[int | None], from_run_id: int, skip: set[int]
+    ) -> dict[int, Answer]:
+        """Takes all the fields of `NewRun`, and leaves out the rows in `skip`. Answers, by index,
+        only for those whose key another run has too. The rest are simply made."""
+        answers = {}
+        wanted = zip(new["job_id"], new["key"], strict=True) if self._holders else ()
+        for index, key in enumerate(wanted):
+            if key in self._holders and index not in skip:
+                run = NewRun(**{name: values[index] for name, values in new.items()})
+                answers[index] = self.add(run, if_exists[index] == IF_EXISTS_REPLACE, from_run_id)
+        self._unopposed.append(without(new, {*answers, *skip}) if answers or skip else new)
+        return answers
+
     def write(self) -> None:
-        tx, new = self._tx, list(self._new.values())
-        if not self._holders:
-            return new_runs.insert(tx, new)
-        history.end(tx, self._replaced)
-        history.record(tx, self._stillborn)
-        runs.save(tx, list(self._followed.values()))
-        new_runs.insert(tx, new)
-        # A run with one of these keys may have come and gone since the keys were looked at.
-        unique = ((run.job_id, run.key) for run in new if run.unique_for and run.key)
+        tx, parts = self._tx, self._unopposed
+        if self._new:
+            parts.append(columns_of(NewRun._fields, list(self._new.values())))
+            history.end(tx, self._replaced)
+            history.record(tx, self._stillborn)
+            runs.save(tx, list(self._followed.values()))
+        if parts:
+            new_runs.insert_columns(tx, new := joined(parts))
+            if any(new["unique_for"]):
+                self._check_still_free(new)
+
+    def _check_still_free(self, new: Columns) -> None:
+        """A run with one of these keys may have come and gone since the keys were looked at."""
+        unique = compress(zip(new["job_id"], new["key"], strict=True), new["unique_for"])
         ended_here = {ending.id for ending in self._replaced}
         for job_id, some in _by_job(unique).items():
-            latest = {
-                each.key: each.id for each in history.key_holders(tx, job_id, some, self._now)
-            }
-            for key, run_id in latest.items():
+            held = history.key_holders(self._tx, job_id, some, self._now)
+            for key, run_id in {each.key: each.id for each in held}.items():
                 seen = self._holders[job_id, key].ended
                 if run_id not in ended_here and (seen is None or seen.run_id != run_id):
                     raise Collision

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tickwell_scheduler.rows import maker
+from tickwell_scheduler.rows import Columns, columns_of
 from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Insertion
 from tickwell_scheduler.store.tables import runs
@@ -31,31 +31,18 @@ class NewRun(NamedTuple):
     whole_id: int | None = None
 
 
-class TickRun(NamedTuple):
-    """A tick's run, which may be claimed as it is made."""
-
-    lane: int
-    ready_at: int
-    id: int
-    job_id: int
-    created_at: int
-    due_at: int
-    tick_at: int
-    origin: int
-    arguments: str
-    size: int
-    watched: int
-    attempt_id: int | None
-    executor: str | None
-    tries: int
-    claimed_at: int | None
+_insertion = Insertion(runs)
 
 
-new_run, tick_run = maker(NewRun), maker(TickRun)
-_insertions = {kind: Insertion(runs, kind._fields) for kind in (NewRun, TickRun)}
-
-
-def insert(tx: Tx, new: list[NewRun] | list[TickRun]) -> None:
+def insert(tx: Tx, new: list[NewRun]) -> None:
     if new:
-        _insertions[type(new[0])].run(tx, new)
-        tx.arrivals += lanes.earliest([run[:3] for run in new if run[0] > 0])
+        insert_columns(tx, columns_of(NewRun._fields, new))
+
+
+def insert_columns(tx: Tx, new: Columns) -> None:
+    """Takes the fields that every `NewRun` must have, and any other columns of the table."""
+    if new["id"]:
+        _insertion.run(tx, new)
+        if max(new["lane"]) > 0:
+            places = zip(new["lane"], new["ready_at"], new["id"], strict=True)
+            tx.arrivals += [each for each in lanes.earliest(places) if each.lane > 0]

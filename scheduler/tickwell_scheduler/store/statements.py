@@ -5,6 +5,7 @@ hardly depends on its size, and each statement is compiled and prepared once.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -31,6 +32,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql
 
 from tickwell.values.limits import MIB
+from tickwell_scheduler.rows import Columns
 from tickwell_scheduler.store.list_parameters import JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
@@ -204,26 +206,27 @@ class Statement:
 class Insertion:
     """Inserts rows of many fields, and sends no column that the whole batch leaves unset."""
 
-    def __init__(self, table: Table, fields: tuple[str, ...]) -> None:
+    def __init__(self, table: Table) -> None:
         self._table = table
-        self._fields = fields
-        self._unset = [None if table.c[name].nullable else 0 for name in fields]
-        self._needed = [
-            not (c.nullable or c.server_default) for c in map(table.c.__getitem__, fields)
-        ]
+        self._unset = {
+            each.name: None if each.nullable else 0
+            for each in table.c
+            if each.nullable or each.server_default
+        }
         self._statements: dict[tuple[str, ...], Statement] = {}
 
-    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> None:
+    def run(self, tx: Tx, columns: Columns) -> None:
         """Takes at least one row."""
-        if len(rows) == 1:
-            return self._statement(self._fields).defer(tx, rows=rows)
-        each = zip(self._fields, self._needed, self._unset, zip(*rows, strict=True), strict=True)
-        columns = {
+        first, *others = islice(zip(*columns.values(), strict=True), 2)
+        if not others:
+            return self._statement(tuple(columns)).defer(tx, rows=[first])
+        unset = self._unset
+        used = {
             name: values
-            for name, needed, unset, values in each
-            if needed or values[0] != unset or not _all_same(values)
+            for name, values in columns.items()
+            if name not in unset or values[0] != unset[name] or not _all_same(values)
         }
-        self._statement(tuple(columns)).defer(tx, columns=list(columns.values()))
+        self._statement(tuple(used)).defer(tx, columns=list(used.values()))
 
     def _statement(self, names: tuple[str, ...]) -> Statement:
         if names not in self._statements:
