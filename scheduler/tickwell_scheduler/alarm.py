@@ -25,7 +25,7 @@ class Alarm:
         self._rung.clear()
 
 
-def in_step(period: float) -> float:
+def in_step(period: float, phase: float = 0) -> float:
     """About so many seconds, such that duties wake together. To an idle node, whose code has left
     the CPU's cache, waking costs more than the work does."""
-    return 1.25 * period - (time.monotonic() + period / 4) % period
+    return 1.25 * period - (time.monotonic() - phase + period / 4) % period

@@ -41,3 +41,4 @@ def program(raw):
 def quick_beats(monkeypatch):
     """Progress goes out with an executor's heartbeat."""
     monkeypatch.setattr(stream, "HEARTBEAT_SECONDS", 0.02)
+    monkeypatch.setattr(stream, "PROGRESS_SECONDS", 0.01)

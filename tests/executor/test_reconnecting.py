@@ -35,8 +35,8 @@ def test_attempts_and_their_logs_outlive_the_node(own_node, shop):
 
 def test_streams_dropped_for_silence_under_load_repeat_nothing(node, app, monkeypatch, caplog):
     """With so short a limit, streams are dropped with starts, results and commits under way."""
-    monkeypatch.setattr(stream, "HEARTBEAT_SECONDS", 0.002)
-    monkeypatch.setattr(stream, "SILENT_BEATS", 1)
+    monkeypatch.setattr(stream, "LOOK_AFTER_SECONDS", 0.002)
+    monkeypatch.setattr(stream, "LOOKS", 0)
     ran = []
 
     @app.job

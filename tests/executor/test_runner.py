@@ -23,7 +23,7 @@ async def results_of(offers, *, then_kill=(), **dispatch):
     runner = Runner(
         loop, Capacity.resolve(), offers, reports, run_isolated=None, run_program=programs.run
     )
-    runner.accept(Dispatch(stamp_us=monotonic_us(), **dispatch))
+    runner.accept(Dispatch(stamp_us=monotonic_us(), **dispatch), monotonic_us())
     runner.kill(then_kill)
     await eventually(lambda: not runner.attempts)
     runner.drain()

@@ -30,7 +30,7 @@ class Overbooked:
             {"attempt_id": number, "job": job, "arguments_json": f'{{"number": {number}}}'}
             for number, job in enumerate(jobs)
         ]
-        self.runner.accept(Dispatch(stamp_us=monotonic_us() + HOUR, starts=starts))
+        self.runner.accept(Dispatch(stamp_us=monotonic_us() + HOUR, starts=starts), monotonic_us())
 
     async def outcomes(self):
         await eventually(lambda: not self.runner.attempts)

@@ -27,7 +27,7 @@ async def launches_of(dispatches):
             done.set()
 
     table = Counted(asyncio.get_running_loop(), launch)
-    arrivals = [(each, Arrival(each, None)) for each in dispatches]
+    arrivals = [(each, Arrival(each, monotonic_us(), None)) for each in dispatches]
     table.add([Attempt(start, arrival) for each, arrival in arrivals for start in each.starts])
     await done.wait()
     table.close()

@@ -27,7 +27,7 @@ TIMER_GRAIN = 0.01  # Seconds.
 
 @dataclass(slots=True)
 class _Share:
-    """One rider's part of a response. It stands in for a `SubmitResponse`, which is dear to make."""
+    """One rider's part of a response. It stands in for a `SubmitResponse`, at less cost."""
 
     runs: tuple[api.Submitted]
 
@@ -70,9 +70,7 @@ class Shuttle:
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
 
-    def board(
-        self, request: api.SubmitRequest, timeout: float
-    ) -> asyncio.Future[_Share]:
+    def board(self, request: api.SubmitRequest, timeout: float) -> asyncio.Future[_Share]:
         rider = _Rider(request, self._loop.time() + timeout, self._loop.create_future())
         self._waiting.append(rider)
         if rider.expires_at < self._timer_at:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tickwell.context import CurrentRun
 from tickwell.executor.endings import Ending, timed_out
 from tickwell.v1.executor_pb2 import Dispatch, Start
-from tickwell.values.instants import SECOND, monotonic_us
+from tickwell.values.instants import SECOND
 
 if TYPE_CHECKING:
     from tickwell.executor.attempt_log import AttemptLog
@@ -24,8 +24,8 @@ class Arrival:
 
     __slots__ = ("logs", "programs", "read_at_us", "stale_at_us", "to_leader_clock_us")
 
-    def __init__(self, dispatch: Dispatch, logs: Logs) -> None:
-        self.read_at_us = monotonic_us()
+    def __init__(self, dispatch: Dispatch, read_at_us: int, logs: Logs) -> None:
+        self.read_at_us = read_at_us
         self.stale_at_us = dispatch.stamp_us + STALE_AFTER_US
         self.to_leader_clock_us = dispatch.sent_at_us - self.read_at_us
         self.logs = logs

@@ -1,7 +1,7 @@
 """Tells the leader how far attempts have come, and which of them are stopping.
 
-A handler only sets an attribute of its attempt. The stream looks at those once a heartbeat, which
-is all the throttling and all the locking that it takes.
+A handler only sets an attribute of its attempt. The stream looks at those about once a second,
+which is all the throttling and all the locking that it takes.
 """
 
 from collections.abc import Iterable

@@ -65,8 +65,8 @@ class Runner:
     def has_many_ahead(self) -> bool:
         return self._slots.filling or len(self._timetable) >= MANY_AHEAD
 
-    def accept(self, dispatch: Dispatch) -> None:
-        arrival = Arrival(dispatch, self.logs)
+    def accept(self, dispatch: Dispatch, read_at_us: int) -> None:
+        arrival = Arrival(dispatch, read_at_us, self.logs)
         attempts = [Attempt(start, arrival) for start in dispatch.starts]
         self.attempts.update(attempts)
         if self.draining:

@@ -2,9 +2,10 @@
 
 import asyncio
 import itertools
-import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from time import monotonic
+from typing import NoReturn
 
 import grpc
 
@@ -12,17 +13,25 @@ from tickwell.errors import Unavailable
 from tickwell.executor.progress import ProgressTeller
 from tickwell.executor.reports import Reports
 from tickwell.executor.runner import Runner
-from tickwell.v1.executor_pb2 import Hello, Welcome, WorkRequest, WorkResponse
+from tickwell.executor.transit import Transit
+from tickwell.v1.executor_pb2 import Hello, Report, Welcome, WorkRequest, WorkResponse
 from tickwell.values.instants import monotonic_us
 
-HEARTBEAT_SECONDS = 0.9
+# The leader keeps in touch every second. Answering that spares both ends a wake-up, so the stream's
+# own timer is a little slower.
+ANSWER_AFTER_SECONDS = 0.5
+HEARTBEAT_SECONDS = 1.3
+PROGRESS_SECONDS = 0.9
 # Pings are answered for a leader that has stalled, or is frozen behind a proxy, so its own messages
 # are watched too. Its successor waits only 10 s for this executor.
 SILENCE_SECONDS = 4
-SILENT_BEATS = math.ceil(SILENCE_SECONDS / HEARTBEAT_SECONDS)
+# The last of those is counted in looks, so that time with the loop blocked is not silence.
+LOOK_AFTER_SECONDS = SILENCE_SECONDS - 1
+LOOKS = 5
 # While many attempts are about to start, a report waits this long for their results. A commit for
 # every few would take the processor from those starts.
 GATHER_SECONDS = 0.01
+SHORTEST_SLEEP = 0.001  # uvloop would round a shorter one down, and spin.
 
 
 class Stream:
@@ -40,8 +49,9 @@ class Stream:
         self._runner = runner
         self._reports = reports
         self._progress = ProgressTeller()
+        self._transit = Transit()
         self._starts_read = 0
-        self._silent_beats = 0
+        self._heard_at = self._reported_at = self._progress_at = monotonic()
         self._closed = False
 
     async def greet(self, introduction: Hello) -> Welcome:
@@ -66,11 +76,12 @@ class Stream:
     async def work(self) -> None:
         """Returns when the executor has drained and the leader has closed its side too."""
         self._reports.rewind()
+        self._heard_at = monotonic()
         reading = asyncio.create_task(self._read_dispatches(), name="tickwell-read")
         duties = [
             reading,
             asyncio.create_task(self._send_reports(), name="tickwell-report"),
-            asyncio.create_task(self._beat(), name="tickwell-heartbeat"),
+            asyncio.create_task(self._watch_leader(), name="tickwell-watch"),
         ]
         try:
             done, _ = await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
@@ -93,18 +104,20 @@ class Stream:
 
     async def _read_dispatches(self) -> None:
         while isinstance(response := await self._call.read(), WorkResponse):
-            dispatch = response.dispatch
-            self._silent_beats = 0
+            dispatch, read_at_us = response.dispatch, monotonic_us()
+            if sent_us := dispatch.monotonic_us:
+                read_at_us -= self._transit.delay_us(sent_us, read_at_us)
+            self._heard_at = monotonic()
             if dispatch.nodes:
                 self._on_nodes(dispatch.nodes)
             if dispatch.starts and not self._closed:  # After that, the leader hands them back.
                 self._starts_read += len(dispatch.starts)
-                self._runner.accept(dispatch)
+                self._runner.accept(dispatch, read_at_us)
                 self._reports.wake.set()
             if dispatch.stop_attempt_ids:
                 self._runner.kill(set(dispatch.stop_attempt_ids))
             self._reports.forget_committed(dispatch.committed)
-            if self._runner.settled:
+            if self._runner.settled or self._heard_at > self._reported_at + ANSWER_AFTER_SECONDS:
                 self._reports.wake.set()
         if not self._closed:
             raise Unavailable("it closed the stream")
@@ -112,22 +125,38 @@ class Stream:
     async def _send_reports(self) -> None:
         # Reports batch by themselves: each takes all that became ready during the last write.
         for sequence in itertools.count(1):
-            await self._reports.wake.wait()
+            await self._wait_for_news()
             if self._runner.has_many_ahead:
                 await asyncio.sleep(GATHER_SECONDS)
             request = self._reports.next_report(sequence)
             request.report.stamp_us = monotonic_us()
             request.report.starts_read = self._starts_read
             request.report.draining = self._runner.draining
-            if self._progress.news:
-                self._progress.tell(request.report)
-                if self._progress.news:
-                    self._reports.wake.set()
+            request.report.unhurried = not self._runner.draining
+            self._reported_at = monotonic()
+            self._tell_progress(request.report)
             self._closed = self._runner.settled
             if not await self._write(request) or self._closed:
                 break
         await self._call.done_writing()
         await asyncio.Future()  # How the stream ended is for the reader to tell.
+
+    async def _wait_for_news(self) -> None:
+        wake = self._reports.wake
+        heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, wake.set)
+        try:
+            await wake.wait()
+        finally:
+            heartbeat.cancel()
+
+    def _tell_progress(self, report: Report) -> None:
+        if self._reported_at > self._progress_at + PROGRESS_SECONDS:
+            self._progress_at = self._reported_at
+            self._progress.look_at(self._runner.attempts)
+        if self._progress.news:
+            self._progress.tell(report)
+            if self._progress.news:
+                self._reports.wake.set()
 
     async def _write(self, request: WorkRequest) -> bool:
         """False if the stream has ended. Only a read gives the true reason."""
@@ -136,11 +165,11 @@ class Stream:
             return True
         return False
 
-    async def _beat(self) -> None:
-        # Beats are counted, not seconds, so that time with the loop blocked is not silence.
-        while self._silent_beats < SILENT_BEATS:
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-            self._silent_beats += 1
-            self._progress.look_at(self._runner.attempts)
-            self._reports.wake.set()
-        raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")
+    async def _watch_leader(self) -> NoReturn:
+        looks = 0
+        while True:
+            left = self._heard_at + LOOK_AFTER_SECONDS - monotonic()
+            looks = 0 if left > 0 else looks + 1
+            if looks > LOOKS:
+                raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")
+            await asyncio.sleep(max(left, SHORTEST_SLEEP) if left > 0 else 1 / LOOKS)

@@ -418,7 +418,7 @@ Global___AttemptProgress: _TypeAlias = AttemptProgress  # noqa: Y015
 
 @_typing.final
 class Report(_message.Message):
-    """Send one as soon as there is a result, after reading starts, and at least once a second. Keep
+    """Send one as soon as there is a result, after reading starts, and about once a second. Keep
     its results and log chunks until `Dispatch.committed` reaches its `sequence`; on a new stream,
     send those again. An attempt's log goes before its result, or with it.
     """
@@ -432,6 +432,7 @@ class Report(_message.Message):
     LOGS_FIELD_NUMBER: _builtins.int
     DRAINING_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    UNHURRIED_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """From 1 on each stream."""
     stamp_us: _builtins.int
@@ -442,6 +443,8 @@ class Report(_message.Message):
     """It starts nothing more. When all that it held is committed, it closes its side of the stream
     and reads to the end; the leader hands back any starts that crossed with this.
     """
+    unhurried: _builtins.bool
+    """Word of a commit may wait for the next `Dispatch` that is sent anyway, which saves a message."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]: ...
     @_builtins.property
@@ -460,10 +463,11 @@ class Report(_message.Message):
         logs: _abc.Iterable[_types_pb2.LogChunk] | None = ...,
         draining: _builtins.bool = ...,
         progress: _abc.Iterable[Global___AttemptProgress] | None = ...,
+        unhurried: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "logs", b"logs", "progress", b"progress", "results", b"results", "sequence", b"sequence", "stamp_us", b"stamp_us", "starts_read", b"starts_read"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["draining", b"draining", "logs", b"logs", "progress", b"progress", "results", b"results", "sequence", b"sequence", "stamp_us", b"stamp_us", "starts_read", b"starts_read", "unhurried", b"unhurried"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -593,6 +597,7 @@ class Dispatch(_message.Message):
     PROGRAMS_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
     DELIVERED_ATTEMPT_IDS_FIELD_NUMBER: _builtins.int
+    MONOTONIC_US_FIELD_NUMBER: _builtins.int
     stamp_us: _builtins.int
     """The latest `stamp_us` that the leader has read. If that is more than 5 s old when one of these
     attempts is about to start, the leader may have given it to another: report HANDED_BACK.
@@ -601,6 +606,10 @@ class Dispatch(_message.Message):
     """The leader's clock."""
     committed: _builtins.int
     """Every report on this stream up to this `sequence` is committed."""
+    monotonic_us: _builtins.int
+    """The leader's monotonic clock at `sent_at_us`. If it shows that this dispatch took longer to come
+    than one of the last 50 ms did, this one may be counted as read that much sooner.
+    """
     @_builtins.property
     def starts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Start]:
         """Start them in order of `start_in_us`, and equal ones in the order given."""
@@ -634,10 +643,11 @@ class Dispatch(_message.Message):
         programs: _abc.Mapping[_builtins.str, _types_pb2.Program] | None = ...,
         nodes: _abc.Iterable[_builtins.str] | None = ...,
         delivered_attempt_ids: _abc.Iterable[_builtins.int] | None = ...,
+        monotonic_us: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "delivered_attempt_ids", b"delivered_attempt_ids", "nodes", b"nodes", "programs", b"programs", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["committed", b"committed", "delivered_attempt_ids", b"delivered_attempt_ids", "monotonic_us", b"monotonic_us", "nodes", b"nodes", "programs", b"programs", "sent_at_us", b"sent_at_us", "stamp_us", b"stamp_us", "starts", b"starts", "stop_attempt_ids", b"stop_attempt_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

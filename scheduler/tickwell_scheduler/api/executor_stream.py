@@ -1,6 +1,7 @@
 """Serves an executor's stream: carries messages between gRPC and its `Session`."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -10,6 +11,7 @@ import grpc
 from tickwell.v1.executor_pb2 import (
     DeliverRequest,
     DeliverResponse,
+    Hello,
     RecallRequest,
     RecallResponse,
     Welcome,
@@ -17,6 +19,7 @@ from tickwell.v1.executor_pb2 import (
     WorkResponse,
 )
 from tickwell.v1.executor_pb2_grpc import ExecutorServiceServicer
+from tickwell_scheduler.alarm import in_step
 from tickwell_scheduler.api import durable_calls
 from tickwell_scheduler.api.authentication import REMEMBER_FOR
 from tickwell_scheduler.api.finding import check_app
@@ -35,6 +38,9 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 KEEP_IN_TOUCH = 1.0  # Seconds.
+# Streams keep in touch so many at a time. That spares wake-ups, and yet holds nothing up for long.
+TOGETHER = 25
+PHASE = 0.05  # Seconds from one such group to the next.
 # An executor awaits the headers before its hello, and nginx holds them until a message follows.
 FIRST_TOUCH = 0.02
 HELLO_TIMEOUT = 30.0
@@ -48,6 +54,7 @@ SILENCE_LIMIT = 600.0
 class ExecutorStream(ExecutorServiceServicer):
     def __init__(self, node: "Node") -> None:
         self._node = node
+        self._phases = (number // TOGETHER * PHASE for number in itertools.count())
 
     async def Work(self, _requests: Any, context: Context) -> None:  # type: ignore[override]
         try:
@@ -94,11 +101,9 @@ class ExecutorStream(ExecutorServiceServicer):
         node, access = self._node, await self._identify(secret)
         if (term := node.candidacy.term) is None:
             return None
-        first = await _read(context, HELLO_TIMEOUT)
-        if first is None or not first.HasField("hello"):
-            raise invalid("hello", "The stream must start with a Hello.")
-        check_app(access, "execute", first.hello.app)
-        session = Session(first.hello, await check_hello(first.hello), node.settings.log_limit)
+        hello = await _read_hello(context)
+        check_app(access, "execute", hello.app)
+        session = Session(hello, await check_hello(hello), node.settings.log_limit)
         closing.callback(session.close)
         term.roster.knock(session)
         welcome = await asyncio.shield(session.admitted)
@@ -118,11 +123,11 @@ class ExecutorStream(ExecutorServiceServicer):
     async def _converse(self, context: Context, term: Term, session: Session, secret: str) -> bool:
         """Says whether it was the executor that ended the stream."""
         reading = asyncio.create_task(self._read_reports(context, term, session))
+        phase = next(self._phases)
         tasks = (
             reading,
-            asyncio.create_task(self._write_dispatches(context, session)),
-            asyncio.create_task(_keep_in_touch(session)),
-            asyncio.create_task(self._recheck_token(secret, session.app)),
+            asyncio.create_task(self._write_dispatches(context, session, phase)),
+            asyncio.create_task(self._keep_checking(session, secret, phase)),
         )
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -136,22 +141,23 @@ class ExecutorStream(ExecutorServiceServicer):
                 task.cancel()
 
     async def _read_reports(self, context: Context, term: Term, session: Session) -> None:
-        while (request := await _read(context, None)) is not None and not session.closed:
+        while isinstance(request := await context.read(), WorkRequest) and not session.closed:
             if tidings := session.receive(request.report, self._node.clock.now()):
                 await term.recorder.add(tidings)
 
-    async def _write_dispatches(self, context: Context, session: Session) -> None:
+    async def _write_dispatches(self, context: Context, session: Session, phase: float) -> None:
         told = None
-        while response := await session.next_dispatch():
+        while response := await session.next_dispatch(in_step(KEEP_IN_TOUCH, phase)):
             if told != (nodes := self._node.presence.addresses()):
                 response.dispatch.nodes.extend(told := nodes)
             await context.write(response)
 
-    async def _recheck_token(self, secret: str, app: str) -> NoReturn:
-        while True:
-            await asyncio.sleep(REMEMBER_FOR)
+    async def _keep_checking(self, session: Session, secret: str, phase: float) -> NoReturn:
+        while session.silence() < SILENCE_LIMIT:
+            await asyncio.sleep(min(in_step(REMEMBER_FOR, phase), REMEMBER_FOR))
             with suppress(DatabaseDown):
-                (await self._node.authenticator.identify(secret)).require("execute", app)
+                (await self._node.authenticator.identify(secret)).require("execute", session.app)
+        raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
 
     def _not_the_leader(self) -> Refusal:
         if leader := self._node.candidacy.leader_address:
@@ -176,16 +182,9 @@ async def _keeping_in_touch(context: Context, work: Coroutine[Any, Any, T]) -> T
         task.cancel()
 
 
-async def _read(context: Context, timeout: float | None) -> WorkRequest | None:
+async def _read_hello(context: Context) -> Hello:
     with suppress(TimeoutError):
-        request = await asyncio.wait_for(context.read(), timeout)
-        if isinstance(request, WorkRequest):
-            return request
-    return None
-
-
-async def _keep_in_touch(session: Session) -> NoReturn:
-    while session.silence() < SILENCE_LIMIT:
-        await asyncio.sleep(KEEP_IN_TOUCH)
-        session.keep_in_touch()
-    raise unavailable(f"The executor has sent nothing for {SILENCE_LIMIT:g} s.")
+        request = await asyncio.wait_for(context.read(), HELLO_TIMEOUT)
+        if isinstance(request, WorkRequest) and request.HasField("hello"):
+            return request.hello
+    raise invalid("hello", "The stream must start with a Hello.")

@@ -139,7 +139,10 @@ class _Group:
             "expires_after": order.expires_after,
             "unique_for": order.unique_for,
             "context": order.contexts,
-            **{"retry_of": nones, "is_successor": zeros, "watched": zeros, "whole_id": nones},
+            "retry_of": nones,
+            "is_successor": zeros,
+            "watched": zeros,
+            "whole_id": nones,
         }
 
     def _keep(self, receipt_id: str, receipt: Receipt) -> None:

@@ -125,14 +125,11 @@ class Claimer:
         self, job: Job, pool: Pool, heads: list[Arrival], *, more: bool, taking: int
     ) -> None:
         """Looks beyond the batch, where there are so many executors that each would get little."""
-        if (
-            not more
-            or job.rules.limit
-            or job.rules.spacing
-            or len(self._seating.seats(pool)) < CROWD
-        ):
+        paced = job.rules.limit or job.rules.spacing
+        goes_on = job.backlog_left > 0 and job.is_behind()  # If only with its last batch.
+        if paced or not (more or goes_on) or len(self._seating.seats(pool)) < CROWD:
             job.backlog = job.backlog_left = 0
-        elif job.backlog_left <= 0:
+        elif not goes_on:
             enough = min(2 * self._seating.slots(pool), MOST_COUNTED)
             job.backlog = job.backlog_left = claims.count_due(self._tx, heads, self._now, enough)
         job.backlog_left -= taking

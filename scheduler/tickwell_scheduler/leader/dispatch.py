@@ -1,10 +1,8 @@
 """Puts one turn's attempts for one executor into a message."""
 
-import time
 from dataclasses import dataclass, field
 
 from tickwell.v1.executor_pb2 import Dispatch
-from tickwell.values.instants import SECOND
 from tickwell_scheduler.leader.rules import Rules
 from tickwell_scheduler.runs.context import context_of
 from tickwell_scheduler.store.claims import DueRun
@@ -13,14 +11,14 @@ from tickwell_scheduler.store.claims import DueRun
 @dataclass(slots=True)
 class Starts:
     claimed_at: int
-    claimed_at_monotonic: float
+    claimed_at_monotonic: int
     # The attempt's id, when it may start, the names of its job and handler, its rules and its run.
     items: list[tuple[int, int, str, str, Rules, DueRun]] = field(default_factory=list)
 
     def write_into(self, dispatch: Dispatch) -> None:
         # Counted on from the claim, so that a step of the wall clock cannot hold a start back.
-        elapsed = time.monotonic() - self.claimed_at_monotonic
-        dispatch.sent_at_us = now = self.claimed_at + int(elapsed * SECOND)
+        elapsed = dispatch.monotonic_us - self.claimed_at_monotonic
+        dispatch.sent_at_us = now = self.claimed_at + elapsed
         add = dispatch.starts.add
         for attempt_id, start_at, job, handler, rules, run in self.items:
             start = add()  # Setting fields one by one is quicker than passing them.

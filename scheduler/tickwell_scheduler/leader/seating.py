@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tickwell.values.instants import MILLISECOND
+from tickwell.values.instants import MILLISECOND, monotonic_us
 from tickwell_scheduler.leader import routing
 from tickwell_scheduler.leader.agenda import Agenda
 from tickwell_scheduler.leader.dispatch import Starts
@@ -27,7 +27,7 @@ class Seating:
         self.attempts: list[tuple[int, int, int, str]] = []  # As `claims.claim` takes them.
         self.bytes = 0
         self._agenda = agenda
-        began = time.monotonic()
+        began = monotonic_us()
         self._starts: dict[Session, Starts] = defaultdict(lambda: Starts(now, began))
         self._by_name: dict[Pool, list[Seat]] = {}
         self._slots: dict[Pool, int] = {}

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from tickwell.v1.executor_pb2 import Hello, Report, Welcome, WorkResponse
+from tickwell.values.instants import monotonic_us
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.absence import LOST_AFTER
 from tickwell_scheduler.leader.crew import Offering, Traits
@@ -52,7 +53,8 @@ class Session:
         self._responsive = True
         self._given = self._sent = self._read = 0  # Counts of starts.
         self._unread: deque[tuple[int, float]] = deque()  # `_sent` after a dispatch, and when.
-        self._reported = self._committed = 0  # Sequences of reports.
+        self._reported = self._committed = self._told = 0  # Sequences of reports.
+        self._unhurried = False
 
     def adopt(self, held: dict[int, int], on_threads: set[int], ready: dict[int, int]) -> None:
         self._held.update(held)
@@ -117,12 +119,9 @@ class Session:
             return True
         return self.silence() > LOST_AFTER or (self.draining and not newer.draining)
 
-    def keep_in_touch(self) -> None:
-        self._news.ring()
-
-    async def next_dispatch(self) -> WorkResponse | None:
-        """Waits for something to send. None once the session is closed."""
-        await self._news.wait()
+    async def next_dispatch(self, seconds: float) -> WorkResponse | None:
+        """Waits for something to send, or for so long. None once the session is closed."""
+        await self._news.wait(seconds)
         if len(self._outbox) > 1:
             self._news.ring()
         return None if self.closed else self._dispatch()
@@ -131,7 +130,8 @@ class Session:
         response = WorkResponse()
         dispatch = response.dispatch
         dispatch.stamp_us = self._stamp
-        dispatch.committed = self._committed
+        dispatch.committed = self._told = self._committed
+        dispatch.monotonic_us = monotonic_us()
         if self._outbox:
             starts = self._outbox.popleft()
             starts.write_into(dispatch)
@@ -150,6 +150,8 @@ class Session:
         self._stamp, self._read = report.stamp_us, report.starts_read
         self._heard_at = time.monotonic()
         self.draining |= report.draining
+        self._unhurried = report.unhurried
+        self._tell_of_commits()
         while self._unread and self._unread[0][0] <= self._read:
             self._unread.popleft()
         self.check_responsive()
@@ -187,4 +189,8 @@ class Session:
 
     def _commit(self, sequence: int) -> None:
         self._committed = sequence
-        self._news.ring()
+        self._tell_of_commits()
+
+    def _tell_of_commits(self) -> None:
+        if self._told < self._committed and not self._unhurried:
+            self._news.ring()

@@ -9,7 +9,7 @@ import grpc
 
 from tickwell.connection.status import error_detail, to_error
 from tickwell.errors import Unavailable
-from tickwell.executor.stream import HEARTBEAT_SECONDS, SILENCE_SECONDS
+from tickwell.executor.stream import SILENCE_SECONDS
 from tickwell.v1.executor_pb2 import Hello, Report, WorkRequest, WorkResponse
 from tickwell.values.instants import SECOND
 from tickwell.values.version import VERSION
@@ -28,6 +28,7 @@ log = logging.getLogger("tickwell.xxl_bridge")
 
 LABELS = {"via": "xxl-job"}
 AFTER_A_BREAK = 0.1  # Seconds.
+HEARTBEAT_SECONDS = 0.9
 AFTER_A_REFUSAL = 1.0
 
 
