@@ -147,7 +147,7 @@ class Node:
         add_PeerServiceServicer_to_server(Peers(self, self._secret), services)
         add_HealthServicer_to_server(health, services)
         mirror = reflection.aio.ReflectionServicer(PUBLIC_SERVICES)
-        add_ServerReflectionServicer_to_server(mirror, services)
+        add_ServerReflectionServicer_to_server(mirror, services)  # type: ignore[no-untyped-call]
         duties = []
 
         # What starts last stops first: the lead is handed over before calls in flight are finished.

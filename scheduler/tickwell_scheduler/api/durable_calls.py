@@ -36,7 +36,7 @@ async def deliver(
     held = {
         each.attempt_id: each.run_id
         for each in request.attempts
-        if each.run_id in known and 0 < each.attempt_id <= (known[each.run_id][0].attempt_id or 0)
+        if each.run_id in known and 0 < each.attempt_id <= known[each.run_id][0].attempt_id
     }
     try:
         async with asyncio.timeout(COMMIT_PATIENCE):

@@ -43,5 +43,5 @@ def moved(run: LiveRun, when: int) -> LiveRun:
             "Choose an earlier time, or submit it again with if_exists 'replace'.",
         )
     # The due time of a tick's run, or of a child's, says which work it is.
-    due_time_moves = run.origin == ORIGIN_SUBMISSION and run.attempt_id is None
+    due_time_moves = run.origin == ORIGIN_SUBMISSION and not run.attempt_id
     return run._replace(ready_at=when, due_at=when if due_time_moves else run.due_at)

@@ -71,11 +71,11 @@ def attempt_views(run: RunRow, earlier: list[AttemptRow]) -> list[pb.Attempt]:
             traceback=each.traceback or "",
         )
         for each in earlier
-        if each.id <= (run.attempt_id or 0)  # Any later one ended after the run was read.
+        if each.id <= run.attempt_id  # Any later one ended after the run was read.
     ]
     # The run's own row has the attempt that is running, or the one that succeeded.
     if run.executor and all(each.id != run.attempt_id for each in views):
-        latest = pb.Attempt(id=run.attempt_id or 0, number=run.tries, executor=run.executor)
+        latest = pb.Attempt(id=run.attempt_id, number=run.tries, executor=run.executor)
         latest.started_at_us = run.started_at or 0
         if run.state == pb.RUN_STATE_SUCCEEDED:
             latest.outcome, latest.ended_at_us = pb.OUTCOME_SUCCEEDED, run.ended_at or 0

@@ -39,11 +39,11 @@ def adopt(tx: Tx, agenda: Agenda, crew: Crew, session: Session, now: int) -> Ado
         if (run := known.get(run_id)) is None or job_rows[run.job_id].app != session.app:
             continue
         adopted.held[attempt_id] = run_id
-        if run.state in search.UNFINISHED and (run.attempt_id or 0) <= attempt_id:
+        if run.state in search.UNFINISHED and run.attempt_id <= attempt_id:
             adopted.ready[attempt_id] = run.started_at or now
         if _is_threaded(crew, job_rows[run.job_id]):
             adopted.on_threads.add(attempt_id)
-        if (run.attempt_id or 0) > attempt_id or (run.cancel_requested or 0) >= Cancel.KILLED:
+        if run.attempt_id > attempt_id or (run.cancel_requested or 0) >= Cancel.KILLED:
             adopted.to_stop.append(attempt_id)
         elif run.state == pb.RUN_STATE_WAITING:
             waiting[run_id] = attempt_id
@@ -70,19 +70,16 @@ def _revive(tx: Tx, held: dict[int, int], session: Session, now: int) -> list[Li
     revived = []
     for run in locked.values():
         attempt_id = held[run.id]
-        unknown = attempt_id > (run.attempt_id or 0)
+        unknown = attempt_id > run.attempt_id
         if run.lane > 0 and (unknown or (run.id, attempt_id) in lost):
             revived.append(
                 run._replace(
                     lane=session.lane,
-                    executor=session.name,
                     attempt_id=attempt_id,
                     tries=run.tries + unknown,
                     claimed_at=now if unknown else run.claimed_at,
                 )
             )
-    attempts.forget(
-        tx, [lost[ids] for run in revived if (ids := (run.id, run.attempt_id or 0)) in lost]
-    )
+    attempts.forget(tx, [lost[ids] for run in revived if (ids := (run.id, run.attempt_id)) in lost])
     runs.save(tx, revived)
     return revived

@@ -85,13 +85,13 @@ class Agenda:
         for head in new:
             self._jobs[job_of(head.lane)].heads[head.lane] = head
 
-    def started(self, job: Job, run_id: int, attempt_id: int | None, lane: int) -> None:
+    def started(self, job: Job, run_id: int, attempt_id: int, lane: int) -> None:
         """Telling it twice is harmless. The job must be put back afterwards."""
         if not job.rules.counted:
             return
         if lane == WHOLES:
             job.wholes = tuple({*job.wholes, run_id})
-        elif attempt_id is not None:
+        else:
             job.running[attempt_id] = _running((run_id, lane))
             self._by_attempt[run_id, attempt_id] = job
 

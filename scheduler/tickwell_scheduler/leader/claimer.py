@@ -162,7 +162,7 @@ class Claimer:
         executors = [seat.session.lane for seat in self._seating.seats(pool)]
         wholes, shards = sharding.split(self._tx, self._ids, job, due, executors, self._now)
         for whole in wholes:
-            self._agenda.started(job, whole.id, None, lanes.WHOLES)
+            self._agenda.started(job, whole.id, 0, lanes.WHOLES)
         self._shards_made += shards
         return len(wholes)
 

@@ -55,7 +55,7 @@ class Depot:
     def _store(self, tx: Tx, delivery: Delivery) -> list[int]:
         now = self._mandate.clock.now()
         ready = {
-            run.attempt_id: max(run.ready_at, run.claimed_at or 0)
+            run.attempt_id: max(run.ready_at, run.claimed_at)
             for run in runs.lock(tx, list(delivery.apps)).values()
             if run.running and run.attempt_id and delivery.held.get(run.attempt_id) == run.id
         }
@@ -65,7 +65,7 @@ class Depot:
         batch = []
         for app, held in by_app.items():
             batch.append(tidings := Tidings(lambda: None, 0, Timings(app)))
-            reader = ReportReader(held, dict(ready), self._log_limit)
+            reader = ReportReader(held, dict(ready), self._log_limit, executor=None)
             reader.read(delivery.report, tidings, now)
             _honour_losses(tidings, delivery.report)
             if tidings.logs:

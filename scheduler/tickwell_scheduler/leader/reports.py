@@ -49,7 +49,10 @@ class Tidings:
 
 
 class ReportReader:
-    def __init__(self, held: dict[int, int], ready: dict[int, int], log_limit: int) -> None:
+    def __init__(
+        self, held: dict[int, int], ready: dict[int, int], log_limit: int, executor: str | None
+    ) -> None:
+        self._executor = executor
         self._held = held  # Run ids by attempt id; 0 for an attempt that SQL does not know.
         self._ready = ready  # When each could have started. Without it, one is not tallied.
         self._log_room = log_limit + limits.TEXT_BYTES  # With some over for the mark of a cut.
@@ -87,7 +90,7 @@ class ReportReader:
                 text = result.result_json
                 value = _result(text) if text else None
                 tidings.successes.append(
-                    _success((run_id, ended_at, attempt_id, started_at, value))
+                    _success((run_id, ended_at, attempt_id, started_at, value, self._executor))
                 )
             else:
                 tidings.others.append(_unsuccessful(result, run_id, started_at, ended_at))

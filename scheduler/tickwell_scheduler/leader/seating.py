@@ -24,7 +24,7 @@ COMMIT_TIME = 8 * MILLISECOND
 class Seating:
     def __init__(self, agenda: Agenda, now: int) -> None:
         self.now = now
-        self.attempts: list[tuple[int, int, int, str]] = []  # As `claims.claim` takes them.
+        self.attempts: list[tuple[int, int, int]] = []  # As `claims.claim` takes them.
         self.bytes = 0
         self._agenda = agenda
         began = monotonic_us()
@@ -76,7 +76,7 @@ class Seating:
                 start_at = max(start_at, job.rate_at, self.now + COMMIT_TIME)
                 job.rate_at = start_at + rules.spacing
             items.append((attempt_id, start_at, job.name, handler, rules, run))
-            attempts.append((run.id, attempt_id, session.lane, session.name))
+            attempts.append((run.id, attempt_id, session.lane))
             self.bytes += run.size
             if not left:
                 break

@@ -44,7 +44,7 @@ class Session:
         self._held: dict[int, int] = {}
         self._on_threads: set[int] = set()
         self._ready: dict[int, int] = {}
-        self._reader = ReportReader(self._held, self._ready, log_limit)
+        self._reader = ReportReader(self._held, self._ready, log_limit, self.name)
         self._outbox: deque[Starts] = deque()
         self._stops: list[int] = []
         self._delivered: list[int] = []

@@ -10,7 +10,7 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.back_off import retry_of
 from tickwell_scheduler.jobs.definition import decode
 from tickwell_scheduler.leader.verdict import Result, judge
-from tickwell_scheduler.store import attempts, history, jobs, runs
+from tickwell_scheduler.store import attempts, history, jobs, members, runs
 from tickwell_scheduler.store.attempts import AttemptRow
 from tickwell_scheduler.store.history import Success
 from tickwell_scheduler.store.runs import LiveRun
@@ -28,7 +28,7 @@ def settle(tx: Tx, successes: list[Success], others: list[Result], now: int) -> 
         return
 
     locked = runs.lock(tx, [run_id for run_id, _ in (*won, *rest)]).values()
-    running = {(run.id, run.attempt_id or 0): run for run in locked if run.running}
+    running = {(run.id, run.attempt_id): run for run in locked if run.running}
     ended = [running[ids] for ids in (*won, *rest) if ids in running]
     successors = runs.lock(tx, [run.successor_id for run in ended if run.successor_id])
     history.succeed(tx, [each for ids, each in won.items() if ids in running])
@@ -60,7 +60,10 @@ def _judge(
         for run, result in ended
     ]
     started = [pair for pair in ended if pair[1].outcome != pb.OUTCOME_HANDED_BACK]
-    attempts.insert(tx, [_attempt(run, result, now) for run, result in started])
+    names = members.names_by_lane(tx, {run.lane for run, _ in started})
+    attempts.insert(
+        tx, [_attempt(run, each, names.get(run.lane, ""), now) for run, each in started]
+    )
     tx.attempt_outcomes += [(run.job_id, result.outcome) for run, result in started]
     runs.note_errors(tx, [(run.id, result.error) for run, result in started if result.error])
     runs.save(tx, [verdict.run for verdict in verdicts])
@@ -74,13 +77,13 @@ def _judge(
     )
 
 
-def _attempt(run: LiveRun, result: Result, now: int) -> AttemptRow:
+def _attempt(run: LiveRun, result: Result, executor: str, now: int) -> AttemptRow:
     return AttemptRow(
         run_id=run.id,
         id=result.attempt_id,
         number=run.tries,
-        executor=run.executor or "",
-        started_at=result.started_at or min(now, max(run.claimed_at or 0, run.ready_at)),
+        executor=executor,
+        started_at=result.started_at or min(now, max(run.claimed_at, run.ready_at)),
         ended_at=result.ended_at or now,
         outcome=result.outcome,
         error=result.error,

@@ -27,9 +27,9 @@ class Tick(NamedTuple):
 new_tick = maker(Tick)
 _FIELDS = (
     *("lane", "ready_at", "id", "job_id", "created_at", "due_at", "tick_at", "origin"),
-    *("arguments", "size", "watched", "attempt_id", "executor", "tries", "claimed_at"),
+    *("arguments", "size", "watched", "attempt_id", "tries", "claimed_at"),
 )
-_UNCLAIMED = (None, None, 0, None)
+_UNCLAIMED = (0, 0, 0)
 
 
 def store_ticks(
@@ -47,8 +47,8 @@ def store_ticks(
             seated = seating.seat(job, pool, [due], 1, attempt_ids)
             may_start = seating.bytes < BATCH_BYTES
         if seated:
-            _, attempt_id, lane, executor = seating.attempts[-1]
-            claim = (attempt_id, executor, 1, now)
+            _, attempt_id, lane = seating.attempts[-1]
+            claim = (attempt_id, 1, now)
             watched = watched or bool(agenda.children(job))
         else:
             left_waiting.add(job)

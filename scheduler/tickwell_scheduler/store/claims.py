@@ -71,11 +71,11 @@ _watch = Statement(lambda sql: update(runs).where(sql.among(runs.c.id, "ids")).v
 
 @Statement
 def _claim(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.lane, runs.c.executor)
+    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.lane)
     return (
         update(runs)
         .where(sql.joins(runs.c.id, given.id))
-        .values(attempt_id=given.attempt_id, lane=given.lane, executor=given.executor)
+        .values(attempt_id=given.attempt_id, lane=given.lane)
         .values(tries=runs.c.tries + 1, claimed_at=bindparam("now"))
     )
 
@@ -132,7 +132,7 @@ def _mark_split(sql: Sql) -> Executable:
         update(runs)
         .where(sql.joins(runs.c.id, given.id))
         .values(context=given.context, lane=lanes.WHOLES, claimed_at=bindparam("now"))
-        .values(executor="", attempt_id=None, watched=1)
+        .values(attempt_id=0, watched=1)
     )
 
 
@@ -145,6 +145,6 @@ def watch(tx: Tx, run_ids: list[int]) -> None:
     _watch.run(tx, ids=run_ids)
 
 
-def claim(tx: Tx, attempts: list[tuple[int, int, int, str]], now: int) -> None:
-    """Takes (run id, attempt id, executor's lane, executor's name) for locked runs."""
+def claim(tx: Tx, attempts: list[tuple[int, int, int]], now: int) -> None:
+    """Takes (run id, attempt id, executor's lane) for locked runs."""
     _claim.run(tx, rows=attempts, now=now)

@@ -22,7 +22,7 @@ class LogEnd(NamedTuple):
 
 def running(tx: Tx, attempt_ids: list[int]) -> list[Found]:
     """It passes over every running run, which spares each claim the upkeep of an index."""
-    found = select(runs.c.id, runs.c.attempt_id, runs.c.executor).where(
+    found = select(runs.c.id, runs.c.attempt_id, lanes.EXECUTOR_NAME).where(
         runs.c.lane < lanes.WHOLES, runs.c.attempt_id.in_(attempt_ids)
     )
     return _found(tx, found.with_hint(runs, lanes.BY_LANE, "mysql"))

@@ -11,6 +11,7 @@ from sqlalchemy import (
     case,
     delete,
     exists,
+    func,
     insert,
     literal,
     null,
@@ -26,7 +27,7 @@ from tickwell.v1.types_pb2 import (
 )
 from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices, symptoms
-from tickwell_scheduler.store.lanes import WHOLES
+from tickwell_scheduler.store.lanes import EXECUTOR_NAME, IS_WAITING, WHOLES
 from tickwell_scheduler.store.runs import with_keys
 from tickwell_scheduler.store.statements import Fields, Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
@@ -51,6 +52,7 @@ class Success(NamedTuple):
     attempt_id: int
     started_at: int
     result: str | None
+    executor: str | None  # It is looked up if it is not known.
 
 
 class Stillborn(NamedTuple):
@@ -89,6 +91,8 @@ def _move(
     given = sql.fields(*(history.c[name] for name in fields))
     values: _Changes = {column.name: column for column in runs.c if column.name in history.c}
     values |= {name: given[name] for name in fields[1:]} | changes
+    if "executor" in given:
+        values["executor"] = func.coalesce(given.executor, EXECUTOR_NAME)
     values["key_held_until"] = given.ended_at + runs.c.unique_for
     matching = [sql.joins(runs.c.id, given.id), *only(given)]
     labelled = [value.label(name) for name, value in values.items()]
@@ -101,9 +105,7 @@ def _move(
 
 
 _WHOLES_START = case((runs.c.lane == WHOLES, runs.c.claimed_at))
-_end = Statement(
-    lambda sql: _move(sql, Ending._fields, {"executor": null(), "started_at": _WHOLES_START})
-)
+_end = Statement(lambda sql: _move(sql, Ending._fields, {"started_at": _WHOLES_START}))
 _SUCCEEDED: _Changes = {"state": literal(RUN_STATE_SUCCEEDED), "error": null()}
 _succeed = Statement(lambda sql: _move(sql, Success._fields, _SUCCEEDED))
 _succeed_plainly = Statement(
@@ -113,7 +115,7 @@ _succeed_plainly = Statement(
         _SUCCEEDED,
         only=lambda given: [
             runs.c.attempt_id == given.attempt_id,
-            runs.c.executor.is_not(None),
+            ~IS_WAITING,
             runs.c.successor_id.is_(None),
             runs.c.watched == 0,
         ],

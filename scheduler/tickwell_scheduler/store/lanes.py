@@ -26,7 +26,7 @@ from sqlalchemy import (
 from tickwell.values.limits import PRIORITY
 from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.statements import Sql, Statement
-from tickwell_scheduler.store.tables import arrivals, lanes, runs
+from tickwell_scheduler.store.tables import arrivals, executors, lanes, runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
 LANES_PER_JOB = 2048
@@ -35,6 +35,11 @@ WHOLES = -1
 SHARD_PRIORITY = PRIORITY + 1  # Shards have a lane of their own, ahead of all others.
 BY_LANE = "FORCE INDEX (tickwell_runs_by_lane)"
 BY_ID = "FORCE INDEX (PRIMARY)"
+IS_WAITING = runs.c.lane + 0 >= 0  # `+ 0` keeps a planner from reading the lanes' index for it.
+# Null unless the run is on an executor, whose row stays until its lane is empty.
+EXECUTOR_NAME = (
+    select(executors.c.name).where(executors.c.id == -runs.c.lane).correlate(runs).scalar_subquery()
+)
 _arrival = maker(Arrival)
 
 

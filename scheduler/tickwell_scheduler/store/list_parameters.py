@@ -1,4 +1,4 @@
-"""A list as one parameter of a statement: an array on PostgreSQL, and JSON text elsewhere."""
+"""A list as one parameter of a statement: an array on PostgreSQL, and mostly JSON elsewhere."""
 
 from typing import Any
 
@@ -58,6 +58,10 @@ class JsonList(TypeDecorator[Any]):
 
     def process_bind_param(self, value: object, dialect: object) -> str:
         return msgspec.json.encode(value).decode()
+
+
+class AsItIs(UserDefinedType[Any]):
+    cache_ok = True
 
 
 def array_parameter(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -8,11 +8,11 @@ from sqlalchemy import Table, false, func, select, true
 from tickwell.v1.types_pb2 import RUN_STATE_FAILED, RUN_STATE_RUNNING, RUN_STATE_WAITING
 from tickwell.values.instants import MINUTE, SECOND, now_us
 from tickwell.values.limits import LARGEST_ID
-from tickwell_scheduler.store import jobs, tables
+from tickwell_scheduler.store import jobs, lanes, tables
 from tickwell_scheduler.store.backlog import Count
 from tickwell_scheduler.store.places import AnySelect, Place, Places, RunQuery, Window, hinted
 from tickwell_scheduler.store.search import LISTED, UNFINISHED, RunRow
-from tickwell_scheduler.store.tables import history, runs
+from tickwell_scheduler.store.tables import history
 from tickwell_scheduler.store.tx import Tx
 
 DEPTH = 4000  # Index entries.
@@ -121,8 +121,8 @@ def _in_states(table: Table, states: frozenset[int]) -> list[Any]:
     if table is history:
         return [(history.c.state + 0).in_(sorted(states - UNFINISHED))]
     if RUN_STATE_RUNNING not in states:
-        return [runs.c.executor.is_(None)]
-    return [] if RUN_STATE_WAITING in states else [runs.c.executor.is_not(None)]
+        return [lanes.IS_WAITING]
+    return [] if RUN_STATE_WAITING in states else [~lanes.IS_WAITING]
 
 
 def _conditions(table: Table, query: RunQuery) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """The nodes and executors that make up the cluster now."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
@@ -64,6 +65,9 @@ _in_app = (
 )
 _named = Statement(lambda _: _in_app.where(executors.c.name == bindparam("named")))
 _alike = Statement(lambda _: _in_app.where(executors.c.digest == bindparam("like")))
+_names = Statement(
+    lambda sql: select(executors.c.id, executors.c.name).where(sql.among(executors.c.id, "ids"))
+)
 _add_executor = Statement(lambda _: insert(executors))
 _change_executor = Statement(lambda _: update(executors).where(executors.c.id == bindparam("one")))
 
@@ -111,6 +115,11 @@ def live_executors(tx: Tx) -> list[ExecutorRow]:
     """Those that are connected, and those that may yet come back."""
     rows = tx.execute(select(executors).order_by(executors.c.app, executors.c.name))
     return [ExecutorRow(*row) for row in rows]
+
+
+def names_by_lane(tx: Tx, lanes: Iterable[int]) -> dict[int, str]:
+    rows = _names.fetch(tx, ids=[executor_lane(lane) for lane in lanes])
+    return {executor_lane(executor_id): name for executor_id, name in rows}
 
 
 def live_generations(tx: Tx) -> set[int]:

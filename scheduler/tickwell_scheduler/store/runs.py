@@ -21,15 +21,14 @@ class LiveRun(NamedTuple):
     key: str | None
     priority: int
     origin: int
-    claimed_at: int | None
+    claimed_at: int
     successor_id: int | None
     lane: int
     due_at: int
     ready_at: int
     expires_at: int | None
     expires_after: int | None
-    attempt_id: int | None
-    executor: str | None
+    attempt_id: int
     tries: int
     snoozes: int
     is_successor: int
@@ -37,12 +36,12 @@ class LiveRun(NamedTuple):
 
     @property
     def running(self) -> bool:
-        return self.executor is not None
+        return self.lane < 0
 
     def waiting(self) -> "LiveRun":
         """The same run, in its job's lane."""
         lane = lanes.lane_of(self.job_id, self.priority)
-        return self._replace(lane=lane, executor=None, is_successor=0)
+        return self._replace(lane=lane, is_successor=0)
 
 
 _CHANGEABLE = LiveRun._fields[LiveRun._fields.index("claimed_at") :]
@@ -68,7 +67,7 @@ _lock_ids = Statement(
     LiveRun,
 )
 _expired = (
-    _live.where(runs.c.expires_at <= bindparam("now"), runs.c.executor.is_(None))
+    _live.where(runs.c.expires_at <= bindparam("now"), lanes.IS_WAITING)
     .order_by(runs.c.expires_at)
     .limit(bindparam("limit"))
 )
@@ -174,7 +173,7 @@ def lock_expired(tx: Tx, now: int, limit: int) -> list[LiveRun]:
     return _lock_expired.fetch(tx, now=now, limit=limit)
 
 
-def running(tx: Tx) -> list[tuple[int, int, int | None, int]]:
+def running(tx: Tx) -> list[tuple[int, int, int, int]]:
     """The job, id, attempt and lane of every run that is running."""
     fields = select(runs.c.job_id, runs.c.id, runs.c.attempt_id, runs.c.lane)
     return [(a, b, c, d) for a, b, c, d in tx.execute(fields.where(runs.c.lane < 0))]

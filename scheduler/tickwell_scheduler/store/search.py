@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Select, Table, bindparam, case, func, null, select
 
 from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_WAITING
+from tickwell_scheduler.store import lanes
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
@@ -33,7 +34,7 @@ class RunRow(NamedTuple):
     skipped_through: int | None
     tries: int
     snoozes: int
-    attempt_id: int | None
+    attempt_id: int
     executor: str | None
     retry_of: int | None
     retried_as: int | None
@@ -49,7 +50,7 @@ class RunRow(NamedTuple):
 def _select(table: Table, *, full: bool, **also: Any) -> Select[Any]:
     values: dict[str, Any] = {name: table.c.get(name, null()) for name in RunRow._fields}
     if table is runs:
-        waiting = runs.c.executor.is_(None)
+        waiting, values["executor"] = lanes.IS_WAITING, lanes.EXECUTOR_NAME
         values["state"] = case((waiting, RUN_STATE_WAITING), else_=RUN_STATE_RUNNING)
         values["ready_at"] = case((waiting, runs.c.ready_at))
         values["started_at"] = case(

@@ -33,7 +33,7 @@ from sqlalchemy.dialects import postgresql
 
 from tickwell.values.limits import MIB
 from tickwell_scheduler.rows import Columns
-from tickwell_scheduler.store.list_parameters import JsonList, array_parameter
+from tickwell_scheduler.store.list_parameters import AsItIs, JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
@@ -63,7 +63,8 @@ class Sql:
         if self.dialect == "sqlite":
             items = func.json_each(bindparam(name, type_=JsonList)).table_valued("value")
             return target.in_(select(items.c.value))
-        return target.in_(bindparam(name, expanding=True))
+        # The driver writes a list in brackets. SQLAlchemy would make a parameter of each item.
+        return target.bool_op("IN")(bindparam(name, type_=AsItIs))
 
     def rows(self, *likes: ColumnElement[Any], one_plan: bool = False) -> FromClause:
         """A table of the tuples passed as `rows`, or of the sequences passed as `columns`. Its

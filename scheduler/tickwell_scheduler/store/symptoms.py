@@ -14,7 +14,7 @@ from sqlalchemy import (
 )
 
 from tickwell.v1.types_pb2 import RUN_STATE_SKIPPED, RUN_STATE_SUCCEEDED
-from tickwell_scheduler.store.lanes import BY_LANE, WHOLES
+from tickwell_scheduler.store.lanes import BY_LANE, EXECUTOR_NAME, WHOLES
 from tickwell_scheduler.store.statements import Sql, Statement
 from tickwell_scheduler.store.tables import TROUBLED, apps, executors, failures, history, jobs, runs
 from tickwell_scheduler.store.tx import Tx
@@ -107,7 +107,7 @@ def latest_successes(tx: Tx, since: int) -> dict[int, int]:
 
 _started_before = Statement(
     lambda _: (
-        select(runs.c.job_id, runs.c.id, runs.c.claimed_at, runs.c.executor)
+        select(runs.c.job_id, runs.c.id, runs.c.claimed_at, EXECUTOR_NAME)
         .with_hint(runs, BY_LANE, "mysql")
         .where(runs.c.lane < WHOLES, runs.c.claimed_at < bindparam("before"))
         .order_by(runs.c.claimed_at)

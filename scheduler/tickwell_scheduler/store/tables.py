@@ -190,27 +190,27 @@ def _run_columns() -> list[Column[Any]]:
         Column("expires_at", BigInteger),
         Column("retry_of", BigInteger),
         Column("whole_id", BigInteger),  # For a shard.
-        Column("attempt_id", BigInteger),  # Its latest attempt.
+        _number("attempt_id"),  # Its latest attempt, or 0.
         _number("tries", Integer),
         _number("snoozes", Integer),
         _number("priority", SmallInteger),
         _number("origin", SmallInteger),
         _number("cancel_requested", SmallInteger),  # 0, or a `Cancel` of `runs/cancellation.py`.
         Column("key", exact_text(200)),
-        Column("executor", exact_text(200)),  # Of the attempt that is running, or that succeeded.
         Column("error", LONG_TEXT),
         Column("context", LONG_TEXT),  # See `runs/context.py`.
         Column("arguments", LONG_TEXT, nullable=False),
     ]
 
 
-# Unfinished runs. `lanes.py` says what a lane is.
+# Unfinished runs. `lanes.py` says what a lane is. A claim changes only numbers that are never null,
+# so the row keeps its size and InnoDB rewrites it in place.
 runs = _table(
     "runs",
     *_run_columns(),
     _number("lane"),
     _number("ready_at"),  # When its next attempt may start.
-    Column("claimed_at", BigInteger),
+    _number("claimed_at"),
     Column("expires_after", BigInteger),  # Set if its expiry moves with its due time.
     Column("unique_for", BigInteger),
     Column("successor_id", BigInteger),  # It may have been cancelled since.
@@ -236,6 +236,7 @@ history = _table(
     Column("skipped_through", BigInteger),
     Column("error_group", BigInteger),  # For a failed run.
     _number("state", SmallInteger),
+    Column("executor", exact_text(200)),  # Of the attempt that succeeded.
     Column("result", LONG_TEXT),
     _index("history_by_job", "job_id", "id"),
     _index("history_by_age", "state", "ended_at"),
