@@ -1,5 +1,7 @@
 """Whatever PostgreSQL's statistics say, each hot statement uses the index meant for it."""
 
+import re
+
 import asyncpg
 import pytest
 from sqlalchemy import text
@@ -40,12 +42,13 @@ async def test_a_batch_goes_by_the_primary_key_and_a_lane_by_its_own_index(postg
         for step in STATES[state]:
             await connection.execute(step)
         for statement, index in INDEXES.items():
-            written = text_of(statement._build(Sql("postgresql")), dialect(), {})
-            await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {written.sql}")
-            nulls = ", ".join(["NULL"] * len(written.places))
-            lines = await (await connection.prepare(f"EXPLAIN EXECUTE batch({nulls})")).fetch()
-            plan = "\n".join(line[0] for line in lines)
-            assert f"using tickwell_runs_{index}" in plan and "Index Cond" in plan, plan
+            for shared in ((), tuple(range(20))):  # A batch, and a lone row.
+                written = text_of(statement._build(Sql("postgresql", shared)), dialect(), {})
+                await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {written.sql}")
+                nulls = ", ".join(["NULL"] * len(written.places))
+                lines = await (await connection.prepare(f"EXPLAIN EXECUTE batch({nulls})")).fetch()
+                plan = "\n".join(line[0] for line in lines)
+                assert re.search(rf"using tickwell_runs_{index} .*\n +Index Cond", plan), plan
     finally:
         await connection.close()
 

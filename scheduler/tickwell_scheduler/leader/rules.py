@@ -28,7 +28,7 @@ class Rules:
         self.jitter = definition.jitter_us
         self.fixed_delay = definition.schedule.fixed_delay_us
         # The same for two jobs that would tick alike.
-        self.timing = (*timing(definition), definition.misfire.SerializeToString())
+        self.timing = _one_copy((*timing(definition), definition.misfire.SerializeToString()))
         self.anchored = not definition.schedule.cron  # Its ticks depend on when it was set.
         self.parents = tuple(definition.after.jobs)
 
@@ -61,3 +61,9 @@ def rules_of(stored: str) -> Rules:
 @lru_cache(maxsize=4096)
 def _shared(stored: str) -> Rules:
     return Rules(decode(stored))
+
+
+@lru_cache(maxsize=1024)
+def _one_copy(value: tuple[object, ...]) -> tuple[object, ...]:
+    """The first that was equal to it. Comparing the two then reads neither."""
+    return value

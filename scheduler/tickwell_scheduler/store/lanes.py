@@ -18,6 +18,7 @@ from sqlalchemy import (
     and_,
     bindparam,
     delete,
+    func,
     or_,
     select,
     tuple_,
@@ -35,7 +36,8 @@ WHOLES = -1
 SHARD_PRIORITY = PRIORITY + 1  # Shards have a lane of their own, ahead of all others.
 BY_LANE = "FORCE INDEX (tickwell_runs_by_lane)"
 BY_ID = "FORCE INDEX (PRIMARY)"
-IS_WAITING = runs.c.lane + 0 >= 0  # `+ 0` keeps a planner from reading the lanes' index for it.
+# Written so that it neither leads a planner to the lanes' index, nor lifts the bar on that.
+IS_WAITING = func.coalesce(runs.c.lane, 0) >= 0
 # Null unless the run is on an executor, whose row stays until its lane is empty.
 EXECUTOR_NAME = (
     select(executors.c.name).where(executors.c.id == -runs.c.lane).correlate(runs).scalar_subquery()
