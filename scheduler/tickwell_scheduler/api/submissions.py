@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+import msgspec
+
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.v1.peer_pb2 import MergedSubmissions
 from tickwell.values import limits
@@ -21,6 +23,7 @@ from tickwell_scheduler.runs.context import RunContext
 T = TypeVar("T")
 
 _IF_EXISTS = set(api.IfExists.values())
+_encode = msgspec.json.encode
 
 
 @dataclass(slots=True)
@@ -93,9 +96,8 @@ def _order(
     arguments = _each(_arguments, submissions)
     asked = _each(partial(asked_time, now=now), submissions)
     keys = option(_key, "key")
-    # What a resend must repeat. Not its times, which a caller may well work out afresh.
-    gists = [f"{job}\0{key}\0{text}" for job, key, text in zip(jobs, keys, arguments, strict=True)]
     own_ids = enumerate(option(partial(_own_id, app), "request_id"))
+    # A resend must repeat the job, key and arguments. A caller may well work times out afresh.
     return Order(
         *(access, app, request.accept_undeclared, request.from_run_id, len(data), first_use),
         jobs=jobs,
@@ -108,9 +110,13 @@ def _order(
         expires_after=option(_expires_after, "expires_after_us", "expires_at_us"),
         expires_at=option(partial(_expires_at, now), "expires_after_us", "expires_at_us"),
         contexts=option(_context, "trace"),
-        own_ids={at: (own, fingerprint_of(gists[at].encode())) for at, own in own_ids if own},
+        own_ids={
+            at: (own, fingerprint_of(_encode((jobs[at], keys[at], arguments[at]))))
+            for at, own in own_ids
+            if own
+        },
         request_id=request_id,
-        fingerprint=fingerprint_of("\0".join(gists).encode()) if request_id else "",
+        fingerprint=fingerprint_of(_encode((jobs, keys, arguments))) if request_id else "",
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tickwell.v1.executor_pb2 import Dispatch
+from tickwell.values.instants import monotonic_us
 from tickwell_scheduler.leader.rules import Rules
 from tickwell_scheduler.runs.context import context_of
 from tickwell_scheduler.store.claims import DueRun
@@ -16,18 +17,15 @@ class Starts:
     items: list[tuple[int, int, str, str, Rules, DueRun]] = field(default_factory=list)
 
     def write_into(self, dispatch: Dispatch) -> None:
-        # Counted on from the claim, so that a step of the wall clock cannot hold a start back.
-        elapsed = dispatch.monotonic_us - self.claimed_at_monotonic
-        dispatch.sent_at_us = now = self.claimed_at + elapsed
-        add = dispatch.starts.add
+        add, ahead = dispatch.starts.add, []
         for attempt_id, start_at, job, handler, rules, run in self.items:
             start = add()  # Setting fields one by one is quicker than passing them.
             start.attempt_id, start.run_id, start.job = attempt_id, run.id, job
             start.arguments_json = run.arguments or ""
             start.due_at_us, start.number = run.due_at, run.tries + 1
             # Setting a field costs more than asking whether it is needed.
-            if start_at > now:
-                start.start_in_us = start_at - now
+            if start_at > self.claimed_at:
+                ahead.append((start, start_at))
             if run.key:
                 start.key = run.key
             if run.snoozes:
@@ -45,3 +43,11 @@ class Starts:
                 start.parent_results_json = context.parent_results
                 if context.trace:
                     start.trace.update(context.trace)
+        # Last of all, since any time that passes after this makes the starts late.
+        dispatch.monotonic_us = monotonic_us()
+        # Counted on from the claim, so that a step of the wall clock cannot hold a start back.
+        now = self.claimed_at + dispatch.monotonic_us - self.claimed_at_monotonic
+        dispatch.sent_at_us = now
+        for start, start_at in ahead:
+            if start_at > now:
+                start.start_in_us = start_at - now

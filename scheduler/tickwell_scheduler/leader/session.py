@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 
 from tickwell.v1.executor_pb2 import Hello, Report, Welcome, WorkResponse
-from tickwell.values.instants import monotonic_us
 from tickwell_scheduler.alarm import Alarm
 from tickwell_scheduler.leader.absence import LOST_AFTER
 from tickwell_scheduler.leader.crew import Offering, Traits
@@ -131,7 +130,6 @@ class Session:
         dispatch = response.dispatch
         dispatch.stamp_us = self._stamp
         dispatch.committed = self._told = self._committed
-        dispatch.monotonic_us = monotonic_us()
         if self._outbox:
             starts = self._outbox.popleft()
             starts.write_into(dispatch)
