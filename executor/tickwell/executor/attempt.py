@@ -39,6 +39,7 @@ class Attempt(CurrentRun):
         "arrival",
         "ended",
         "halt",
+        "has_slot",
         "log",
         "order",
         "start_at_us",
@@ -54,7 +55,7 @@ class Attempt(CurrentRun):
         self.start_at_us = arrival.read_at_us + start.start_in_us
         self.order = self.start_at_us + arrival.to_leader_clock_us
         self.started_at_us = 0
-        self.ended = False
+        self.ended = self.has_slot = False
         self.log: AttemptLog | None = None
         self.timeout: TimerHandle | None = None
         # Cancels its task, interrupts its thread, or has its process or call stopped.

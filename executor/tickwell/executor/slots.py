@@ -24,9 +24,8 @@ class Slots:
         hand_back: Callable[[Collection[Attempt]], None],
     ) -> None:
         self._loop, self._launch, self._hand_back = loop, launch, hand_back
-        self._slots, self._threads = capacity.slots, capacity.threads
+        self._free, self._threads = capacity.slots, capacity.threads
         self._threaded = {name for name, offer in offers.items() if offer.declaration.threaded}
-        self._in_slots: set[Attempt] = set()
         self._on_threads: set[Attempt] = set()
         self._for_slot: deque[Attempt] = deque()
         self._for_thread: deque[Attempt] = deque()  # These came before all of the others.
@@ -41,7 +40,7 @@ class Slots:
             self._watch_waiting()
 
     def leave(self, attempt: Attempt) -> None:
-        self._in_slots.discard(attempt)
+        self._free += attempt.has_slot
         if self._on_threads:
             self._on_threads.discard(attempt)
         if not self.filling and (self._for_slot or self._for_thread):
@@ -60,9 +59,8 @@ class Slots:
         self._fill()
 
     def _fill(self) -> None:
-        in_slots, on_threads, slots = self._in_slots, self._on_threads, self._slots
-        for_slot, for_thread = self._for_slot, self._for_thread
-        while len(in_slots) < slots:
+        on_threads, for_slot, for_thread = self._on_threads, self._for_slot, self._for_thread
+        while self._free:
             if for_thread and len(on_threads) < self._threads:
                 on_threads.add(attempt := for_thread.popleft())
             elif not for_slot:
@@ -72,7 +70,8 @@ class Slots:
                 continue
             else:
                 attempt = for_slot.popleft()
-            in_slots.add(attempt)
+            self._free -= 1
+            attempt.has_slot = True
             self._launch(attempt)
 
     def _needs_thread(self, attempt: Attempt) -> bool:

@@ -21,7 +21,7 @@ from tickwell.executor.own_loop import new_loop, run_and_close
 from tickwell.values.text import quoted
 
 # A batch of attempts makes so many objects and no cycles. Collecting sooner only costs time.
-YOUNG_OBJECTS = 20_000
+YOUNG_OBJECTS = 50_000
 
 
 def run_executor(
