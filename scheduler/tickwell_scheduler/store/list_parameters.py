@@ -10,7 +10,7 @@ from sqlalchemy import (
     bindparam,
     cast,
 )
-from sqlalchemy.types import TypeDecorator, UserDefinedType
+from sqlalchemy.types import NullType, TypeDecorator, UserDefinedType
 
 _ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\"})
 
@@ -60,8 +60,14 @@ class JsonList(TypeDecorator[Any]):
         return msgspec.json.encode(value).decode()
 
 
-class AsItIs(UserDefinedType[Any]):
+class Bracketed(TypeDecorator[Any]):
+    """MySQL's driver writes a tuple in brackets. SQLAlchemy would make a parameter of each item."""
+
+    impl = NullType
     cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: object) -> tuple[object, ...]:
+        return tuple(value) or (None,)
 
 
 def array_parameter(name: str, like: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -33,7 +33,7 @@ from sqlalchemy.dialects import postgresql
 
 from tickwell.values.limits import MIB
 from tickwell_scheduler.rows import Columns
-from tickwell_scheduler.store.list_parameters import AsItIs, JsonList, array_parameter
+from tickwell_scheduler.store.list_parameters import Bracketed, JsonList, array_parameter
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
@@ -63,8 +63,7 @@ class Sql:
         if self.dialect == "sqlite":
             items = func.json_each(bindparam(name, type_=JsonList)).table_valued("value")
             return target.in_(select(items.c.value))
-        # The driver writes a list in brackets. SQLAlchemy would make a parameter of each item.
-        return target.bool_op("IN")(bindparam(name, type_=AsItIs))
+        return target.bool_op("IN")(bindparam(name, type_=Bracketed))
 
     def rows(self, *likes: ColumnElement[Any], one_plan: bool = False) -> FromClause:
         """A table of the tuples passed as `rows`, or of the sequences passed as `columns`. Its
@@ -79,7 +78,10 @@ class Sql:
             arrays = [array_parameter(f"rows_{n}", like) for n, like in enumerate(likes)]
             if one_plan:
                 arrays = [select(array).scalar_subquery() for array in arrays]
-            return func.unnest(*arrays).table_valued(*columns).render_derived("batch")
+            # After FROM, each array would first be copied into a table of its own.
+            pairs = zip(arrays, columns, strict=True)
+            unnested = (func.unnest(array, type_=it.type).label(it.key) for array, it in pairs)
+            return select(*unnested).subquery("batch")
         if self.dialect == "sqlite":
             item = func.json_each(bindparam("rows")).table_valued("value").c.value
             fields = [

@@ -179,9 +179,9 @@ joins = _table(
 )
 
 
-def _run_columns() -> list[Column[Any]]:
-    """What a run keeps when it moves from `runs` to `history`."""
-    return [
+def _run_columns(*own: Column[Any]) -> list[Column[Any]]:
+    """What a run keeps when it moves from `runs` to `history`, and a table's own columns."""
+    kept: list[Column[Any]] = [
         _given_id(),
         Column("job_id", BigInteger, nullable=False),
         _number("created_at"),
@@ -201,23 +201,26 @@ def _run_columns() -> list[Column[Any]]:
         Column("context", LONG_TEXT),  # See `runs/context.py`.
         Column("arguments", LONG_TEXT, nullable=False),
     ]
+    # PostgreSQL finds a column at once unless a null or a text comes before it.
+    return sorted([*kept, *own], key=lambda it: (not isinstance(it.type, Integer), it.nullable))
 
 
 # Unfinished runs. `lanes.py` says what a lane is. A claim changes only numbers that are never null,
 # so the row keeps its size and InnoDB rewrites it in place.
 runs = _table(
     "runs",
-    *_run_columns(),
-    _number("lane"),
-    _number("ready_at"),  # When its next attempt may start.
-    _number("claimed_at"),
-    Column("expires_after", BigInteger),  # Set if its expiry moves with its due time.
-    Column("unique_for", BigInteger),
-    Column("successor_id", BigInteger),  # It may have been cancelled since.
-    _number("size", Integer),  # Of its arguments and context, in characters.
-    _number("is_successor", SmallInteger),
-    _number("watched", SmallInteger),  # Its end leaves a notice.
-    Column("progress", LONG_TEXT),
+    *_run_columns(
+        _number("lane"),
+        _number("ready_at"),  # When its next attempt may start.
+        _number("claimed_at"),
+        Column("expires_after", BigInteger),  # Set if its expiry moves with its due time.
+        Column("unique_for", BigInteger),
+        Column("successor_id", BigInteger),  # It may have been cancelled since.
+        _number("size", Integer),  # Of its arguments and context, in characters.
+        _number("is_successor", SmallInteger),
+        _number("watched", SmallInteger),  # Its end leaves a notice.
+        Column("progress", LONG_TEXT),
+    ),
     _index("runs_by_whole", "whole_id", where="whole_id IS NOT NULL"),
     _index("runs_by_lane", "lane", "ready_at", "id"),
     _index("runs_by_key", "key", "job_id", "is_successor", unique=True, where="key IS NOT NULL"),
@@ -228,16 +231,17 @@ runs = _table(
 # Ended runs. A successful attempt is kept in its run's row, so most runs write nothing else.
 history = _table(
     "history",
-    *_run_columns(),
-    Column("started_at", BigInteger),
-    _number("ended_at"),
-    Column("key_held_until", BigInteger),
-    Column("retried_as", BigInteger),
-    Column("skipped_through", BigInteger),
-    Column("error_group", BigInteger),  # For a failed run.
-    _number("state", SmallInteger),
-    Column("executor", exact_text(200)),  # Of the attempt that succeeded.
-    Column("result", LONG_TEXT),
+    *_run_columns(
+        Column("started_at", BigInteger),
+        _number("ended_at"),
+        Column("key_held_until", BigInteger),
+        Column("retried_as", BigInteger),
+        Column("skipped_through", BigInteger),
+        Column("error_group", BigInteger),  # For a failed run.
+        _number("state", SmallInteger),
+        Column("executor", exact_text(200)),  # Of the attempt that succeeded.
+        Column("result", LONG_TEXT),
+    ),
     _index("history_by_job", "job_id", "id"),
     _index("history_by_age", "state", "ended_at"),
     _index("history_by_state", "state", "id", where=UNSUCCESSFUL),
