@@ -35,3 +35,9 @@ CHANNEL_OPTIONS: tuple[tuple[str, int | str], ...] = (
 def target_of(address: str) -> str:
     """Spelt out, or a host named "unix" or "dns" would be taken for one of gRPC's own schemes."""
     return f"dns:///{address}"
+
+
+def bearer_in(authorization: str) -> str:
+    """The secret of "Bearer SECRET"; empty for anything else."""
+    scheme, _, secret = authorization.strip().partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""

@@ -8,12 +8,6 @@ from base64 import urlsafe_b64encode
 TOKEN, SESSION, LINK = "tw_", "tws_", "twl_"
 
 
-def in_header(authorization: str) -> str:
-    """The secret of "Bearer SECRET"; empty for anything else."""
-    scheme, _, secret = authorization.strip().partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else ""
-
-
 def digest_of(secret: str) -> str:
     """A fast hash will do: a secret that the node makes is 256 random bits."""
     return hashlib.sha256(secret.encode()).hexdigest()

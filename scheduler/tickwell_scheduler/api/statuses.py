@@ -9,8 +9,7 @@ import grpc
 
 from tickwell.v1.types_pb2 import ErrorDetail
 from tickwell.values.text import cut
-from tickwell.values.wire import ERROR_DETAIL_KEY
-from tickwell_scheduler.accounts.secret import in_header
+from tickwell.values.wire import ERROR_DETAIL_KEY, bearer_in
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store.database import DatabaseDown, DataRefused
 
@@ -23,7 +22,7 @@ _MESSAGE_BYTES = 2000  # It travels escaped in a header, of which clients take 8
 def bearer_secret(context: Context) -> str:
     for name, value in context.invocation_metadata() or ():
         if name == "authorization":
-            return in_header(str(value))
+            return bearer_in(str(value))
     return ""
 
 

@@ -12,7 +12,8 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from prometheus_client import Metric, make_wsgi_app
 
 from tickwell.values.addresses import join_address
-from tickwell_scheduler.accounts.secret import digest_of, in_header
+from tickwell.values.wire import bearer_in
+from tickwell_scheduler.accounts.secret import digest_of
 from tickwell_scheduler.api.grants import Access
 from tickwell_scheduler.cluster.listening import listen_for_metrics
 from tickwell_scheduler.insight.metrics import Metrics
@@ -85,7 +86,7 @@ class MetricsServer:
 
         if environ["PATH_INFO"] != "/metrics":
             return refuse("404 Not Found", "The metrics are at /metrics.")
-        scrape = self._scrape(in_header(environ.get("HTTP_AUTHORIZATION", "")))
+        scrape = self._scrape(bearer_in(environ.get("HTTP_AUTHORIZATION", "")))
         try:
             metrics = asyncio.run_coroutine_threadsafe(scrape, self._loop).result(PATIENCE)
         except Refusal as refusal:

@@ -15,6 +15,7 @@ from tickwell.v1 import alerts_pb2 as alerts
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.instants import MINUTE, SECOND
 from tickwell.values.text import quoted, storable, suggestion
+from tickwell.values.wire import bearer_in
 from tickwell_admin.alert_terms import CHANNEL_TEST
 from tickwell_admin.console.nodes import call
 from tickwell_admin.console.statuses import code_of, status_of
@@ -67,10 +68,9 @@ def method(path: str) -> Response:
 
 
 def _bearer_token() -> str:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer" or not could_be_secret(token):
+    if not could_be_secret(token := bearer_in(request.headers.get("Authorization", ""))):
         raise errors.Unauthenticated("Send a token, in the header `Authorization: Bearer TOKEN`.")
-    return token.strip()
+    return token
 
 
 def _seconds_held(message: object) -> float:
