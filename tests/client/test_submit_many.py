@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.client.fixtures import waiting
-from tickwell import InvalidInput, KeyExists, Submission
+from tickwell import InvalidInput, KeyExists, NotFound, Submission
 from tickwell.client import splitting
 from tickwell.values import limits
 
@@ -55,6 +55,16 @@ def test_the_last_of_a_key_wins_across_batches(client, small_batches):
     )
     expected = {f"k{key}": n for n, key in enumerate(keys)}
     assert {run.key: run.priority for run in waiting(client)} == expected
+
+
+@pytest.mark.parametrize("refused", [15, 25, 35, 65])
+def test_nothing_is_sent_past_a_batch_that_may_be_refused(client, small_batches, refused):
+    submissions = [Submission("work", {"n": n}) for n in range(100)]
+    submissions[refused] = Submission("misspelt")
+    with pytest.raises(NotFound) as caught:
+        client.submit_many(submissions)
+    assert (caught.value.item, caught.value.outcome_unknown) == (refused, False)
+    assert len(caught.value.stored) == len(waiting(client)) == refused - 5
 
 
 def test_a_repeat_with_the_request_id_stores_nothing_more(client, small_batches):

@@ -38,7 +38,7 @@ def seed(tx, chance):
             ended.append(row | {"state": state, "error_group": group_of(error or "")})
         else:
             lane = -5 if state == RUNNING else chance.choice([0, job * 2048 + 1001, job * 2048 + 9])
-            live.append(row | {"lane": lane, "executor": "e" if state == RUNNING else None})
+            live.append(row | {"lane": lane})
         model.insert(0, {"key": None, "retried_as": None, "state": state} | row)
     tx.execute(runs.insert().values(live))
     tx.execute(history.insert().values(ended))

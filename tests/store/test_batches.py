@@ -59,7 +59,7 @@ async def test_awkward_text_and_unset_columns_arrive_as_given(database):
                 expires_at=luck.choice([None, None, 0, 5]),
                 context=luck.choice([None, None, text()]),
             )
-            for number in range(len(given) + 1, len(given) + luck.randint(2, 4))
+            for number in range(len(given) + 1, len(given) + luck.randint(2, 5))
         ]
         given += batch
         await database.write(lambda tx, batch=batch: new_runs.insert(tx, batch))
