@@ -1,13 +1,13 @@
 """A message costs as much as many runs, so the leader sends few."""
 
 import asyncio
-from collections import Counter
 
 from tests.waiting import wait_until
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.executor_pb2 import Hello, Report
 from tickwell_scheduler.leader.claimer import CROWD
 from tickwell_scheduler.leader.session import Session
+from tickwell_scheduler.leader.turn_size import SHORTEST
 
 
 def test_word_of_an_unhurried_commit_comes_with_a_later_dispatch(lite):
@@ -31,15 +31,12 @@ async def test_it_gets_a_message_of_its_own_only_once_the_executor_is_in_a_hurry
 
 
 def test_a_backlog_goes_to_a_crowd_in_long_messages_to_its_end(lite):
-    count, slots = 1000, 100
+    count, slots = SHORTEST + CROWD, 100  # One full turn, and then a run for each.
     executors = [lite.executor(slots=slots) for _ in range(CROWD)]
     lite.api.UpdateApp(app=lite.app, paused=True)
     lite.submit_many([{}] * count)
     lite.api.UpdateApp(app=lite.app, paused=False)
     wait_until(lambda: sum(len(each.starts) for each in executors) == count)
 
-    by_message = Counter(
-        (each.name, each.planned[start.attempt_id]) for each in executors for start in each.starts
-    )
-    half_a_share = count // CROWD // 2
-    assert all(size % half_a_share == 0 for size in by_message.values()), by_message
+    messages = {(each, each.planned[it.attempt_id]) for each in executors for it in each.starts}
+    assert len(messages) <= CROWD + 2
