@@ -7,7 +7,10 @@ import pytest
 
 from tests.node.shop import HOUR, SECOND, refused
 from tickwell.v1 import types_pb2 as pb
+from tickwell.v1.scheduler_pb2 import SubmitRequest
 from tickwell.values.instants import now_us
+from tickwell_scheduler.api.grants import Access
+from tickwell_scheduler.api.submissions import check_order
 
 AWKWARD = "é😀 '\" \\ %s :name ? \u2028 <b> \t null"
 
@@ -59,6 +62,17 @@ def test_a_submissions_own_request_id_holds_across_calls_and_after_its_run_has_e
     assert (again, twin) == (first, new)
     assert shop.submit("other", request_id="a").run_id != first.run_id
     assert len(shop.runs()) == 3
+
+
+def test_a_resend_is_known_by_the_same_marks_in_every_release():
+    """They are stored, and a resend may reach a newer node."""
+    asked = {"job": "job", "key": "订单", "arguments_json": '{"id":1}', "request_id": "own"}
+    request = SubmitRequest(app="shop", request_id="call", submissions=[asked])
+    order = check_order(request, Access("token", ["admin"]), now=0)
+    own_id, own_fingerprint = order.own_ids[0]
+    assert order.request_id.receipt_id == "call9b267bf36de22022ec32b877"
+    assert own_id.receipt_id == "ownc002b00b4440379a5743b193"
+    assert (order.fingerprint, own_fingerprint) == ("d004ad52082a86c9", "a5794e688ba38be7")
 
 
 def test_a_request_id_reused_for_other_work_is_refused_rather_than_dropped(lite):

@@ -85,3 +85,12 @@ async def test_a_crowd_is_served_amid_errors_timeouts_and_cancels(clerks):
     assert await asyncio.gather(*map(call, range(200), fates)) == [expected[it] for it in fates]
     assert most == SIZE
     await eventually(lambda: not at_work)
+
+
+async def test_closing_ends_a_clerk_that_was_just_called(clerks):
+    await clerks.run(session_of, 20)
+    given_up = asyncio.create_task(clerks.run(session_of, 20))
+    await asyncio.sleep(0)
+    given_up.cancel()
+    await clerks.close()
+    await eventually(lambda: all(task.get_name() != "clerk" for task in asyncio.all_tasks()))

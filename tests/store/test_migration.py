@@ -105,9 +105,10 @@ def test_a_newer_schema_is_used_until_it_asks_for_a_newer_release(database_url):
         start(database_url, migrate=True)
 
 
-def test_a_database_that_lacks_a_table_of_its_revision_is_refused(sqlite_url):
+@pytest.mark.parametrize("damage", ["DROP TABLE {}", "ALTER TABLE {} DROP COLUMN created_at"])
+def test_a_database_that_lacks_part_of_its_revision_is_refused(sqlite_url, damage):
     migrate_database(sqlite_url)
-    execute(sqlite_url, "DROP TABLE tickwell_users")
+    execute(sqlite_url, damage.format("tickwell_users"))
     with pytest.raises(StartupError, match="lacks tables.*tickwell_users.*empty database"):
         start(sqlite_url, migrate=True)
 

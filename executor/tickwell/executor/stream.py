@@ -31,7 +31,6 @@ LOOKS = 5
 # While many attempts are about to start, a report waits this long for their results. A commit for
 # every few would take the processor from those starts.
 GATHER_SECONDS = 0.01
-SHORTEST_SLEEP = 0.001  # uvloop would round a shorter one down, and spin.
 
 
 class Stream:
@@ -166,10 +165,11 @@ class Stream:
         return False
 
     async def _watch_leader(self) -> NoReturn:
-        looks = 0
         while True:
-            left = self._heard_at + LOOK_AFTER_SECONDS - monotonic()
-            looks = 0 if left > 0 else looks + 1
-            if looks > LOOKS:
+            heard_at = self._heard_at
+            await asyncio.sleep(heard_at + LOOK_AFTER_SECONDS - monotonic())
+            for _ in range(LOOKS):
+                if self._heard_at == heard_at:
+                    await asyncio.sleep(1 / LOOKS)
+            if self._heard_at == heard_at:
                 raise Unavailable(f"it was silent for {SILENCE_SECONDS} s")
-            await asyncio.sleep(max(left, SHORTEST_SLEEP) if left > 0 else 1 / LOOKS)

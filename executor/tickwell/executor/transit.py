@@ -9,7 +9,7 @@ from collections import deque
 from tickwell.values.instants import MILLISECOND
 
 MEMORY_US = 50 * MILLISECOND
-DRIFT = 1000  # Two clocks keep the same pace to one part in this many, even while NTP slews both.
+DRIFT = 1000  # The two clocks are taken to keep the same pace, to one part in this many.
 
 
 class Transit:

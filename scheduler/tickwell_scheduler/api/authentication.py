@@ -1,7 +1,9 @@
 """Finds out whose a call is."""
 
+import asyncio
 import logging
 import time
+from functools import partial
 
 from tickwell_scheduler.accounts.roles import grants_of
 from tickwell_scheduler.accounts.secret import SESSION, digest_of
@@ -25,7 +27,7 @@ class Authenticator:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock
-        self._known: dict[str, tuple[Access, float]] = {}
+        self._known: dict[str, tuple[asyncio.Task[Access], float]] = {}
 
     async def identify(self, secret: str) -> Access:
         if not secret:
@@ -34,14 +36,19 @@ class Authenticator:
             )
         digest = digest_of(secret)
         now = time.monotonic()
-        if (known := self._known.get(digest)) and now - known[1] < REMEMBER_FOR:
-            return known[0]
-        if len(self._known) >= MOST_REMEMBERED:
-            self.forget_all()
-        known_so_far = self._known  # If a change forgets it meanwhile, this answer goes with it.
-        access = await self._database.read(lambda tx: self._look_up(tx, secret, digest))
-        known_so_far[digest] = (access, now)
-        return access
+        known = self._known.get(digest)
+        if known is None or now - known[1] >= REMEMBER_FOR:
+            if len(self._known) >= MOST_REMEMBERED:
+                self.forget_all()
+            # The look-up is what is remembered, so calls that come together share it.
+            looking = self._database.read(lambda tx: self._look_up(tx, secret, digest))
+            known = self._known[digest] = (asyncio.create_task(looking), now)
+            known[0].add_done_callback(partial(self._forget_if_failed, digest))
+        return known[0].result() if known[0].done() else await asyncio.shield(known[0])
+
+    def _forget_if_failed(self, digest: str, look_up: asyncio.Task[Access]) -> None:
+        if look_up.cancelled() or look_up.exception():
+            self._known.pop(digest, None)
 
     def forget_all(self) -> None:
         self._known = {}

@@ -15,12 +15,14 @@ from tickwell_scheduler.rows import Columns, maker
 from tickwell_scheduler.runs.intake import Intake
 from tickwell_scheduler.store import cluster, jobs, receipts
 from tickwell_scheduler.store.lanes import lane_of
+from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.tx import Collision, Tx
 
 Outcome = api.SubmitResponse | Exception
 
 _receipt = maker(Receipt)
+_NOT_SUBMITTED = NewRun._fields[NewRun._fields.index("context") + 1 :]
 _ONE_CREATED = api.SubmitResponse(
     runs=[api.Submitted(created=True, state=RUN_STATE_WAITING)]
 ).SerializeToString()
@@ -122,7 +124,6 @@ class _Group:
         sizes = list(map(len, order.arguments))
         if any(order.contexts):
             sizes = [size + len(it or "") for size, it in zip(sizes, order.contexts, strict=True)]
-        zeros, nones = [0] * count, [None] * count
         return {
             "lane": list(map(lane_of, job_ids, order.priorities)),
             "ready_at": order.due,
@@ -139,10 +140,7 @@ class _Group:
             "expires_after": order.expires_after,
             "unique_for": order.unique_for,
             "context": order.contexts,
-            "retry_of": nones,
-            "is_successor": zeros,
-            "watched": zeros,
-            "whole_id": nones,
+            **{name: [NewRun._field_defaults[name]] * count for name in _NOT_SUBMITTED},
         }
 
     def _keep(self, receipt_id: str, receipt: Receipt) -> None:

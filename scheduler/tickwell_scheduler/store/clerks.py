@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 # Seconds. After this a connection goes through the pool again, which replaces it if it is stale.
 LOAN = 2.5
+CLOSING_PATIENCE = 0.2  # Seconds. One that has a dead connection is left behind.
 
 _Clerk = asyncio.Task[None]
 
@@ -60,11 +61,12 @@ class Clerks:
                 errand.clerk.cancel()
 
     async def close(self) -> None:
-        if idle := list(self._bells):
-            self._bells.clear()
-            for clerk in idle:
+        while self._waiting:
+            self._waiting.popleft().outcome.cancel()
+        if everyone := list(self._errands):
+            for clerk in everyone:
                 clerk.cancel()
-            await asyncio.wait(idle)
+            await asyncio.wait(everyone, timeout=CLOSING_PATIENCE)
         await self._engine.dispose()
 
     def _call_one(self) -> None:

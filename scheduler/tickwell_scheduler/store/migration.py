@@ -89,19 +89,27 @@ def _check_and_migrate(connection: Connection, migrate: bool) -> str | None:
                 f"The database's schema needs Tickwell {oldest} or newer, and this is {VERSION}. "
                 "Upgrade this node."
             )
-        _check_tables(connection)
+        _check_tables(connection, exactly=found == REVISIONS[-1])
     return found
 
 
-def _check_tables(connection: Connection) -> None:
+def _check_tables(connection: Connection, *, exactly: bool) -> None:
     """Early builds had another schema under the same revision, and a restore can be partial."""
-    if missing := sorted(metadata.tables.keys() - set(inspect(connection).get_table_names())):
-        raise StartupError(
-            f"The database lacks tables that this release needs, such as {missing[0]}. It was "
-            "restored in part, or made by an early build that cannot be migrated. Restore all of "
-            "it, or use an empty database as CHANGELOG.md describes; for `tickwell dev`, delete "
-            ".tickwell/."
-        )
+    found = {
+        name: {(column["name"], column["nullable"]) for column in columns}
+        for (_, name), columns in inspect(connection)
+        .get_multi_columns(filter_names=list(metadata.tables))
+        .items()
+    }
+    for name, wanted in sorted(metadata.tables.items()):
+        columns = {(column.name, column.nullable) for column in wanted.c if exactly}
+        if name not in found or not columns <= found[name]:
+            raise StartupError(
+                f"The database lacks tables as this release needs them, such as {name}. It was "
+                "restored in part, or made by an early build that cannot be migrated. Restore all "
+                "of it, or use an empty database as CHANGELOG.md describes; for `tickwell dev`, "
+                "delete .tickwell/."
+            )
 
 
 def _behind(revision: str | None) -> bool:
