@@ -53,21 +53,16 @@ class Comparison:
         slacks = {system: list(SLACKS) for system in kinds}
         for turn in range(repeat):  # The systems take turns, so a slow spell falls on them all.
             for system, kind in list(kinds.items()):
-                tuning = self._tuning_of(system)
-                key = (self.trial, system, kind, tuning, counts[system], turn)
-                began = time.monotonic()
-                if key not in options.measured or options.profiler:
-                    try:
-                        options.measured[key] = self._try(
-                            databases, options, system, kind, counts[system], slacks[system]
-                        )
-                    except InvalidTrial as error:
-                        if system in self.own:
-                            raise
-                        notes.append(f"A trial of {system.name} does not count. {error}")
-                        continue
-                    show_progress(f"{self.name}, {system.name}", options.measured[key])
-                table.add_trial(system.name, options.measured[key])
+                began, count = time.monotonic(), counts[system]
+                try:
+                    figures = self._try(databases, options, system, kind, count, slacks[system])
+                except InvalidTrial as error:
+                    if system in self.own:
+                        raise
+                    notes.append(f"A trial of {system.name} does not count. {error}")
+                    continue
+                show_progress(f"{self.name}, {system.name}", figures)
+                table.add_trial(system.name, figures)
                 is_long = time.monotonic() - began > LONG_TRIAL_SECONDS
                 if is_long and system not in self.own and turn + 1 < repeat:
                     notes.append(f"{system.name} takes long, and had {turn + 1} of the trials.")

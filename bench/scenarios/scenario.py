@@ -3,7 +3,7 @@
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 import uvloop
@@ -35,8 +35,6 @@ class Options:
     faults: Sequence[str] = ()
     profiler: Profiler | None = None
     idle_seconds: float = 3.0  # Long enough for plans to be cached on empty tables.
-    # Trials that several scenarios have in common are made once in an invocation.
-    measured: dict[object, Figures] = field(default_factory=dict)
 
     def sized(self, full_size: int) -> int:
         return self.runs or max(1, round(full_size * self.scale))
