@@ -1,15 +1,19 @@
 """Whatever form a batch travels in, each database gets exactly what was given."""
 
+import asyncio
 import random
 
 import pytest
 from sqlalchemy import select
+from sqlalchemy.util import await_
 
-from tickwell_scheduler.store import new_runs, receipts, runs
+from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
+from tickwell_scheduler.store import claims, history, new_runs, receipts, runs
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.new_runs import NewRun
 from tickwell_scheduler.store.receipts import Receipt
+from tickwell_scheduler.store.tables import history as history_table
 from tickwell_scheduler.store.tables import runs as runs_table
 from tickwell_scheduler.store.url import parse_url
 
@@ -84,6 +88,83 @@ async def test_a_field_that_a_large_batch_shares_arrives_in_every_row(database):
         given += batch
         await database.write(lambda tx, batch=batch: new_runs.insert(tx, batch))
     assert await database.read(stored) == given
+
+
+def waiting(ids):
+    return [NewRun(3049, 0, run_id, 1, 0, 0, 1) for run_id in ids]
+
+
+def numbers(luck, count, form):
+    """Of a form that a `Shape` knows, or that differs from one only in the middle."""
+    first = luck.randrange(10**15, 2 * 10**15)
+    values = [first] * count if form == "same" else list(range(first, first + count))
+    if form == "swapped":
+        values[20], values[21] = values[21], values[20]
+    if form == "with a stray":
+        values[20] += 10 * count
+    return values
+
+
+async def test_a_stretch_of_runs_and_its_lookalikes_change_exactly_their_own_rows(database):
+    luck, forms = random.Random(9), ["counting", "counting", "swapped", "with a stray"]
+    live, ended = {}, {}
+    for _ in range(24):
+        ids, attempt_ids = (numbers(luck, 50, luck.choice(forms)) for _ in range(2))
+        started, finished = (numbers(luck, 50, luck.choice([*forms, "same"])) for _ in range(2))
+        lanes = [luck.choice([-2, -3]) for _ in ids] if luck.random() < 0.3 else [-2] * 50
+        around = {*ids, *range(ids[0] - 2, ids[0] + 52)}
+        attempts = list(zip(ids, attempt_ids, lanes, strict=True))
+        live |= dict.fromkeys(around, (0, 3049, 0))
+        live |= {run_id: (attempt_id, lane, 1) for run_id, attempt_id, lane in attempts}
+        successes = [
+            history.Success(*each, None, "one")
+            for each in zip(ids, finished, attempt_ids, started, strict=True)
+        ]
+        if luck.random() < 0.3:
+            successes[30] = successes[30]._replace(attempt_id=1)  # It is not the current one.
+        current = [each for each in successes if each.attempt_id != 1]
+        for each in current:
+            ended[each.id] = (each.ended_at, each.attempt_id, each.started_at, live.pop(each.id)[2])
+
+        def work(tx, around=around, attempts=attempts, successes=successes):
+            new_runs.insert(tx, waiting(around))
+            claims.claim(tx, attempts, 5)
+            return history.succeed_plainly(tx, successes)
+
+        assert await database.write(work) == len(current)
+
+    def read(tx, table, *names):
+        rows = tx.execute(select(table.c.id, *(table.c[name] for name in names)))
+        return {row[0]: row[1:] for row in rows}
+
+    assert (
+        await database.read(lambda tx: read(tx, runs_table, "attempt_id", "lane", "tries")) == live
+    )
+    names = ("ended_at", "attempt_id", "started_at", "tries")
+    assert await database.read(lambda tx: read(tx, history_table, *names)) == ended
+
+
+async def test_a_stretch_does_not_wait_for_the_run_that_follows_it(database):
+    locked, done = asyncio.Event(), asyncio.Event()
+
+    def hold_the_next(tx):
+        runs.lock(tx, [51])
+        locked.set()
+        if tx.dialect != "sqlite":  # It has one writer at a time.
+            await_(done.wait())
+
+    def claim_and_end(tx):
+        claims.claim(tx, [(run_id, run_id + 100, -2) for run_id in range(1, 51)], 5)
+        history.end(tx, [history.Ending(n, 6, RUN_STATE_CANCELLED, "No.") for n in range(1, 51)])
+
+    # Among few rows, MySQL would read the whole table for any statement.
+    await database.write(lambda tx: new_runs.insert(tx, waiting(range(1, 2001))))
+    holding = asyncio.create_task(database.write(hold_the_next))
+    await locked.wait()
+    await database.write(claim_and_end)
+    done.set()
+    await holding  # It would have lost its transaction, had it held the other up for long.
+    assert [run.id for run in await database.read(stored)] == list(range(51, 2001))
 
 
 async def test_deferred_writes_are_seen_in_order_and_fail_together(database):

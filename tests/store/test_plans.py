@@ -11,7 +11,8 @@ from tickwell_scheduler.store import activity, claims, history, lanes, runs
 from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.postgres_text import text_of
-from tickwell_scheduler.store.statements import Sql
+from tickwell_scheduler.store.shapes import Shape
+from tickwell_scheduler.store.sql import Sql
 from tickwell_scheduler.store.url import parse_url
 
 FILL = """
@@ -30,6 +31,8 @@ INDEXES = {
     **dict.fromkeys((claims._from_lane, claims._from_lanes, lanes._heads), "by_lane"),
     **dict.fromkeys((history._any_key_in_use, runs._lock_keys), "by_key"),
 }
+# A batch, a lone row, and a stretch.
+SHAPES = [Shape(), Shape(tuple(range(20))), Shape(tuple(range(3, 20)), counting=(0,))]
 
 
 @pytest.mark.parametrize("state", STATES)
@@ -42,8 +45,8 @@ async def test_a_batch_goes_by_the_primary_key_and_a_lane_by_its_own_index(postg
         for step in STATES[state]:
             await connection.execute(step)
         for statement, index in INDEXES.items():
-            for shared in ((), tuple(range(20))):  # A batch, and a lone row.
-                written = text_of(statement._build(Sql("postgresql", shared)), dialect(), {})
+            for shape in SHAPES:
+                written = text_of(statement._build(Sql("postgresql", shape)), dialect(), {})
                 await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {written.sql}")
                 nulls = ", ".join(["NULL"] * len(written.places))
                 lines = await (await connection.prepare(f"EXPLAIN EXECUTE batch({nulls})")).fetch()

@@ -18,7 +18,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import array
 
 from tickwell.v1.types_pb2 import RUN_STATE_FAILED, RUN_STATE_SUCCEEDED
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import attempts, history
 from tickwell_scheduler.store.tx import Tx
 

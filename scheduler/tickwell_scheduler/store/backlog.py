@@ -16,7 +16,8 @@ from sqlalchemy import (
 )
 
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Tx
 

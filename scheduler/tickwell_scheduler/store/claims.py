@@ -10,7 +10,8 @@ from sqlalchemy import Executable, bindparam, case, func, select, update
 
 from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
@@ -67,17 +68,12 @@ _in_full = Statement(
     DueRun,
 )
 _watch = Statement(lambda sql: update(runs).where(sql.among(runs.c.id, "ids")).values(watched=1))
-
-
-@Statement
-def _claim(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.lane)
-    return (
-        update(runs)
-        .where(sql.joins(runs.c.id, given.id))
-        .values(attempt_id=given.attempt_id, lane=given.lane)
-        .values(tries=runs.c.tries + 1, claimed_at=bindparam("now"))
+_NOW = bindparam("now", type_=runs.c.claimed_at.type)
+_claim = Statement(
+    lambda sql: sql.update(runs, "attempt_id", "lane").values(
+        tries=runs.c.tries + 1, claimed_at=_NOW
     )
+)
 
 
 def lock_due(tx: Tx, heads: list[Arrival], until: int, limit: int) -> list[DueRun]:
@@ -127,13 +123,8 @@ def in_full(tx: Tx, run_ids: list[int]) -> dict[int, DueRun]:
 
 @Statement
 def _mark_split(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, runs.c.context)
-    return (
-        update(runs)
-        .where(sql.joins(runs.c.id, given.id))
-        .values(context=given.context, lane=lanes.WHOLES, claimed_at=bindparam("now"))
-        .values(attempt_id=0, watched=1)
-    )
+    split = sql.update(runs, "context")
+    return split.values(lane=lanes.WHOLES, claimed_at=_NOW, attempt_id=0, watched=1)
 
 
 def mark_split(tx: Tx, contexts: list[tuple[int, str]], now: int) -> None:

@@ -1,6 +1,7 @@
 """Moves runs from the live table to history, and keeps what is written there directly."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -29,7 +30,8 @@ from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices, symptoms
 from tickwell_scheduler.store.lanes import EXECUTOR_NAME, IS_WAITING, WHOLES
 from tickwell_scheduler.store.runs import with_keys
-from tickwell_scheduler.store.statements import Fields, Sql, Statement
+from tickwell_scheduler.store.sql import Fields, Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 
@@ -88,13 +90,13 @@ def _move(
     changes: _Changes,
     only: Callable[[Fields], list[ColumnElement[bool]]] = lambda _: [],
 ) -> Executable:
-    given = sql.fields(*(history.c[name] for name in fields))
+    given, same_run = sql.matched(runs.c.id, *(history.c[name] for name in fields[1:]))
     values: _Changes = {column.name: column for column in runs.c if column.name in history.c}
     values |= {name: given[name] for name in fields[1:]} | changes
     if "executor" in given:
         values["executor"] = func.coalesce(given.executor, EXECUTOR_NAME)
     values["key_held_until"] = given.ended_at + runs.c.unique_for
-    matching = [sql.joins(runs.c.id, given.id), *only(given)]
+    matching = [same_run, *only(given)]
     labelled = [value.label(name) for name, value in values.items()]
     if sql.dialect == "postgresql":
         source = select(delete(runs).where(*matching).returning(*labelled).cte("moved"))
@@ -131,7 +133,7 @@ _insert = Statement(lambda sql: sql.insert(history, *Stillborn._fields))
 
 
 def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) -> int:
-    moved = statement.run(tx, rows=rows)
+    moved = statement.run(tx, rows=sorted(rows, key=itemgetter(0)))  # They may form a stretch.
     if moved and tx.dialect != "postgresql":
         (_delete if moved == len(rows) else _delete_moved).run(tx, ids=[row.id for row in rows])
     tx.ended_runs |= moved > 0
@@ -192,14 +194,9 @@ def skipped(run_id: int, job_id: int, ticks: tuple[int, int], why: str, now: int
     )
 
 
-@Statement
-def _extend_skips(sql: Sql) -> Executable:
-    given = sql.fields(history.c.id, history.c.skipped_through)
-    return (
-        update(history)
-        .where(sql.joins(history.c.id, given.id))
-        .values(skipped_through=given.skipped_through, ended_at=bindparam("now"))
-    )
+_extend_skips = Statement(
+    lambda sql: sql.update(history, "skipped_through").values(ended_at=bindparam("now"))
+)
 
 
 def extend_skips(tx: Tx, records: list[tuple[int, int]], now: int) -> None:
@@ -234,11 +231,7 @@ def key_holders(tx: Tx, job_id: int, keys: list[str], now: int) -> list[KeyHolde
     return sorted((KeyHolder(*row) for row in rows), key=lambda holder: holder.id)
 
 
-@Statement
-def _link_retries(sql: Sql) -> Executable:
-    given = sql.fields(history.c.id, history.c.retried_as)
-    matching = sql.joins(history.c.id, given.id)
-    return update(history).where(matching).values(retried_as=given.retried_as)
+_link_retries = Statement(lambda sql: sql.update(history, "retried_as"))
 
 
 def link_retries(tx: Tx, links: list[tuple[int, int]]) -> None:

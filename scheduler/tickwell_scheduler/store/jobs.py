@@ -18,11 +18,11 @@ from sqlalchemy import (
     or_,
     select,
     true,
-    update,
 )
 
 from tickwell_scheduler.store import apps, cluster
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import aliases, jobs
 from tickwell_scheduler.store.tx import Tx
 
@@ -121,15 +121,8 @@ _aliased = Statement(lambda _: select(aliases.c.job_id).where(aliases.c.app == b
 _add_aliases = Statement(lambda sql: sql.insert(aliases, "app", "name", "job_id"))
 
 
-def update_each(sql: Sql, *names: str) -> Executable:
-    """Sets the named columns from `rows`, whose first field is the job's id."""
-    given = sql.fields(*(jobs.c[name] for name in names))
-    changes = {name: given[name] for name in names[1:]}
-    return update(jobs).where(sql.joins(jobs.c.id, given.id)).values(changes)
-
-
-_save = Statement(lambda sql: update_each(sql, *JobRow._fields))
-_save_rates = Statement(lambda sql: update_each(sql, "id", "rate_at"))
+_save = Statement(lambda sql: sql.update(jobs, *JobRow._fields[1:]))
+_save_rates = Statement(lambda sql: sql.update(jobs, "rate_at"))
 
 
 def ids_by_name(tx: Tx, app: str, names: list[str]) -> dict[str, int]:

@@ -26,7 +26,8 @@ from sqlalchemy import (
 
 from tickwell.values.limits import PRIORITY
 from tickwell_scheduler.rows import maker
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import arrivals, executors, lanes, runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import Executable, delete, func, select, update
 
 from tickwell.values.instants import DAY, HOUR, MINUTE
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import ROLLUP_COUNTS, rollups
 from tickwell_scheduler.store.tx import Tx
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Select, bindparam, select, update
 
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import runs
 from tickwell_scheduler.store.tx import Arrival, Tx
 
@@ -82,25 +83,14 @@ _lock_shards = Statement(
     ),
     LiveRun,
 )
-
-
-@Statement
-def _save(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, *(runs.c[name] for name in _CHANGEABLE))
-    changes = {name: given[name] for name in _CHANGEABLE}
-    return update(runs).where(sql.joins(runs.c.id, given.id)).values(changes)
-
-
-@Statement
-def _note_errors(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, runs.c.error)
-    return update(runs).where(sql.joins(runs.c.id, given.id)).values(error=given.error)
+_save = Statement(lambda sql: sql.update(runs, *_CHANGEABLE))
+_note_errors = Statement(lambda sql: sql.update(runs, "error"))
 
 
 @Statement
 def _note_progress(sql: Sql) -> Executable:
-    given = sql.fields(runs.c.id, runs.c.attempt_id, runs.c.progress)
-    current = (sql.joins(runs.c.id, given.id), runs.c.attempt_id == given.attempt_id)
+    given, same_run = sql.matched(runs.c.id, runs.c.attempt_id, runs.c.progress)
+    current = (same_run, runs.c.attempt_id == given.attempt_id)
     return update(runs).where(*current).values(progress=given.progress)
 
 

@@ -9,7 +9,8 @@ from sqlalchemy import Executable, Select, Table, bindparam, case, func, null, s
 
 from tickwell.v1.types_pb2 import RUN_STATE_RUNNING, RUN_STATE_WAITING
 from tickwell_scheduler.store import lanes
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import history, runs
 from tickwell_scheduler.store.tx import Tx
 

@@ -15,7 +15,8 @@ from sqlalchemy import (
 
 from tickwell.v1.types_pb2 import RUN_STATE_SKIPPED, RUN_STATE_SUCCEEDED
 from tickwell_scheduler.store.lanes import BY_LANE, EXECUTOR_NAME, WHOLES
-from tickwell_scheduler.store.statements import Sql, Statement
+from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import TROUBLED, apps, executors, failures, history, jobs, runs
 from tickwell_scheduler.store.tx import Tx
 

@@ -10,7 +10,7 @@ from sqlalchemy import and_, case, delete, exists, select, update
 
 from tickwell.v1.types_pb2 import RUN_STATE_SKIPPED
 from tickwell_scheduler.rows import maker
-from tickwell_scheduler.store.jobs import JobRow, update_each
+from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import history, jobs, runs
 from tickwell_scheduler.store.tx import Tx
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
 
 new_standing = maker(Standing)
 _fields_of_job = attrgetter(*Standing._fields)
-_advance = Statement(lambda sql: update_each(sql, *Standing._fields))
+_advance = Statement(lambda sql: sql.update(jobs, *Standing._fields[1:]))
 
 
 def standing_of(job: JobRow) -> Standing:
