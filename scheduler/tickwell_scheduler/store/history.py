@@ -30,6 +30,7 @@ from tickwell_scheduler.error_groups import group_of
 from tickwell_scheduler.store import notices, symptoms
 from tickwell_scheduler.store.lanes import EXECUTOR_NAME, IS_WAITING, WHOLES
 from tickwell_scheduler.store.runs import with_keys
+from tickwell_scheduler.store.shapes import MANY, counts_up
 from tickwell_scheduler.store.sql import Fields, Sql
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import history, runs
@@ -129,15 +130,27 @@ _delete_moved = Statement(
     )
 )
 _delete = Statement(lambda sql: delete(runs).where(sql.among(runs.c.id, "ids")))
+_delete_until = Statement(
+    lambda _: delete(runs).where(runs.c.id >= bindparam("first"), runs.c.id < bindparam("last"))
+)
 _insert = Statement(lambda sql: sql.insert(history, *Stillborn._fields))
 
 
 def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) -> int:
-    moved = statement.run(tx, rows=sorted(rows, key=itemgetter(0)))  # They may form a stretch.
+    in_order = sorted(rows, key=itemgetter(0))  # They may form a stretch.
+    moved = statement.run(tx, rows=in_order)
     if moved and tx.dialect != "postgresql":
-        (_delete if moved == len(rows) else _delete_moved).run(tx, ids=[row.id for row in rows])
+        _delete_copied(tx, [row[0] for row in in_order], every_one=moved == len(rows))
     tx.ended_runs |= moved > 0
     return moved
+
+
+def _delete_copied(tx: Tx, ids: list[int], *, every_one: bool) -> None:
+    if every_one and len(ids) >= MANY and counts_up(ids):
+        # MySQL locks the row that follows a range, so the last goes by itself.
+        _delete_until.run(tx, first=ids[0], last=ids[-1])
+        ids = ids[-1:]
+    (_delete if every_one else _delete_moved).run(tx, ids=ids)
 
 
 def end(tx: Tx, endings: list[Ending]) -> None:

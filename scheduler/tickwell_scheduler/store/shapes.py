@@ -7,6 +7,8 @@ such a stretch of a table more quickly than it looks up each id.
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
+MANY = 40  # Among fewer rows, a shape is luck, and not worth another statement.
+
 
 class Shape(NamedTuple):
     """By their positions, the fields for which the first row's value is enough."""
@@ -22,8 +24,8 @@ def shape_of(columns: Sequence[Sequence[Any]], listable: Container[int] | None) 
     """`listable` has the fields that a stretch may list. With None, nothing is a stretch."""
     others = range(1, len(columns))
     shared = tuple(n for n in others if all_same(columns[n]))
-    if listable is not None and _counts_up(columns[0]):
-        stretch = Shape(shared, (0, *(n for n in others if _counts_up(columns[n]))))
+    if listable is not None and counts_up(columns[0]):
+        stretch = Shape(shared, (0, *(n for n in others if counts_up(columns[n]))))
         if all(n in listable for n in others if stretch.lists(n)):
             return stretch
     return Shape(shared)
@@ -33,7 +35,7 @@ def all_same(values: Sequence[object]) -> bool:
     return values[0] == values[-1] and values.count(values[0]) == len(values)
 
 
-def _counts_up(values: Sequence[object]) -> bool:
+def counts_up(values: Sequence[object]) -> bool:
     if not isinstance(first := values[0], int):
         return False
     expected = range(first, first + len(values))

@@ -13,14 +13,11 @@ from sqlalchemy import (
 
 from tickwell.values.limits import MIB
 from tickwell_scheduler.rows import Columns
-from tickwell_scheduler.store.shapes import Shape, all_same, shape_of
+from tickwell_scheduler.store.shapes import MANY, Shape, all_same, shape_of
 from tickwell_scheduler.store.sql import FIRST, LAST, Sql
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
-# Among fewer rows, a shape is luck, and not worth another statement.
-# A lone row shares all its fields, which makes only one more, and needs no table at all.
-_MANY = 40
 _MOST_FORMS = 32
 _PLAIN = Shape()
 
@@ -62,10 +59,11 @@ class Statement:
             return prepared, [given]
         rows = given.pop("rows", None)
         if sql.takes_shapes and rows and len(rows) == 1:
+            # A lone row shares all its fields, which makes one more form, and needs no table.
             given.update(zip(FIRST, rows[0], strict=False))
             return self._form(tx.dialect, Shape(tuple(range(sql.width))))[0], [given]
         columns = given.pop("columns", None) or list(zip(*rows, strict=True))
-        if sql.takes_shapes and len(columns[0]) >= _MANY:
+        if sql.takes_shapes and len(columns[0]) >= MANY:
             shape = shape_of(columns, sql.listable)
             if (tx.dialect, shape) in self._forms or len(self._forms) < _MOST_FORMS:
                 prepared, _ = self._form(tx.dialect, shape)
