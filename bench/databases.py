@@ -42,6 +42,10 @@ class Databases(ExitStack):
         super().__init__()
         self._servers: dict[str, DatabaseServer] = {}
 
+    def is_cold(self, kind: str) -> bool:
+        """A new server has yet to make its log files and to touch its memory."""
+        return kind in SERVERS and kind not in self._servers
+
     def server(self, kind: str) -> DatabaseServer:
         if kind not in self._servers:
             self._servers[kind] = self.enter_context(SERVERS[kind](durable=True))

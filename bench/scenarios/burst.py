@@ -1,5 +1,6 @@
 """Many runs due at one instant, timed from then until the last result is committed."""
 
+import random
 from collections.abc import Sequence
 from functools import partial
 
@@ -25,12 +26,14 @@ async def load(system: System, runs: Sequence[Run]) -> None:
     await sleep_until(runs[0].due - RUN_UP)
 
 
-async def burst(system: System, count: int) -> Figures:
-    runs = all_at_once(count, system.after_submitting(count))
+async def burst(system: System, count: int, *, shuffled: bool = False) -> Figures:
+    """If `shuffled`, they fall due within a millisecond, and not in the order they were stored."""
+    due, luck = system.after_submitting(count), random.Random(1)
+    runs = [Run(n, due + (shuffled and luck.randrange(MILLISECOND))) for n in range(count)]
     await load(system, runs)
     with system.metered() as cpu:
         recorded = await system.wait_until_recorded(runs)
-    return _figures(await system.checked_lateness(runs), recorded - runs[0].due) | cpu
+    return _figures(await system.checked_lateness(runs), recorded - due) | cpu
 
 
 async def cold_start(system: System, count: int) -> Figures:
@@ -94,6 +97,7 @@ SCENARIOS = [
         targets=[_rate(10, "PgQueuer")],
     ),
     _variant("burst-threads", "due at once, with `def` handlers", tuning=Tuning.THREADS),
+    _variant("burst-shuffled", "due at once, in no order", trial=partial(burst, shuffled=True)),
     _variant("burst-sqlite", "due at once, on SQLite", own=[tickwell.TickwellOnSqlite]),
     _variant("burst-mariadb", "due at once, on MariaDB", own=[tickwell.TickwellOnMariaDB]),
     _variant(

@@ -51,6 +51,9 @@ class Comparison:
         }
         notes += [f"{each.name} had {n:,} runs." for each, n in counts.items() if n < runs]
         slacks = {system: list(SLACKS) for system in kinds}
+        for system, kind in kinds.items():
+            if databases.is_cold(kind):  # Or whoever goes first would pay for that.
+                self._try(databases, options, system, kind, counts[system], slacks[system])
         for turn in range(repeat):  # The systems take turns, so a slow spell falls on them all.
             for system, kind in list(kinds.items()):
                 began, count = time.monotonic(), counts[system]
