@@ -77,7 +77,7 @@ class _MySQLFamily(DatabaseServer):
 class MariaDB(_MySQLFamily):
     how_to_install = "install the package mariadb-server"
     superuser = pwd.getpwuid(os.geteuid()).pw_name
-    options = ()
+    options = ("--loose-innodb-snapshot-isolation=ON",)  # the default from 11.6.2 on
     fast_options = ("--debug-no-sync", "--innodb-log-file-size=16M")
 
     @classmethod

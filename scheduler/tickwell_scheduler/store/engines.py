@@ -126,13 +126,16 @@ def _mysql(url: URL, size: int, patient: bool, writes: bool) -> AsyncEngine:
         session: dict[str, object] = {"sql_mode": "'TRADITIONAL'"}
         session["time_zone"] = "'+00:00'"
         mariadb = getattr(engine.dialect, "is_mariadb", False)
+        cursor = connection.cursor()
         if mariadb:
             session["in_predicate_conversion_threshold"] = 0  # Keep long IN lists on the index.
+            # With it, an update waits even for locked rows that it would not change.
+            cursor.execute("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'")
+            session |= {name: "OFF" for name, _ in cursor.fetchall()}
         if not patient:
             # MySQL has no limit for idle transactions alone, so its idle connections go too.
             idle = "idle_transaction_timeout" if mariadb else "wait_timeout"
             session |= dict.fromkeys([idle, "net_read_timeout", "net_write_timeout"], ABANDON_AFTER)
-        cursor = connection.cursor()
         cursor.execute("SET " + ", ".join(f"{name} = {value}" for name, value in session.items()))
         cursor.close()
 

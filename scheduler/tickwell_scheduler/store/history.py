@@ -130,7 +130,7 @@ _delete_moved = Statement(
     )
 )
 _delete = Statement(lambda sql: delete(runs).where(sql.among(runs.c.id, "ids")))
-_delete_until = Statement(
+_delete_before = Statement(
     lambda _: delete(runs).where(runs.c.id >= bindparam("first"), runs.c.id < bindparam("last"))
 )
 _insert = Statement(lambda sql: sql.insert(history, *Stillborn._fields))
@@ -148,7 +148,7 @@ def _run_move(tx: Tx, statement: Statement, rows: list[Ending] | list[Success]) 
 def _delete_copied(tx: Tx, ids: list[int], *, every_one: bool) -> None:
     if every_one and len(ids) >= MANY and counts_up(ids):
         # MySQL locks the row that follows a range, so the last goes by itself.
-        _delete_until.run(tx, first=ids[0], last=ids[-1])
+        _delete_before.run(tx, first=ids[0], last=ids[-1])
         ids = ids[-1:]
     (_delete if every_one else _delete_moved).run(tx, ids=ids)
 

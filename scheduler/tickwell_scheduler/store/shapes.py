@@ -26,7 +26,8 @@ def shape_of(columns: Sequence[Sequence[Any]], listable: Container[int] | None) 
     shared = tuple(n for n in others if all_same(columns[n]))
     if listable is not None and counts_up(columns[0]):
         stretch = Shape(shared, (0, *(n for n in others if counts_up(columns[n]))))
-        if all(n in listable for n in others if stretch.lists(n)):
+        # A null would make PostgreSQL search its array from the start, for every row.
+        if all(n in listable and None not in columns[n] for n in others if stretch.lists(n)):
             return stretch
     return Shape(shared)
 

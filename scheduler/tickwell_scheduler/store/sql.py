@@ -97,7 +97,8 @@ class Sql:
 
     def fields(self, *likes: ColumnElement[Any]) -> Fields:
         """The columns of `rows`, for a statement that needs no name for their table. So they may
-        come in any `Shape`, which spares the database reading what they have in common."""
+        come in any `Shape`, which spares the database reading what they have in common. In a
+        stretch the others count from the first, which is the id of the table that is walked."""
         self.takes_shapes = True
         shape = self._shape
         listed = {n: like for n, like in enumerate(likes) if shape.lists(n)}
@@ -116,12 +117,17 @@ class Sql:
         return select(*(values[n].label(like.key) for n, like in enumerate(likes))).selected_columns
 
     def matched(
-        self, key: ColumnElement[Any], *likes: ColumnElement[Any]
+        self, key: ColumnElement[Any], *likes: ColumnElement[Any], updating: bool = False
     ) -> tuple[Fields, ColumnElement[bool]]:
-        """`fields` that start with a table's id, and what matches them with that table's rows."""
+        """`fields` that start with a table's id, and what matches them with that table's rows.
+
+        On MySQL only an update may walk a stretch. Others would wait for the row that follows it.
+        """
         given = self.fields(key, *likes)
         if self.dialect == "postgresql":  # It finds a number in an array at once, by its position.
             self.listable = {n for n, like in enumerate(likes, 1) if isinstance(like.type, Integer)}
+        elif updating:
+            self.listable = set()
         if not self._shape.counting:
             return given, self.joins(key, given[0])
         first, last = (self._parameter(name, key) for name in (FIRST[0], LAST))
@@ -143,9 +149,8 @@ class Sql:
 
     def update(self, table: Table, *names: str) -> Update:
         """Sets the named columns from `rows`, each of which has an id before those."""
-        given, matching = self.matched(table.c.id, *(table.c[name] for name in names))
-        # On MySQL, only an update does not wait for a lock on the row that follows a stretch.
-        self.listable = self.listable or set()
+        columns = (table.c[name] for name in names)
+        given, matching = self.matched(table.c.id, *columns, updating=True)
         return update(table).where(matching).values({name: given[name] for name in names})
 
     def insert(self, table: Table, *names: str, skip_existing: bool = False) -> Insert:

@@ -18,7 +18,7 @@ from tickwell_scheduler.store.sql import FIRST, LAST, Sql
 from tickwell_scheduler.store.tx import Prepared, Tx
 
 _PACKET = 4 * MIB  # Escaping may double it, and MariaDB takes 16 MiB by default.
-_MOST_FORMS = 32
+_MOST_FORMS = 32  # Of one statement. Batches of further shapes take the plain one.
 _PLAIN = Shape()
 
 
