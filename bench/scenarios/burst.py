@@ -29,7 +29,8 @@ async def load(system: System, runs: Sequence[Run]) -> None:
 async def burst(system: System, count: int, *, shuffled: bool = False) -> Figures:
     """If `shuffled`, they fall due within a millisecond, and not in the order they were stored."""
     due, luck = system.after_submitting(count), random.Random(1)
-    runs = [Run(n, due + (shuffled and luck.randrange(MILLISECOND))) for n in range(count)]
+    spread = MILLISECOND if shuffled else 1
+    runs = [Run(n, due + luck.randrange(spread)) for n in range(count)]
     await load(system, runs)
     with system.metered() as cpu:
         recorded = await system.wait_until_recorded(runs)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import uvloop
 
@@ -51,14 +52,14 @@ class Comparison:
         }
         notes += [f"{each.name} had {n:,} runs." for each, n in counts.items() if n < runs]
         slacks = {system: list(SLACKS) for system in kinds}
-        for system, kind in kinds.items():
-            if databases.is_cold(kind):  # Or whoever goes first would pay for that.
-                self._try(databases, options, system, kind, counts[system], slacks[system])
         for turn in range(repeat):  # The systems take turns, so a slow spell falls on them all.
             for system, kind in list(kinds.items()):
-                began, count = time.monotonic(), counts[system]
+                trial = partial(self._try, databases, options, system, kind, counts[system])
                 try:
-                    figures = self._try(databases, options, system, kind, count, slacks[system])
+                    if databases.is_cold(kind):  # Or whoever goes first would pay for that.
+                        trial(slacks[system])
+                    began = time.monotonic()
+                    figures = trial(slacks[system])
                 except InvalidTrial as error:
                     if system in self.own:
                         raise
