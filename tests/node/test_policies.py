@@ -11,6 +11,8 @@ from tickwell.values.limits import FURTHEST_US
 from tickwell_scheduler.cluster.etcd import Candidate, ElectionView, Winner
 from tickwell_scheduler.cluster.succession import should_evict, should_take
 from tickwell_scheduler.leader.absence import Absence, suspects_itself
+from tickwell_scheduler.leader.job import Job
+from tickwell_scheduler.leader.tick_book import TickBook
 from tickwell_scheduler.leader.turn_size import FORESIGHT, LONGEST, SHORTEST, TurnSize
 from tickwell_scheduler.store.cluster import Lead
 
@@ -97,3 +99,15 @@ def test_turns_grow_only_while_backlogs_are_alone():
     assert sizes.next(0, only_backlogs=True, other_work=[None, FORESIGHT - 1]) == SHORTEST
     assert grown()[::8] == [2 * SHORTEST, LONGEST]
     assert sizes.next(0, only_backlogs=False, other_work=[]) == SHORTEST
+
+
+def test_the_tick_book_gives_each_job_once_by_time_and_then_by_id():
+    luck, book, jobs = random.Random(4), TickBook(), [Job(number) for number in range(200)]
+    for job in luck.sample(jobs * 2, 400):
+        book.put(job, luck.choice([None, 1, 2, 3, 9]))
+    expected = sorted((job.look_at, job.id) for job in jobs if job.look_at in (1, 2, 3))
+    taken = []
+    while some := book.take(until=3, limit=7):
+        taken += [(at, job.id) for job, at in some]
+    assert taken == expected
+    assert book.first() == 9

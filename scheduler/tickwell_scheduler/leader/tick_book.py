@@ -5,6 +5,7 @@ An index in SQL could say that too, but then advancing a schedule would rewrite 
 
 import heapq
 from itertools import islice
+from operator import attrgetter
 
 from tickwell_scheduler.leader.job import Job
 
@@ -13,6 +14,7 @@ class TickBook:
     def __init__(self) -> None:
         self._pages: dict[int, dict[Job, None]] = {}  # By time. Many jobs tend to share one.
         self._times: list[int] = []  # A heap. A time counts only if it has a page.
+        self._begun: set[int] = set()  # Pages that have been taken from.
 
     def put(self, job: Job, look_at: int | None) -> None:
         if job.look_at is not None:
@@ -20,6 +22,7 @@ class TickBook:
             del page[job]
             if not page:
                 del self._pages[job.look_at]
+                self._begun.discard(job.look_at)
         job.look_at = look_at
         if look_at is None:
             return
@@ -39,6 +42,9 @@ class TickBook:
         """The earliest jobs, each with its time. They are out of the book until they are put."""
         taken: list[tuple[Job, int]] = []
         while len(taken) < limit and (at := self.first()) is not None and at <= until:
+            if at not in self._begun:  # In order of id, a turn touches few pages of each table.
+                self._begun.add(at)
+                self._pages[at] = dict.fromkeys(sorted(self._pages[at], key=attrgetter("id")))
             for job in list(islice(self._pages[at], limit - len(taken))):
                 self.put(job, None)
                 taken.append((job, at))

@@ -42,7 +42,7 @@ def insert(tx: Tx, new: list[NewRun]) -> None:
 def insert_columns(tx: Tx, new: Columns) -> None:
     """Takes the fields that every `NewRun` must have, and any other columns of the table."""
     if new["id"]:
-        _insertion.run(tx, new)
+        _insertion.run(tx, {"id": new["id"], **new})  # The first column is always sent in full.
         if max(new["lane"]) > 0:
             places = zip(new["lane"], new["ready_at"], new["id"], strict=True)
             tx.arrivals += [each for each in lanes.earliest(places) if each.lane > 0]
