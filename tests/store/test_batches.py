@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.util import await_
 
 from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
-from tickwell_scheduler.store import claims, history, new_runs, receipts, runs
+from tickwell_scheduler.store import claims, history, lanes, new_runs, receipts, runs
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.new_runs import NewRun
@@ -111,9 +111,9 @@ async def test_a_stretch_of_runs_and_its_lookalikes_change_exactly_their_own_row
     for _ in range(24):
         ids, attempt_ids = (numbers(luck, 50, luck.choice(forms)) for _ in range(2))
         started, finished = (numbers(luck, 50, luck.choice([*forms, "same"])) for _ in range(2))
-        lanes = [luck.choice([-2, -3]) for _ in ids] if luck.random() < 0.3 else [-2] * 50
+        seats = [luck.choice([-2, -3]) for _ in ids] if luck.random() < 0.3 else [-2] * 50
         around = {*ids, *range(ids[0] - 2, ids[0] + 52)}
-        attempts = list(zip(ids, attempt_ids, lanes, strict=True))
+        attempts = list(zip(ids, attempt_ids, seats, strict=True))
         live |= dict.fromkeys(around, (0, 3049, 0))
         live |= {run_id: (attempt_id, lane, 1) for run_id, attempt_id, lane in attempts}
         successes = [
@@ -165,6 +165,20 @@ async def test_a_stretch_does_not_wait_for_the_run_that_follows_it(database):
     done.set()
     await holding  # It would have lost its transaction, had it held the other up for long.
     assert [run.id for run in await database.read(stored)] == list(range(51, 2001))
+
+
+async def test_the_head_of_a_lane_is_its_first_run_from_a_place_on(database):
+    luck = random.Random(10)
+    places = sorted((luck.randrange(1, 60), luck.randrange(5), n) for n in range(1, 300))
+    await database.write(
+        lambda tx: new_runs.insert(tx, [NewRun(*each, 1, 0, 0, 1) for each in places])
+    )
+    for count in [1] * 20 + [3, 50] * 3:
+        since = [(lane, luck.randrange(5), 0) for lane in luck.sample(range(1, 65), count)]
+        for asked in (since, lanes.from_the_start([lane for lane, _, _ in since])):
+            ahead = ([it for it in places if it[0] == each[0] and it >= each] for each in asked)
+            found = await database.read(lambda tx, asked=asked: lanes.heads(tx, asked))
+            assert sorted(found) == sorted(some[0] for some in ahead if some)
 
 
 async def test_deferred_writes_are_seen_in_order_and_fail_together(database):

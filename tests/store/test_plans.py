@@ -45,7 +45,8 @@ async def test_a_batch_goes_by_the_primary_key_and_a_lane_by_its_own_index(postg
         for step in STATES[state]:
             await connection.execute(step)
         for statement, index in INDEXES.items():
-            for shape in SHAPES:
+            statement._build(plain := Sql("postgresql", Shape()))
+            for shape in SHAPES if plain.listable is not None else SHAPES[:2]:
                 written = text_of(statement._build(Sql("postgresql", shape)), dialect(), {})
                 await connection.execute(f"DEALLOCATE ALL; PREPARE batch AS {written.sql}")
                 nulls = ", ".join(["NULL"] * len(written.places))

@@ -15,10 +15,12 @@ from sqlalchemy import (
     ColumnElement,
     Executable,
     FromClause,
+    Select,
     and_,
     bindparam,
     delete,
     func,
+    literal_column,
     or_,
     select,
     tuple_,
@@ -26,7 +28,7 @@ from sqlalchemy import (
 
 from tickwell.values.limits import PRIORITY
 from tickwell_scheduler.rows import maker
-from tickwell_scheduler.store.sql import Sql
+from tickwell_scheduler.store.sql import Fields, Sql
 from tickwell_scheduler.store.statements import Statement
 from tickwell_scheduler.store.tables import arrivals, executors, lanes, runs
 from tickwell_scheduler.store.tx import Arrival, Tx
@@ -75,24 +77,24 @@ def at_or_after(
     return table.c.ready_at >= ready_at  # SQLite leaves no entries behind.
 
 
+def _first_ahead(sql: Sql, place: Fields, *names: str) -> Select[Any]:
+    ahead = runs.alias("ahead")
+    return (
+        select(*(ahead.c[name] for name in names))
+        .with_hint(ahead, BY_LANE, "mysql")
+        .where(ahead.c.lane == place.lane, at_or_after(sql, ahead, place.ready_at, place.id))
+        .order_by(ahead.c.ready_at, ahead.c.id)
+        .limit(literal_column("1"))  # With a parameter, PostgreSQL would plan it anew each time.
+    )
+
+
 @Statement
 def _heads(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.lane, runs.c.ready_at, runs.c.id, one_plan=True)
-    ahead = runs.alias("ahead")
-
-    def first(field: ColumnElement[int]) -> ColumnElement[int]:
-        return (
-            select(field)
-            .with_hint(ahead, BY_LANE, "mysql")
-            .where(ahead.c.lane == given.c.lane)
-            .where(at_or_after(sql, ahead, given.c.ready_at, given.c.id))
-            .order_by(ahead.c.ready_at, ahead.c.id)
-            .limit(1)
-            .correlate(given)
-            .scalar_subquery()
-        )
-
-    return select(given.c.lane, first(ahead.c.ready_at), first(ahead.c.id))
+    place = sql.fields(runs.c.lane, runs.c.ready_at, runs.c.id)
+    if not sql.tables:  # A lone lane. Only with constants does MySQL start at the place.
+        return _first_ahead(sql, place, *place.keys())
+    firsts = (_first_ahead(sql, place, name).correlate(*sql.tables) for name in ("ready_at", "id"))
+    return select(place.lane, *(first.scalar_subquery() for first in firsts))
 
 
 def heads(tx: Tx, since: list[Arrival]) -> list[Arrival]:
