@@ -9,7 +9,7 @@ from tickwell.executor.attempt import Attempt
 from tickwell.values.instants import monotonic_us
 
 # Starts that are closer together than this share a wake-up.
-SHORTEST_GAP_US = 500
+SHORTEST_GAP_US = 100
 
 _by_order = attrgetter("order")
 
