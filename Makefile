@@ -75,6 +75,7 @@ wheels: $(VENV)/has-tickwell ## Build tickwell and tickwell-sdk into dist/
 	$(BIN)/python $(PIP) wheel --quiet --no-deps --no-build-isolation --wheel-dir dist . ./executor
 
 bench: $(VENV)/has-dev $(VENV)/has-bench servers ## Measure throughput, lateness and failover
+	$(BIN)/python -m tests.servers.install --bench
 	$(BIN)/python -m bench $(ARGS)
 
 chaos: $(VENV)/has-dev servers ## Check the promises under random faults

@@ -24,7 +24,7 @@ PACKAGES = {
 # By the program that each brings. With --slow, for the tests that are marked so.
 SLOW_PACKAGES = {"nginx": "nginx", "promtool": "prometheus", "systemd-analyze": "systemd"}
 SERVICES = {
-    **{name: [name] for name in ("nginx", "pgbouncer", "prometheus")},
+    **{name: [name] for name in ("nginx", "pgbouncer", "prometheus", "redis-server")},
     "postgresql": ["postgresql"],
     "etcd-server": ["etcd"],
     "rabbitmq-server": ["rabbitmq-server", "epmd.socket", "epmd.service"],
@@ -36,6 +36,8 @@ def main() -> None:
     missing = [name for server, names in PACKAGES.items() if not server.find() for name in names]
     if "--slow" in sys.argv:
         missing += [name for program, name in SLOW_PACKAGES.items() if not find_program(program)]
+    if "--bench" in sys.argv and not find_program("redis-server"):
+        missing.append("redis-server")  # For Celery.
     if not missing:
         return
     if os.geteuid() == 0 and shutil.which("apt-get"):
