@@ -32,6 +32,7 @@ def parse_arguments():
     add("--database", choices=DATABASES, default="postgresql", help="default: %(default)s")
     add("--only", nargs="+", choices=FAULTS, default=list(FAULTS), metavar="FAULT",
         help="only these, of: %(choices)s")  # fmt: skip
+    add("--floods", action="store_true", help="submit brief runs in bulk, to overbook executors")
     add("--no-fence", action="store_true", help="take the fence out, to see the checker fail")
     add("--keep", action="store_true", help="keep the logs and evidence even if all is well")
     return parser.parse_args()
@@ -54,7 +55,7 @@ def find_troubles(options, directory):
             shop_url=database.create_database(),
         ) as cluster,
     ):
-        evidence = run_trial(cluster, options.seed, planned, say)
+        evidence = run_trial(cluster, options.seed, planned, say, floods=options.floods)
     (directory / "evidence.pickle").write_bytes(pickle.dumps(evidence))
     _count("Submissions", (_fate(submit) for submit in evidence.submits))
     _count("Cancels", (cancel.effect or "unknown" for cancel in evidence.cancels))

@@ -8,7 +8,7 @@ from tests.chaos.app import app
 from tests.chaos.evidence import Answer, Cancel, Submit
 from tests.harness import ADMIN_TOKEN
 from tests.waiting import wait_until
-from tickwell import Client, Unavailable
+from tickwell import Client, Submission, Unavailable
 from tickwell.values.instants import SECOND, from_us, now_us
 
 PERSISTENCE = 60
@@ -44,11 +44,24 @@ class Caller:
         self.resend(submit, via=via)
         return submit
 
+    def submit_many(self, job, scripts, *, delay, via):
+        """No more than go in one batch, which is stored whole or not at all."""
+        now, tag = now_us(), f"call-{next(self._numbers)}"
+        due = now + round(delay * SECOND)
+        submits = [Submit(f"{tag}-{number}", job, due, now) for number in range(len(scripts))]
+        self.submits += submits
+        batch = [
+            Submission(job, {"tag": submit.tag, **script}, at=from_us(due))
+            for submit, script in zip(submits, scripts, strict=True)
+        ]
+        call = partial(self._clients[via].submit_many, batch, request_id=tag)
+        runs, may_have_effect = _persist(call)
+        for submit, run in zip(submits, runs or [None] * len(submits), strict=True):
+            _note_answer(submit, run, may_have_effect)
+        return submits
+
     def resend(self, submit, *, via=0):
-        run, may_have_effect = _persist(partial(self._resends[submit.tag], self._clients[via]))
-        if run:
-            submit.answers.append(Answer(run.id, run.created, run.due_at_us))
-        submit.refused = not (may_have_effect or submit.answers)
+        _note_answer(submit, *_persist(partial(self._resends[submit.tag], self._clients[via])))
 
     def cancel(self, submit, *, by_key=False, kill=False, via=0):
         run_id, request_id = submit.answers[0].run_id, f"call-{next(self._numbers)}"
@@ -61,6 +74,12 @@ class Caller:
 
     def insist_on_kill(self, submit, *, via=0):
         wait_until(lambda: self.cancel(submit, kill=True, via=via), PERSISTENCE)
+
+
+def _note_answer(submit, run, may_have_effect):
+    if run:
+        submit.answers.append(Answer(run.id, run.created, run.due_at_us))
+    submit.refused = not (may_have_effect or submit.answers)
 
 
 def _persist(call):

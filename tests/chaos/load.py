@@ -15,17 +15,23 @@ from tests.chaos.app import ENDLESS
 SERVICES = 16  # Many, since a call to a frozen node holds its service up for seconds.
 SHARED_KEYS = 3
 BURST = 4
+FLOOD = 1500
 
 
 class Load:
-    def __init__(self, cluster, seed, intensity=1):
+    def __init__(self, cluster, seed, intensity=1, floods=False):
         self._caller, self._orders = cluster.caller, cluster.orders
         self._nodes, self._seed, self._intensity = len(cluster.nodes), seed, intensity
         self._stopped = threading.Event()
         self._threads = ThreadPoolExecutor(SERVICES, "service")
-        self._per_second = {
+        singly = {
             partial(self._submit, ["task", "thread", "task_once", "thread_once"], [5, 2, 2, 1]): 24,
             partial(self._submit, ["sharded", "sharded_once", "broadcast"], None): 1.5,
+        }
+        # A run on its last attempt suspends overbooking, so floods go without those that have one.
+        in_floods = {self._flood: 1, partial(self._submit, ["sharded", "broadcast"], None): 1.5}
+        self._per_second = {
+            **(in_floods if floods else singly),
             partial(self._burst, "limited"): 0.6,
             partial(self._burst, "rated"): 0.6,
             self._run_until_killed: 1,
@@ -76,6 +82,17 @@ class Load:
             kill = chance.random() < 0.3 and not job.startswith("thread")
             cancel = partial(self._caller.cancel, submit, by_key=key == own_key, kill=kill)
             yield _aim(chance, delay, script["seconds"]), cancel
+
+    def _flood(self, chance):
+        """Enough brief runs to overbook the executors, with a few that make the others wait."""
+        job, delay = chance.choice(["task", "thread"]), chance.uniform(0, 1)
+        scripts = chance.choices([{}, {"seconds": 0.3}, {"fails": 1}], [996, 2, 2], k=FLOOD)
+        via = chance.randrange(self._nodes)
+        for submit in chance.sample(
+            self._caller.submit_many(job, scripts, delay=delay, via=via), 3
+        ):
+            if submit.answers:
+                yield _aim(chance, delay, 0), partial(self._caller.cancel, submit)
 
     def _burst(self, job, chance):
         """More at once than the job's limit or rate lets start."""

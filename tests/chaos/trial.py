@@ -30,13 +30,13 @@ def plan(seed, count, names=tuple(FAULTS)):
     return planned[:count]
 
 
-def run_trial(cluster, seed, planned, say=print, *, intensity=1, last_scene=None):
+def run_trial(cluster, seed, planned, say=print, *, intensity=1, floods=False, last_scene=None):
     """Inflicts the planned faults under load, and gives the evidence.
 
     The load goes on until every feature has seen traffic, so that a short plan need not be lucky.
     """
     try:
-        with Load(cluster, seed, intensity):
+        with Load(cluster, seed, intensity, floods):
             _inflict(cluster, seed, planned, say)
             if last_scene:
                 last_scene(cluster)
