@@ -4,8 +4,6 @@
 PYTHON ?= python3
 # Tests mostly wait for other processes, so there are more workers than a small machine has cores.
 WORKERS ?= 5
-# The Python of `make test-newest`.
-NEWEST ?= 3.15
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -25,7 +23,7 @@ SOURCE := $(wildcard executor scheduler admin examples bench scripts)
 # Tests start hundreds of processes, and each would compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run cluster test test-slow test-newest lint format stubs released wheels
+.PHONY: help run cluster test test-slow lint format stubs released wheels
 .PHONY: interop bench chaos servers mysql pins
 
 help: ## List these targets
@@ -47,9 +45,6 @@ test-slow: $(VENV)/has-dev servers $(VALIDATORS)/ready ## Run the rest: MySQL, t
 
 interop: $(VENV)/has-dev servers ## Test with XXL-JOB's executors, Quartz, Go and Java; needs go and mvn
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/interop $(ARGS)
-
-test-newest: $(VENV)/python$(NEWEST)/bin/python ## Run the tests on the newest Python
-	$(MAKE) test VENV=$(VENV)/on$(NEWEST) PYTHON=$<
 
 lint: $(VENV)/has-dev $(VENV)/has-bench $(GENERATOR)/ready ## Check style, types, imports and proto
 	$(BIN)/ruff check .
@@ -90,8 +85,8 @@ pins: ## Pin newly added dependencies; ARGS=--upgrade moves every pin to the new
 	$(PYTHON) scripts/pins.py $(ARGS) $(BUILD_TOOLS) '.[dev,bench]'
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
-		sys.exit("Tickwell needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or \
+		sys.exit("Tickwell needs Python 3.15 or newer. Name one, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-tickwell: pyproject.toml constraints.txt | $(BIN)/pip
@@ -105,19 +100,18 @@ $(VENV)/has-dev $(VENV)/has-bench: $(VENV)/has-%: $(VENV)/has-tickwell
 	@$(INSTALL) --editable '.[$*]'
 	@touch $@
 
+# The generator has no build for a later Python.
 $(GENERATOR)/ready: scripts/stub-generator.txt | $(BIN)/pip
 	@echo "Installing the stub generator into $(GENERATOR)"
-	@$(BIN)/python -m venv $(GENERATOR)
+	@$(CONDA) $(abspath $(GENERATOR)) python=3.13 pip
 	@$(GENERATOR)/bin/python $(PIP) install --quiet --requirement $<
 	@touch $@
 
 $(VENV)/mysql/bin/mysqld: | $(BIN)/pip
 	$(CONDA) $(abspath $(VENV))/mysql mysql-server=8.4.2
 
-$(VENV)/python$(NEWEST)/bin/python: | $(BIN)/pip
-	$(CONDA) $(abspath $(VENV))/python$(NEWEST) python=$(NEWEST)
-
 $(VALIDATORS)/ready: scripts/validators.txt | $(BIN)/pip
-	$(CONDA) $(abspath $(VALIDATORS)) python=3.12 pip docker-compose=5.5.1 kustomize=5.8.1
+	$(CONDA) $(abspath $(VALIDATORS)) docker-compose=5.5.1 kustomize=5.8.1
+	$(BIN)/python -m venv $(VALIDATORS)
 	$(VALIDATORS)/bin/python $(PIP) install --quiet --requirement $<
 	@touch $@

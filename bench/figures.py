@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 from time import perf_counter
-from typing import TypeVar
 
 from bench.work import MILLISECOND
 
 Figures = dict[str, float]  # One trial's, by the name of the row.
-_Item = TypeVar("_Item")
 
 
 def percentile(values: Sequence[float], percent: float) -> float:
@@ -25,7 +23,7 @@ def lateness_figures(lateness: Sequence[int]) -> Figures:
     }
 
 
-def median_milliseconds(call: Callable[[_Item], object], items: Iterable[_Item]) -> float:
+def median_milliseconds[Item](call: Callable[[Item], object], items: Iterable[Item]) -> float:
     """Makes the call for each item in turn."""
     seconds = []
     for item in items:

@@ -45,7 +45,7 @@ class Table:
                 ]
             )
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        aligned = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        aligned = ("   ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
         verdicts = (
             f"Target {each.word}: {each.row} {each.target}; measured {each.measured}"
             for each in self.verdicts()

@@ -1,13 +1,13 @@
 # One image for nodes, executors, the bridge and the command line. From the repository's root:
 #   docker build -f deploy/Dockerfile -t tickwell:0.1.0 .
 
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/tickwell \
     && /opt/tickwell/bin/pip install --no-cache-dir --constraint constraints.txt .
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 RUN useradd --uid 10001 --user-group --create-home --home-dir /app tickwell
 COPY --from=build /opt/tickwell /opt/tickwell
 ENV PATH=/opt/tickwell/bin:$PATH PYTHONUNBUFFERED=1

@@ -86,7 +86,7 @@ def _fork(server, request):
         server.stdin.write(json.dumps(request, default=os.fspath).encode() + b"\n")
         server.stdin.flush()
         return int(server.stdout.readline())
-    except (BrokenPipeError, ValueError):
+    except BrokenPipeError, ValueError:
         return None
     except BaseException:  # A test's timeout. The answer must not reach the next request.
         _server.cache_clear()

@@ -46,5 +46,5 @@ def _check_deadline(deadline, timeout, what, predicate, value):
 def _source_of(predicate):
     try:
         return inspect.getsource(predicate).strip()
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return repr(predicate)

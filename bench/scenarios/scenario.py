@@ -4,7 +4,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import uvloop
 
@@ -19,8 +19,6 @@ from bench.workbench import open_workbench
 
 DEFAULT_REPEAT = 3
 DEFAULT_DATABASE = "postgresql"
-
-_Tickwell = TypeVar("_Tickwell", bound=Tickwell)
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Stage:
     database_kind: str
 
     @asynccontextmanager
-    async def tickwell(self, kind: type[_Tickwell]) -> AsyncIterator[_Tickwell]:
+    async def tickwell[Kind: Tickwell](self, kind: type[Kind]) -> AsyncIterator[Kind]:
         conditions = Conditions(self.options.scale, profiler=self.options.profiler)
         with self.databases.fresh(self.database_kind) as database, open_workbench() as workbench:
             system = kind(workbench, database, Tuning.THROUGHPUT, conditions)

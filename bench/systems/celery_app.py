@@ -5,7 +5,7 @@ import os
 from functools import partialmethod
 
 from celery import Celery, signals  # type: ignore[import-untyped]
-from kombu.asynchronous import Hub  # type: ignore[import-untyped]
+from kombu.asynchronous import Hub
 
 from bench.stamps import open_stamper
 
@@ -25,7 +25,7 @@ def announce(**_: object) -> None:
 if os.environ.get("BENCH_TUNED"):
     # Its loop fires ten timers and then sleeps for a second, unless a socket wakes it. With the
     # solo pool none does, and no setting changes these numbers.
-    Hub.fire_timers = partialmethod(
+    Hub.fire_timers = partialmethod(  # type: ignore[method-assign,assignment]
         Hub.fire_timers, min_delay=0.001, max_delay=0.02, max_timers=1000
     )
 app.task(handle, name="stamp")

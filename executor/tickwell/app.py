@@ -1,10 +1,8 @@
 """An app: one service's jobs."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, Unpack, overload
+from typing import Any, ClassVar, Unpack, overload
 from zoneinfo import ZoneInfo
 
 from tickwell.around import HandlerKind, Wrapper
@@ -20,17 +18,13 @@ from tickwell.options.dates import zone_name
 from tickwell.options.declaring import JobOptions
 from tickwell.values.instants import now_us
 from tickwell.values.text import quoted
+lazy from tickwell.companions import Companion
+lazy from tickwell.executor.capacity import ExecutorOptions
+lazy from tickwell.executor.embedded import EmbeddedExecutor
+lazy from tickwell.outbox import Outbox
+lazy from tickwell.stand_in import StandIn
 
-if TYPE_CHECKING:
-    from tickwell.companions import Companion
-    from tickwell.executor.capacity import ExecutorOptions
-    from tickwell.executor.embedded import EmbeddedExecutor
-    from tickwell.outbox import Outbox
-    from tickwell.stand_in import StandIn
-
-P = ParamSpec("P")
-R = TypeVar("R")
-W = TypeVar("W", bound=Callable[[CurrentRun], object])
+# A service that only submits never loads the executor.
 
 
 class App:
@@ -66,7 +60,7 @@ class App:
         self._async_client: AsyncClient | None = None
 
     @overload
-    def job(
+    def job[**P, R](
         self,
         function: Callable[P, R],
         /,
@@ -76,7 +70,7 @@ class App:
     ) -> Job[P, R]: ...
 
     @overload
-    def job(
+    def job[**P, R](
         self, /, *, outbox: Outbox | None = None, **options: Unpack[JobOptions]
     ) -> Callable[[Callable[P, R]], Job[P, R]]: ...
 
@@ -122,12 +116,18 @@ class App:
         return self._declare(function, options, outbox)
 
     @overload
-    def around(self, wrapper: W, /, *, only: HandlerKind | None = None) -> W: ...
+    def around[W: Callable[[CurrentRun], object]](
+        self, wrapper: W, /, *, only: HandlerKind | None = None
+    ) -> W: ...
 
     @overload
-    def around(self, /, *, only: HandlerKind | None = None) -> Callable[[W], W]: ...
+    def around[W: Callable[[CurrentRun], object]](
+        self, /, *, only: HandlerKind | None = None
+    ) -> Callable[[W], W]: ...
 
-    def around(self, wrapper: W | None = None, /, *, only: HandlerKind | None = None) -> object:
+    def around[W: Callable[[CurrentRun], object]](
+        self, wrapper: W | None = None, /, *, only: HandlerKind | None = None
+    ) -> object:
         """Wraps every handler, in the handler's own thread or task. The first is outermost.
 
         The wrapper takes the current run. It is a generator that yields once, where the handler
@@ -165,9 +165,6 @@ class App:
             allow_scripts: Also run the scripts and commands that administrators give its jobs.
             allow_http: Also make the calls of its HTTP jobs, to URLs under these prefixes.
         """
-        # A service that only submits never loads the executor.
-        from tickwell.executor.embedded import EmbeddedExecutor
-
         executor = EmbeddedExecutor(self, **options)
         return self.stand_in.executor() if self.stand_in else executor
 

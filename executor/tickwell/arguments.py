@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,7 @@ from tickwell.errors import InvalidInput
 from tickwell.values.arguments import SURELY_WITHIN_LIMITS, excess_of
 from tickwell.values.text import quoted
 
-Arguments: TypeAlias = Mapping[str, Any]
+type Arguments = Mapping[str, Any]
 
 _PLAIN = {str, int, bool, type(None)}
 _NAIVE_TIME = re.compile(r'T\d\d:\d\d:\d\d(?:\.\d+)?"')

@@ -3,14 +3,14 @@
 import inspect
 from collections.abc import Callable
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from tickwell.context import CurrentRun
 from tickwell.errors import InvalidInput
-from tickwell.handler import Handler
+from tickwell.handler import Handler, signature_of
 from tickwell.values.text import quoted
 
-HandlerKind: TypeAlias = Literal["async", "def"]
+type HandlerKind = Literal["async", "def"]
 
 
 class Wrapper:
@@ -23,7 +23,7 @@ class Wrapper:
         if not callable(function) or inspect.iscoroutinefunction(function):
             raise self._refusal("is not a generator. Put `yield` where the handler should run.")
         try:
-            inspect.signature(function).bind("run")
+            signature_of(function).bind("run")
         except TypeError:
             raise self._refusal("must take one argument, the current run.") from None
         self._only = only

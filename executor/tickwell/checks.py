@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from typing import TypeVar
 
 from tickwell.errors import InvalidInput
 from tickwell.values import limits
@@ -10,8 +9,6 @@ from tickwell.values.durations import Duration, parse_duration
 from tickwell.values.instants import now_us, to_us
 from tickwell.values.names import handler_problem, key_problem, name_problem
 from tickwell.values.text import quoted, storable, suggestion
-
-T = TypeVar("T")
 
 _NO_GAPS = str.maketrans("", "", " -_")
 
@@ -106,7 +103,7 @@ def checked_instant(field: str, moment: object) -> int:
     return instant
 
 
-def checked_choice(field: str, value: object, choices: Mapping[str, T]) -> T:
+def checked_choice[T](field: str, value: object, choices: Mapping[str, T]) -> T:
     """Case, spaces, hyphens and underscores do not count."""
     word = value.strip().lower() if isinstance(value, str) else ""
     if word in choices:

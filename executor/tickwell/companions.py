@@ -5,13 +5,12 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from time import monotonic
-from typing import TypeAlias
 
 from tickwell.errors import TickwellError
 
 log = logging.getLogger("tickwell.executor")
 
-Companion: TypeAlias = Callable[[], Awaitable[object]]
+type Companion = Callable[[], Awaitable[object]]
 
 FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 5.0

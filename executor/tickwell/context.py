@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,7 @@ from tickwell.values.durations import Duration, format_duration, parse_duration
 from tickwell.values.instants import from_us
 from tickwell.values.text import quoted
 
-Progress: TypeAlias = tuple[float | None, str]
+type Progress = tuple[float | None, str]
 """A fraction, and a message."""
 
 

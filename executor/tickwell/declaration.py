@@ -1,10 +1,8 @@
 """Makes a job of a function under `@app.job`, or says why it cannot."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tickwell.checks import checked_name
 from tickwell.errors import InvalidInput
@@ -13,10 +11,8 @@ from tickwell.job import Job, about_job
 from tickwell.options.declaring import JobOptions, define, former_names
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.text import quoted
-
-if TYPE_CHECKING:
-    from tickwell.app import App
-    from tickwell.outbox import Outbox
+lazy from tickwell.app import App
+lazy from tickwell.outbox import Outbox
 
 
 def declared_job(

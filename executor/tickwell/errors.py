@@ -1,12 +1,8 @@
 """What Tickwell raises."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tickwell.client.results import SubmittedRun
+lazy from tickwell.client.results import SubmittedRun
 
 
 class TickwellError(Exception):

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
 from typing import Any
@@ -29,7 +30,7 @@ class Handler:
 
         self.parameters: dict[str, Parameter] = {}
         self.catch_all: Parameter | None = None
-        for parameter in inspect.signature(function).parameters.values():
+        for parameter in signature_of(function).parameters.values():
             if parameter.kind is Parameter.VAR_KEYWORD:
                 self.catch_all = parameter
             elif parameter.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL):
@@ -71,6 +72,11 @@ class Handler:
 
     def _expected(self) -> str:
         return f"It takes {', '.join(self.parameters) or 'no arguments'}."
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may name what is defined further down, or only for a type checker."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def handler_of(function: Callable[..., Any]) -> Handler:

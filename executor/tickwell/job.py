@@ -1,10 +1,8 @@
 """A declared job: still its function, and also the way to submit runs of it."""
 
-from __future__ import annotations
-
 import functools
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack
+from typing import Any, Unpack
 
 from tickwell.checks import refuse_unknown
 from tickwell.client import CancelEffect, RescheduleEffect, SubmitOptions, SubmittedRun
@@ -13,16 +11,11 @@ from tickwell.handler import Handler
 from tickwell.v1.types_pb2 import JobDefinition
 from tickwell.values.durations import Duration
 from tickwell.values.text import quoted
-
-if TYPE_CHECKING:
-    from tickwell.app import App
-    from tickwell.outbox import JobInTransaction, Outbox
-
-P = ParamSpec("P")
-R = TypeVar("R")
+lazy from tickwell.app import App
+lazy from tickwell.outbox import JobInTransaction, Outbox
 
 
-class Submitter(Generic[P]):
+class Submitter[**P]:
     """A job with a set of submission options. It can be kept and used again."""
 
     def __init__(self, job: Job[P, Any], options: SubmitOptions) -> None:
@@ -48,7 +41,7 @@ class Submitter(Generic[P]):
         return self._job.named_arguments(args, kwargs)
 
 
-class Job(Submitter[P], Generic[P, R]):
+class Job[**P, R](Submitter[P]):
     """What `@app.job` makes of a function. Calling it calls the function, here and now."""
 
     def __init__(
@@ -99,8 +92,6 @@ class Job(Submitter[P], Generic[P, R]):
         Args:
             transaction: SQLAlchemy's session or connection. With Django, leave it out.
         """
-        from tickwell.outbox import JobInTransaction
-
         if self.outbox is None:
             raise WrongState(
                 f"Job {quoted(self.name)} has no outbox. Declare it with @app.job(outbox=outbox).",

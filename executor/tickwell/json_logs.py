@@ -43,6 +43,6 @@ class JsonFormatter(logging.Formatter):
 def _fit_for_json(value: object) -> object:
     try:
         json.dumps(value, default=str, allow_nan=False)
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         return repr(value)
     return value

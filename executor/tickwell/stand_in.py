@@ -1,21 +1,15 @@
 """What takes the place of the cluster in a test."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol
 
 from tickwell.client import AsyncClient, Client
-
-if TYPE_CHECKING:
-    from tickwell.app import App
-    from tickwell.executor.embedded import EmbeddedExecutor
-    from tickwell.outbox import Outbox
-
-C = TypeVar("C", Client, AsyncClient)
+lazy from tickwell.app import App
+lazy from tickwell.executor.embedded import EmbeddedExecutor
+lazy from tickwell.outbox import Outbox
 
 
 class StandIn(Protocol):
-    def client(self, app: App, kind: type[C]) -> C: ...
+    def client[C: (Client, AsyncClient)](self, app: App, kind: type[C]) -> C: ...
 
     def now_us(self, app: App) -> int: ...
 

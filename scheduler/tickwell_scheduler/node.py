@@ -43,6 +43,7 @@ from tickwell_scheduler.store.ids import Ids
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.url import describe, parse_url
+lazy from tickwell_scheduler.insight.metrics_server import MetricsServer
 
 log = logging.getLogger("tickwell.node")
 
@@ -107,7 +108,7 @@ def _enrol(tx: Tx, settings: NodeSettings) -> cluster.Identity:
     return identity
 
 
-async def _invite_first_admin(node: "Node") -> None:
+async def _invite_first_admin(node: Node) -> None:
     if console := node.settings.console_url:
         invite = partial(links.for_first_admin, console_url=console, now=node.clock.now())
         if url := await node.database.write(invite):
@@ -160,9 +161,6 @@ class Node:
             stack.push_async_callback(self._leave)
             stack.push_async_callback(self.tally.save)
             if self.settings.metrics:
-                # Slow to import, so only for a node that needs it.
-                from tickwell_scheduler.insight.metrics_server import MetricsServer
-
                 start("MetricsServer", MetricsServer(self).run())
             for part in (
                 self.tally,

@@ -17,7 +17,7 @@ class Refusal(Exception):
         self.code = code
         self.detail = detail or ErrorDetail()
 
-    def at(self, item: int) -> "Refusal":
+    def at(self, item: int) -> Refusal:
         """Says which item of a list was at fault."""
         self.detail.item = item
         return self

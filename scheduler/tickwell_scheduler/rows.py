@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain, compress
-from typing import Any, TypeVar
-
-R = TypeVar("R", bound=tuple[Any, ...])
+from typing import Any
 
 Columns = dict[str, Sequence[Any]]  # By field. Each has an item for every row.
 
 
-def maker(row: type[R]) -> Callable[[Iterable[Any]], R]:
+def maker[R: tuple[Any, ...]](row: type[R]) -> Callable[[Iterable[Any]], R]:
     """Takes all of the fields, in order and unchecked, in a third of the time that `row` would."""
     return partial(tuple.__new__, row)
 

@@ -18,9 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900), pytest.mark.xdist_grou
 
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
 PINNED = ["--constraint", REPOSITORY / "constraints.txt"]
-OLDEST = ["protobuf==5.27.2", "grpcio==1.66.2"]
-if sys.version_info >= (3, 14):  # The oldest grpcio has no wheel for it, and takes long to build.
-    OLDEST = [pin for pin in OLDEST if not pin.startswith("grpcio")]
+OLDEST = ["protobuf==5.27.2", "grpcio==1.84.0"]
 SHOP = """
 from tickwell import App
 

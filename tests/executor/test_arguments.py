@@ -1,7 +1,5 @@
 """JSON arguments become what the handler's annotations ask for."""
 
-from __future__ import annotations
-
 import socket
 import time
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import pytest
 
-from tickwell import InvalidInput
+from tickwell import App, InvalidInput
 from tickwell.executor.arguments import ArgumentReader
 from tickwell.handler import Handler
 
@@ -40,6 +38,34 @@ def test_annotations_are_followed_and_defaults_are_left_to_python():
         "lines": [],
         "at": datetime(2027, 1, 1, tzinfo=UTC),
         "label": Path("a/b"),
+    }
+
+
+def test_annotations_may_be_text():
+    def handler(lines: "list[Line]"): ...  # noqa: UP037
+
+    assert read(handler, '{"lines": [{"price": "1"}]}') == {"lines": [Line(Decimal(1))]}
+
+
+def test_a_job_and_its_wrapper_may_name_types_that_do_not_exist_yet():
+    app = App("shop")
+
+    @app.around
+    def wrapper(run: Fraction):
+        yield
+
+    @app.job
+    def refund(one: Later, many: list[Later], maybe: Later | None = None) -> Fraction: ...
+
+    @dataclass
+    class Later:
+        price: Decimal
+
+    text = '{"one": {"price": "1"}, "many": [{"price": "2"}], "maybe": {"price": "3"}}'
+    assert ArgumentReader(refund.handler).read(text) == {
+        "one": Later(Decimal(1)),
+        "many": [Later(Decimal(2))],
+        "maybe": Later(Decimal(3)),
     }
 
 

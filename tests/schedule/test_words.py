@@ -52,7 +52,7 @@ def test_a_fixed_rate_is_described_exactly(every, words):
 
 
 def test_a_cron_is_still_described_when_the_library_fails(monkeypatch):
-    monkeypatch.setitem(sys.modules, "cron_descriptor", None)
+    monkeypatch.setattr("tickwell_scheduler.schedule.words.get_description", None)
     assert cron("*/5 * * * *").describe() == "At second 0, minute */5, hour *"
 
 

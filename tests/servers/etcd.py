@@ -90,7 +90,7 @@ class Etcd:
         self.kill()
         shutil.rmtree(self.directory, ignore_errors=True)
 
-    def leader(self) -> "EtcdMember":
+    def leader(self) -> EtcdMember:
         """The member that leads etcd itself."""
         return wait_until(lambda: next(filter(EtcdMember.leads, self.members), None))
 

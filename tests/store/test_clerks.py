@@ -82,7 +82,8 @@ async def test_a_crowd_is_served_amid_errors_timeouts_and_cancels(clerks):
     expected = {"works": float, "fails": ZeroDivisionError}
     expected |= {"stalls": TimeoutError, "is cancelled": "cancelled"}
     fates = luck.choices(list(expected), weights=[7, 1, 1, 1], k=200)
-    assert await asyncio.gather(*map(call, range(200), fates)) == [expected[it] for it in fates]
+    calls = map(call, range(200), fates, strict=True)
+    assert await asyncio.gather(*calls) == [expected[it] for it in fates]
     assert most == SIZE
     await eventually(lambda: not at_work)
 

@@ -13,6 +13,7 @@ from click.exceptions import NoArgsIsHelpError
 
 from tickwell_admin.cli.flags import client_flags, shared_values
 from tickwell_admin.inert_text import one_line
+lazy from tickwell.errors import InvalidInput, TickwellError
 
 INTERRUPTED = 130
 _NOT_CLIENTS = ("dev", "server", "migrate")
@@ -101,11 +102,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(message, error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except Exception as error:
-        from tickwell.errors import InvalidInput, TickwellError
-
         if not isinstance(error, TickwellError):
             raise
         message = str(error).replace("the call with request_id=", "the command with --request-id=")

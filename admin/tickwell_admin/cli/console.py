@@ -10,6 +10,8 @@ from tickwell_admin.cli.console_flags import console_flags, console_listener, ur
 from tickwell_admin.cli.flags import flag, node_flags, shared_values
 from tickwell_admin.cli.process_log import log_flags, start_logging
 from tickwell_admin.cli.session import chosen_tls
+lazy from tickwell_admin.console.serving import serve
+lazy from tickwell_admin.console.settings import ConsoleSettings
 
 log = logging.getLogger("tickwell.console")
 
@@ -33,9 +35,6 @@ def console(
 
     Every node runs one unless told not to. It needs no token: people sign in.
     """
-    from tickwell_admin.console.serving import serve  # Slow to import, so not for `--help`.
-    from tickwell_admin.console.settings import ConsoleSettings
-
     start_logging(log_level, log_format)
     nodes = Settings.resolve(shared_values()["url"], tls=chosen_tls())
     if inherited is not None:

@@ -24,6 +24,7 @@ from tickwell_admin.cli.executor_flags import as_arguments, executor_flags
 from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.reloading import Sources
 from tickwell_admin.cli.welcome import DEMO, welcome
+lazy from tickwell_admin.cli.dev_calls import furnish_demo, sign_in_link
 
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -85,8 +86,6 @@ def dev(
 
 
 def _greet(access: DevToken, target: str | None, has_console: bool, reloads: bool) -> None:
-    from tickwell_admin.cli.dev_calls import furnish_demo, sign_in_link
-
     if target == DEMO:
         furnish_demo(access)
     link = sign_in_link(access) if has_console else None

@@ -12,6 +12,7 @@ from tickwell.values.variables import without_ours
 from tickwell_admin.cli.reloading import LOOK_SECONDS, ReloadingExecutor, Sources
 from tickwell_admin.cli.tethered import Tethered
 from tickwell_admin.cli.welcome import DEMO
+lazy from tickwell_admin.cli.dev_calls import is_serving
 
 _INTERVAL = 0.02  # Seconds, while something starts or stops.
 
@@ -42,8 +43,6 @@ def supervise(
     # What the demo prints would soon scroll the link away, and is in its runs' logs anyway.
     is_demo = command is not None and command[-1] == DEMO
     executor = ReloadingExecutor(command, executor_env, node, sources, is_demo) if command else None
-
-    from tickwell_admin.cli.dev_calls import is_serving  # Only now, while the children load too.
 
     def holds_while_all_run(condition: Callable[[], bool], every: float = _INTERVAL) -> bool:
         while not signals and node.running and (executor is None or executor.tend()):

@@ -1,7 +1,7 @@
 """Flags that several commands share, and the rule that each flag is also a variable."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import click
 from click.core import ParameterSource
@@ -9,13 +9,11 @@ from click.core import ParameterSource
 from tickwell.connection.flags import CONNECTION_FLAGS, Flag
 from tickwell.values.variables import variable_for
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _SHARED = "tickwell.shared_flags"
 
 
 class Decorator(Protocol):
-    def __call__(self, function: Function, /) -> Function: ...
+    def __call__[Function: Callable[..., Any]](self, function: Function, /) -> Function: ...
 
 
 def flag(name: str, *aliases: str, of: str = "", **settings: Any) -> Decorator:
@@ -28,7 +26,7 @@ def flag(name: str, *aliases: str, of: str = "", **settings: Any) -> Decorator:
 
 
 def together(*decorators: Decorator) -> Decorator:
-    def apply(function: Function) -> Function:
+    def apply[Function: Callable[..., Any]](function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function

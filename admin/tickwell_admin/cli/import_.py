@@ -18,6 +18,9 @@ from tickwell_admin.importing.plan import Plan
 from tickwell_admin.importing.report import Report
 from tickwell_admin.importing.switching import imported_from, set_paused
 from tickwell_admin.importing.transfer import transfer
+lazy from tickwell_admin.xxl_job.importer.planning import plan_xxl_job
+lazy from tickwell_admin.xxl_job.importer.source import read_source
+lazy from tickwell_admin.xxl_job.importer.users import add_users
 
 _import_flags = together(
     dry_run_flag,
@@ -97,10 +100,6 @@ def xxl_job(
     Example:
       tickwell import xxl-job --from mysql://reader:secret@db/xxl_job --zone Asia/Shanghai
     """
-    from tickwell_admin.xxl_job.importer.planning import plan_xxl_job
-    from tickwell_admin.xxl_job.importer.source import read_source
-    from tickwell_admin.xxl_job.importer.users import add_users
-
     client, report = connect(), Report()
     zone = _canonical(client, zone)
     source = read_source(database)

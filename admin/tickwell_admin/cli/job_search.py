@@ -17,7 +17,10 @@ _TROUBLES = ("paused", "broken", "no_executor", "failing", "overdue")
 @click.command()
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @flag(
-    "--only", metavar="CONDITION,...", multiple=True, help=f"{', '.join(get_args(JobCondition))}."
+    "--only",
+    metavar="CONDITION,...",
+    multiple=True,
+    help=f"{', '.join(get_args(JobCondition.__value__))}.",
 )
 @app_flags
 def search(words: tuple[str, ...], only: tuple[str, ...]) -> None:

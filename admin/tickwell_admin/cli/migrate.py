@@ -4,6 +4,7 @@ import click
 
 from tickwell_admin.cli.flags import flag
 from tickwell_scheduler.settings import StartupError
+lazy from tickwell_scheduler.store.migration import migrate_database, migration_sql
 
 
 @click.command()
@@ -14,9 +15,6 @@ def migrate(db: str, sql: bool) -> None:
 
     A node does this by itself when it starts, unless it is given --no-migrate.
     """
-    # Slow to import, so not for `--help`.
-    from tickwell_scheduler.store.migration import migrate_database, migration_sql
-
     try:
         click.echo(migration_sql(db) if sql else migrate_database(db))
     except StartupError as error:

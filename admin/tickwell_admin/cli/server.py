@@ -19,6 +19,7 @@ from tickwell_admin.cli.flags import flag
 from tickwell_admin.cli.process_log import log_flags, start_logging
 from tickwell_admin.cli.quantities import microseconds, size_in_bytes
 from tickwell_scheduler.settings import NodeSettings, StartupError
+lazy from tickwell_scheduler.node import run_node
 
 log = logging.getLogger("tickwell.console")
 
@@ -166,9 +167,9 @@ def _how_to_call(settings: NodeSettings) -> list[str]:
 
 
 def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:
-    gc.set_threshold(50_000)  # Collecting would take a fifth of the import below, and free nothing.
-    from tickwell_scheduler.node import run_node  # Slow to import, so not for `--help`.
-
+    gc.set_threshold(
+        50_000
+    )  # Collecting would take a fifth of the node's import, and free nothing.
     try:
         run_node(settings, on_ready)
     except StartupError as error:

@@ -22,7 +22,7 @@ class Tethered:
         self,
         arguments: Sequence[str],
         env: Mapping[str, str],
-        outlived_by: "Tethered | None" = None,
+        outlived_by: Tethered | None = None,
         inherits: Sequence[int] = (),
         quiet: bool = False,
     ) -> None:

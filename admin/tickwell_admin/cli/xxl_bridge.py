@@ -16,6 +16,7 @@ from tickwell_admin.cli.quantities import microseconds
 from tickwell_admin.cli.session import chosen_tls
 from tickwell_admin.xxl_job.bridge.addresses import Network, executor_url
 from tickwell_admin.xxl_job.bridge.settings import BridgeSettings, Tokens
+lazy from tickwell_admin.xxl_job.bridge.process import run_bridge
 
 _PUBLISHED_TOKEN = "default_token"
 
@@ -157,6 +158,4 @@ def xxl_bridge(
         logging.getLogger("tickwell.xxl_bridge").warning(
             "Everyone knows XXL-JOB's default token, and it lets them run code on its executors."
         )
-    from tickwell_admin.xxl_job.bridge.process import run_bridge  # Slow, so not for `--help`.
-
     run_bridge(BridgeSettings(tokens=tokens, **flags), connection)

@@ -104,7 +104,7 @@ class _Composer(yaml.SafeLoader):
     def scan_flow_scalar(self, style: Any) -> Any:
         try:
             return super().scan_flow_scalar(style)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             fix = "Use single quotes, or write the backslash twice."
             raise BadLine(self.line + 1, f"a \\U escape names no character. {fix}") from None
 

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from flask import current_app, g
 from google.protobuf.message import Message
@@ -14,8 +14,6 @@ from tickwell.client.resending import Nodes
 from tickwell.connection.settings import Settings
 from tickwell.unique_names import new_request_id
 from tickwell.v1 import scheduler_pb2 as api
-
-Response = TypeVar("Response", bound=Message)
 
 _DEADLINE = 10
 _CONNECT_DEADLINE = 1  # Somebody at a browser would rather hear soon that no node is there.
@@ -71,7 +69,7 @@ def cluster() -> Cluster:
     return current
 
 
-def call(
+def call[Response: Message](
     request: Message, response_type: type[Response], *, token: str | None = None, hold: float = 0
 ) -> Response:
     """Calls the method that the request is named after. Raises `TickwellError`.

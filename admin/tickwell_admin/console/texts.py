@@ -17,7 +17,7 @@ def pretty_json(text: str) -> str:
     """Indented, with every number as it was written."""
     try:
         return inert_json(msgspec.json.format(text, indent=2))
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return inert(text)
 
 

@@ -122,7 +122,7 @@ def parse_time(field: str, text: str) -> int:
         instant = bound_us(field, _with_offset(text), str(zone()))
         local(instant)  # Year 1 and year 9999 may not fit in the zone.
         return instant
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         message = _("This is not a time. Write 2030-01-31 09:00, “in 2h” or “3d ago”.")
         raise InvalidInput(message, field=field) from None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from flask import abort, g
 
@@ -11,8 +10,6 @@ from tickwell.v1 import accounts_pb2 as accounts
 from tickwell.values.grants import Action, Grants
 from tickwell_admin.console.cookies import read_cookie
 from tickwell_admin.console.nodes import call, cluster
-
-View = TypeVar("View", bound=Callable[..., object])
 
 
 @dataclass(frozen=True)
@@ -65,13 +62,13 @@ def find_viewer() -> Viewer:
     return Viewer(who.name, who.cluster, Grants(who.grants), who.user)
 
 
-def public(view: View) -> View:
+def public[View: Callable[..., object]](view: View) -> View:
     """Marks a view that is served to anybody. Its forms still need their CSRF token."""
     vars(view)["public"] = True
     return view
 
 
-def without_session(view: View) -> View:
+def without_session[View: Callable[..., object]](view: View) -> View:
     """Marks a view that ignores cookies, and so cannot be forged. It gives `call` a token."""
     vars(view)["without_session"] = True
     return view

@@ -30,7 +30,7 @@ class Mark(NamedTuple):
         return f"{text} [imported from {', '.join(part for part in parts if part)}]".lstrip()
 
     @classmethod
-    def read(cls, description: str) -> "Mark | None":
+    def read(cls, description: str) -> Mark | None:
         found = _MARK.search(description)
         return cls(found[1], found[2] or "", bool(found[3])) if found else None
 
@@ -58,7 +58,7 @@ class PlannedJob:
     name: str  # A wish, until `transfer` has seen what the cluster has.
     mark: Mark
     definition: pb.JobDefinition  # Without the mark, and without `after`.
-    parents: list["PlannedJob"] = field(default_factory=list)
+    parents: list[PlannedJob] = field(default_factory=list)
     history: list[Revision] = field(default_factory=list)  # Oldest first.
     note: str = ""  # For the version that it is now, if the source has one.
     emails: list[str] = field(default_factory=list)

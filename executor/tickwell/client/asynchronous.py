@@ -33,14 +33,14 @@ async def _advance(plan: Generator[Any, Any, Any], coalescer: Coalescer) -> Any:
 
 
 def _awaited(plan: Method) -> Method:
-    async def method(self: "AsyncClient", /, *args: Any, **kwargs: Any) -> Any:
+    async def method(self: AsyncClient, /, *args: Any, **kwargs: Any) -> Any:
         return await _advance(plan(self, *args, **kwargs), self._coalescer)
 
     return method
 
 
 def _iterated(plan: Method) -> Method:
-    async def method(self: "AsyncClient", /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+    async def method(self: AsyncClient, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         stream = plan(self, *args, **kwargs)
         while isinstance(step := await _advance(stream, self._coalescer), Emit):
             yield step.item

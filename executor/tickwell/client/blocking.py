@@ -32,14 +32,14 @@ def _advance(plan: Generator[Any, Any, Any], channels: Channels) -> Any:
 
 
 def _blocking(plan: Method) -> Method:
-    def method(self: "Client", /, *args: Any, **kwargs: Any) -> Any:
+    def method(self: Client, /, *args: Any, **kwargs: Any) -> Any:
         return _advance(plan(self, *args, **kwargs), self._channels)
 
     return method
 
 
 def _iterated(plan: Method) -> Method:
-    def method(self: "Client", /, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    def method(self: Client, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
         stream = plan(self, *args, **kwargs)
         while isinstance(step := _advance(stream, self._channels), Emit):
             yield step.item

@@ -4,8 +4,6 @@
 and would break gRPC in any process forked while that channel exists.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from functools import cache

@@ -19,7 +19,6 @@ from tickwell.client.cluster_results import (
 )
 from tickwell.client.paging import all_items
 from tickwell.client.plan import Plan
-from tickwell.client.resending import Response
 from tickwell.errors import InvalidInput
 from tickwell.v1 import insight_pb2 as insight
 from tickwell.v1 import scheduler_pb2 as api
@@ -27,7 +26,7 @@ from tickwell.values import limits
 from tickwell.values.durations import Duration
 
 
-def call(
+def call[Response: Message](
     client: BaseClient, request: Message, response_type: type[Response], *, hold: float = 0
 ) -> Plan[Response]:
     """Any method of the gRPC API, chosen by its request, with the usual resends and errors.

@@ -1,12 +1,10 @@
 """Makes tries on an event loop, and lets submissions that are ready together share one."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Awaitable
 from functools import partial
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from tickwell.client.channels import Channels
 from tickwell.client.plan import Try
@@ -14,7 +12,7 @@ from tickwell.client.shuttle import Shuttle
 from tickwell.v1 import scheduler_pb2 as api
 
 # What submissions must have in common: the loop, the address, `accept_undeclared`, `from_run_id`.
-_Kind: TypeAlias = tuple[asyncio.AbstractEventLoop, str, bool, int]
+type _Kind = tuple[asyncio.AbstractEventLoop, str, bool, int]
 
 
 class Coalescer:

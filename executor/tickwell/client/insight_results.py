@@ -1,7 +1,7 @@
 """What a client says about how jobs and runs are doing."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -11,7 +11,7 @@ from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.enums import STATES, EnumWords
 from tickwell.values.instants import from_us
 
-JobCondition: TypeAlias = Literal[
+type JobCondition = Literal[
     "paused",
     "not_paused",
     "scheduled",

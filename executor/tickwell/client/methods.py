@@ -1,10 +1,8 @@
 """The methods of both `Client` and `AsyncClient`. A new one needs a plan, and a line here."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Concatenate, overload
 
 from tickwell.client import (
     app_calls,
@@ -21,17 +19,13 @@ from tickwell.client import (
 )
 from tickwell.client.base import BaseClient
 from tickwell.client.plan import Plan, Stream
+lazy from tickwell.client.asynchronous import AsyncClient
+lazy from tickwell.client.blocking import Client
 
-if TYPE_CHECKING:
-    from tickwell.client.asynchronous import AsyncClient
-    from tickwell.client.blocking import Client
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Method: TypeAlias = Callable[..., Any]
+type Method = Callable[..., Any]
 
 
-class _Call(Generic[P, T]):
+class _Call[**P, T]:
     """Holds the place of a method, and tells type checkers what it is on each client."""
 
     def __init__(self, plan: Callable[Concatenate[BaseClient, P], Plan[T]]) -> None:
@@ -50,7 +44,7 @@ class _Call(Generic[P, T]):
         def __get__(self, client: object, owner: type) -> Method: ...
 
 
-class _Iteration(Generic[P, T]):
+class _Iteration[**P, T]:
     """The same, for a method that is looped over."""
 
     def __init__(self, plan: Callable[Concatenate[BaseClient, P], Stream[T]]) -> None:

@@ -1,7 +1,5 @@
 """One channel to one node, and the tries in flight on it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import Any

@@ -1,18 +1,15 @@
 """Reads the whole of a list that the API gives in pages."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
 from tickwell.client.base import BaseClient
 from tickwell.client.plan import Plan
 
-Page = TypeVar("Page", bound=Message)
-T = TypeVar("T")
 
-
-def all_items(
+def all_items[Page: Message, T](
     client: BaseClient, request: Any, page_type: type[Page], items: Callable[[Page], Iterable[T]]
 ) -> Plan[list[T]]:
     found: list[T] = []

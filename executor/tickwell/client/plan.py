@@ -1,15 +1,11 @@
 """What a client's method may wait for. Whoever runs the plan does the waiting."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 import grpc
 from google.protobuf.message import Message
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -35,11 +31,11 @@ class Pause:
 
 
 @dataclass(slots=True)
-class Emit(Generic[T]):
+class Emit[T]:
     """The next item for the caller's loop."""
 
     item: T
 
 
-Plan: TypeAlias = Generator[Try | Pause, Any, T]
-Stream: TypeAlias = Generator[Try | Pause | Emit[T], Any, None]
+type Plan[T] = Generator[Try | Pause, Any, T]
+type Stream[T] = Generator[Try | Pause | Emit[T], Any]

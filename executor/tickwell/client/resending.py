@@ -6,7 +6,6 @@ That is safe because a request that changes something carries a request id.
 import random
 from collections.abc import Callable
 from time import monotonic
-from typing import TypeVar
 
 from google.protobuf.message import Message
 
@@ -15,8 +14,6 @@ from tickwell.client.plan import Pause, Plan, Try
 from tickwell.errors import PermissionDenied, TickwellError, Unauthenticated, Unavailable
 from tickwell.values.durations import format_duration
 from tickwell.values.instants import SECOND
-
-Response = TypeVar("Response", bound=Message)
 
 # One frozen node must not use up the deadline, yet a slow answer must get through in the end.
 _FIRST_TRY = 2.5
@@ -48,7 +45,7 @@ class Nodes:
         self._channels.start(step)
         return step
 
-    def call(
+    def call[Response: Message](
         self,
         request: Message,
         response_type: type[Response],

@@ -1,10 +1,8 @@
 """What a client says about runs. Times are aware, in UTC."""
 
-from __future__ import annotations
-
 import json
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,16 +11,14 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.values.enums import OUTCOMES, STATES, EnumWords
 from tickwell.values.instants import from_us
 
-RunState: TypeAlias = Literal[
+type RunState = Literal[
     "waiting", "running", "succeeded", "failed", "cancelled", "expired", "skipped"
 ]
-CancelEffect: TypeAlias = Literal["cancelled", "already_started", "already_ended", "not_found"]
-RescheduleEffect: TypeAlias = Literal[
-    "rescheduled", "already_started", "already_ended", "not_found"
-]
-Effect: TypeAlias = CancelEffect | RescheduleEffect
-Origin: TypeAlias = Literal["submission", "tick", "trigger", "retry", "backfill", "parent", "shard"]
-Outcome: TypeAlias = Literal[
+type CancelEffect = Literal["cancelled", "already_started", "already_ended", "not_found"]
+type RescheduleEffect = Literal["rescheduled", "already_started", "already_ended", "not_found"]
+type Effect = CancelEffect | RescheduleEffect
+type Origin = Literal["submission", "tick", "trigger", "retry", "backfill", "parent", "shard"]
+type Outcome = Literal[
     "succeeded", "failed", "gave_up", "snoozed", "timed_out", "interrupted", "lost", "killed"
 ]
 

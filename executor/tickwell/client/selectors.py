@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TypeAlias, TypedDict
+from typing import TypedDict
 
 from tickwell.checks import (
     checked_choice,
@@ -22,7 +22,7 @@ from tickwell.values.enums import STATES
 from tickwell.values.limits import LARGEST_ID
 from tickwell.values.text import quoted
 
-RunOrJob: TypeAlias = int | str | SubmittedRun | Run
+type RunOrJob = int | str | SubmittedRun | Run
 """A run or its id; or, beside a `key`, the name of its job."""
 
 

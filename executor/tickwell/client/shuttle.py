@@ -4,8 +4,6 @@ Nothing waits to fill a batch: one forms from whatever came in while others were
 submission has its own request id and its own timeout, so sharing changes no caller's outcome.
 """
 
-from __future__ import annotations
-
 import asyncio
 import copy
 import math

@@ -23,7 +23,7 @@ class Batch:
     submissions: Sequence[Submission]
     request: api.SubmitRequest
 
-    def may_overlap(self, earlier: "Batch", known_jobs: set[str]) -> bool:
+    def may_overlap(self, earlier: Batch, known_jobs: set[str]) -> bool:
         """Whether this may be sent before an earlier batch has been answered.
 
         Only if the two are independent, and the earlier one holds nothing that a node could

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, TypedDict
 
 import msgspec
 
@@ -24,7 +24,7 @@ from tickwell.values import limits
 from tickwell.values.durations import Duration
 from tickwell.values.text import quoted
 
-IfExists: TypeAlias = Literal["keep", "replace", "error"]
+type IfExists = Literal["keep", "replace", "error"]
 
 IF_EXISTS = {
     "keep": api.IF_EXISTS_KEEP,

@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 
@@ -11,7 +11,7 @@ from tickwell.v1 import accounts_pb2 as api
 from tickwell.values.enums import EnumWords
 from tickwell.values.instants import from_us
 
-Role: TypeAlias = Literal["viewer", "operator", "admin"]
+type Role = Literal["viewer", "operator", "admin"]
 
 _ROLE_NAMES = EnumWords(api.Role)
 ROLES = _ROLE_NAMES.numbers

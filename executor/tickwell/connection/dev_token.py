@@ -17,7 +17,7 @@ class DevToken(msgspec.Struct, frozen=True):
 def read_dev_token(directory: Path) -> DevToken | None:
     try:
         return msgspec.json.decode((directory / _FILE).read_bytes(), type=DevToken)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None
 
 

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import grpc
 
@@ -11,7 +10,7 @@ from tickwell.errors import InvalidInput
 from tickwell.values.text import quoted
 from tickwell.values.variables import OFF, ON
 
-Pem: TypeAlias = str | os.PathLike[str] | bytes
+type Pem = str | os.PathLike[str] | bytes
 """The path of a PEM file, or its content."""
 
 
@@ -36,7 +35,7 @@ class Tls:
             )
 
     @staticmethod
-    def from_environment() -> "Tls | None":
+    def from_environment() -> Tls | None:
         ca, cert, key = (
             os.environ.get(f"TICKWELL_TLS_{part}") or None for part in ("CA", "CERT", "KEY")
         )

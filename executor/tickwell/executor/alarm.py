@@ -5,16 +5,12 @@ Those count in whole milliseconds and round more than once, which makes one star
 """
 
 import asyncio
-import ctypes
 import os
-import struct
 import sys
 import time
 from collections.abc import Callable
 
-from tickwell.values.instants import MILLISECOND, SECOND, monotonic_us
-
-_pack_itimerspec = struct.Struct("4l").pack
+from tickwell.values.instants import MILLISECOND, monotonic_us
 
 
 class LoopAlarm:
@@ -37,36 +33,24 @@ class LoopAlarm:
 
 
 class LinuxAlarm:
-    """The same on a timerfd, for which `os` has functions only from Python 3.13."""
+    """The same on a timerfd."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop, ring: Callable[[], None]) -> None:
         self._loop = loop
         self._ring = ring
-        self._libc = ctypes.PyDLL(None, use_errno=True)  # These calls never block: keep the GIL.
-        self._fd = _checked(self._libc.timerfd_create(time.CLOCK_MONOTONIC, os.O_CLOEXEC))
+        self._fd = os.timerfd_create(time.CLOCK_MONOTONIC)
         loop.add_reader(self._fd, self._on_expiry)
 
     def set(self, at_us: int) -> None:
-        self._arm(max(at_us - monotonic_us(), 1))
+        os.timerfd_settime_ns(self._fd, flags=os.TFD_TIMER_ABSTIME, initial=at_us * 1000)
 
     def close(self) -> None:
         self._loop.remove_reader(self._fd)
         os.close(self._fd)
 
     def _on_expiry(self) -> None:
-        self._arm(0)  # Zero disarms it, which also makes it unreadable.
+        self.set(0)  # Zero disarms it, which also makes it unreadable.
         self._ring()
-
-    def _arm(self, wait_us: int) -> None:
-        seconds, microseconds = divmod(wait_us, SECOND)
-        once = _pack_itimerspec(0, 0, seconds, microseconds * 1000)
-        _checked(self._libc.timerfd_settime(self._fd, 0, once, None))
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
 
 
 Alarm: type[LinuxAlarm | LoopAlarm] = LinuxAlarm if sys.platform == "linux" else LoopAlarm

@@ -6,7 +6,7 @@ from functools import lru_cache
 from inspect import Parameter
 from pathlib import PurePath
 from types import SimpleNamespace
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import msgspec
 import msgspec.inspect
@@ -17,7 +17,7 @@ from tickwell.errors import InvalidInput
 from tickwell.handler import Handler
 from tickwell.values.text import quoted
 
-_Convert: TypeAlias = Callable[[msgspec.Raw], Any]
+type _Convert = Callable[[msgspec.Raw], Any]
 
 _split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 

@@ -1,20 +1,15 @@
 """One attempt, while an executor holds it."""
 
-from __future__ import annotations
-
 from asyncio import TimerHandle, get_running_loop
 from collections.abc import Callable
 from time import monotonic_ns
-from typing import TYPE_CHECKING
 
 from tickwell.context import CurrentRun
 from tickwell.executor.endings import Ending, timed_out
 from tickwell.v1.executor_pb2 import Dispatch, Start
 from tickwell.values.instants import SECOND
-
-if TYPE_CHECKING:
-    from tickwell.executor.attempt_log import AttemptLog
-    from tickwell.executor.logs import Logs
+lazy from tickwell.executor.attempt_log import AttemptLog
+lazy from tickwell.executor.logs import Logs
 
 STALE_AFTER_US = 5 * SECOND
 

@@ -1,12 +1,10 @@
 """One attempt's log: all of it if it fits the limit, otherwise its head and its tail."""
 
-from typing import TypeAlias
-
 from tickwell.values.limits import KIB
 
 CHUNK_BYTES = 64 * KIB
 
-Chunk: TypeAlias = tuple[int, str]
+type Chunk = tuple[int, str]
 """A position in all that was written, in bytes, and the text that starts there."""
 
 

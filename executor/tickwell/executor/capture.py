@@ -13,12 +13,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from tickwell.context import running
 from tickwell.executor.attempt import Attempt
-
-T = TypeVar("T")
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 LOG_TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
@@ -35,7 +33,7 @@ _lock = threading.Lock()
 _users = 0
 _hooks = ExitStack()
 # Kept after use: `print` on another thread holds no reference of its own to `sys.stdout`.
-_tees: list["_Tee"] = []
+_tees: list[_Tee] = []
 _only_log: Callable[[str], object] | None = None
 
 if hasattr(os, "register_at_fork"):  # A handler's child has no way to the leader but a pipe.
@@ -126,7 +124,7 @@ class _Tee:
         _pass_on(self._stream.flush)
 
     @property
-    def buffer(self) -> "_Tee":
+    def buffer(self) -> _Tee:
         return _Tee(self._stream.buffer)
 
     def __getattr__(self, name: str) -> Any:
@@ -136,7 +134,7 @@ class _Tee:
         setattr(self._stream, name, value)
 
 
-def _pass_on(function: Callable[..., T], *args: object) -> T:
+def _pass_on[T](function: Callable[..., T], *args: object) -> T:
     token = _copied.set(True)
     try:
         return function(*args)

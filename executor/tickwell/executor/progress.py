@@ -5,7 +5,6 @@ which is all the throttling and all the locking that it takes.
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from tickwell.context import Progress
 from tickwell.executor.attempt import Attempt
@@ -16,7 +15,7 @@ MESSAGE_BYTES = 1000
 # So that they fit in a report beside a full batch of results.
 MOST_PER_REPORT = 500
 
-_State: TypeAlias = tuple[Progress | None, bool]
+type _State = tuple[Progress | None, bool]
 
 
 class ProgressTeller:

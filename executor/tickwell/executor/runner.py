@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextvars import Context
-from typing import TypeAlias
 
 from tickwell.context import running
 from tickwell.executor import endings
@@ -25,7 +24,7 @@ log = logging.getLogger("tickwell.executor")
 
 MANY_AHEAD = 30  # Starts come up to 20 ms early, so this is about 2,000 a second.
 
-RunOutside: TypeAlias = Callable[[Attempt, asyncio.Event], Awaitable[Ending]]
+type RunOutside = Callable[[Attempt, asyncio.Event], Awaitable[Ending]]
 """Runs an attempt in another process, or as a call. It starts the timeout, stops the work when the
 event is set, and returns only when that has really stopped."""
 

@@ -38,7 +38,7 @@ class Stream:
 
     def __init__(
         self,
-        call: "grpc.aio.StreamStreamCall[WorkRequest, WorkResponse]",
+        call: grpc.aio.StreamStreamCall[WorkRequest, WorkResponse],
         runner: Runner,
         reports: Reports,
         on_nodes: Callable[[Iterable[str]], None],

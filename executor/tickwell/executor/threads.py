@@ -18,7 +18,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
 from queue import SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any
 
 from tickwell.context import running
 from tickwell.executor import endings
@@ -26,7 +26,7 @@ from tickwell.executor.attempt import Attempt
 from tickwell.executor.endings import Ending
 from tickwell.values.instants import monotonic_us
 
-_Call: TypeAlias = Callable[[Attempt], Any]
+type _Call = Callable[[Attempt], Any]
 
 
 class Interrupted(BaseException):

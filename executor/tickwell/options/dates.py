@@ -90,7 +90,7 @@ def known_zone(name: str | None) -> tzinfo | None:
         return UTC
     try:
         return ZoneInfo(name)
-    except (ValueError, LookupError, OSError):
+    except ValueError, LookupError, OSError:
         typed = "_".join(name.lower().split())
         return next((ZoneInfo(key) for key in available_timezones() if key.lower() == typed), None)
 

@@ -10,16 +10,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from datetime import date, timedelta
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from tickwell.options.dates import date_ranges
 from tickwell.options.parts import AnyOf, Parts
 from tickwell.options.values import refused
 from tickwell.values.durations import format_duration, parse_duration
 
-V = TypeVar("V", bound=Parts)
-
-Plain: TypeAlias = Any
+type Plain = Any
 """What JSON can hold."""
 
 _PART_NAME = re.compile(r"(?:^|(?<![\s,;])[\s,;]+)([A-Za-z][\w-]*)\s*=")
@@ -69,7 +67,7 @@ def named_parts(option: str, value: object, first: str) -> dict[str, Any]:
     return {name: part for name, part in parts.items() if part is not None}
 
 
-def made(kind: type[V], value: object) -> V:
+def made[V: Parts](kind: type[V], value: object) -> V:
     """A value with parts, from any of its forms."""
     if isinstance(value, kind):
         return value

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import date, timedelta
-from typing import Literal, Never, Protocol, TypeAlias
+from typing import Literal, Never, Protocol
 
 from tickwell.checks import checked_text, refuse_unknown
 from tickwell.errors import InvalidInput
@@ -13,9 +13,9 @@ from tickwell.options.words import LANGUAGES, MISFIRES, MOVES, OVERLAPS
 from tickwell.values.durations import Duration
 from tickwell.values.names import name_problem, parent_problem
 
-MisfirePolicy: TypeAlias = Literal["once", "skip", "all"]
-OverlapPolicy: TypeAlias = Literal["allow", "skip", "queue", "replace"]
-Days: TypeAlias = date | str | Iterable[date | str]
+type MisfirePolicy = Literal["once", "skip", "all"]
+type OverlapPolicy = Literal["allow", "skip", "queue", "replace"]
+type Days = date | str | Iterable[date | str]
 
 
 class Named(Protocol):
@@ -25,7 +25,7 @@ class Named(Protocol):
     def name(self) -> str: ...
 
 
-Parents: TypeAlias = str | Named | Iterable[str | Named]
+type Parents = str | Named | Iterable[str | Named]
 
 
 @dataclass(init=False)

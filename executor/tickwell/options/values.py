@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
 from tickwell.checks import checked_count, checked_duration, checked_text
 from tickwell.errors import InvalidInput
 from tickwell.values.durations import Duration, format_duration, parse_duration
 from tickwell.values.text import quoted
-
-T = TypeVar("T")
 
 _LARGEST_COUNT = 2**31 - 1
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,12}|\d{1,3}([,_]\d{3}){1,3})(\.0)?\s*")
@@ -39,7 +37,7 @@ def count(field: str, value: object) -> int:
         raise refused(field, value, "Give a whole number, 1 or more.") from None
 
 
-def listed(value: T | Iterable[T]) -> list[T]:
+def listed[T](value: T | Iterable[T]) -> list[T]:
     """The items of a list, the words of a text, or a lone value."""
     if isinstance(value, str):
         return re.findall(r"[^\s,;，、]+", value)

@@ -1,11 +1,9 @@
 """What every kind of outbox does, and what each must supply."""
 
-from __future__ import annotations
-
 import os
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tickwell.checks import checked_count, checked_duration
 from tickwell.errors import InvalidInput
@@ -16,9 +14,7 @@ from tickwell.values.durations import Duration, format_duration
 from tickwell.values.instants import MILLISECOND, SECOND
 from tickwell.values.limits import LARGEST_ID
 from tickwell.values.text import quoted
-
-if TYPE_CHECKING:
-    from tickwell.app import App
+lazy from tickwell.app import App
 
 DEFAULT_POLL = "500ms"
 DEFAULT_LEASE = "10s"

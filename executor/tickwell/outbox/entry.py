@@ -3,13 +3,13 @@
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
 from tickwell.client import IfExists, Submission
 
-Action: TypeAlias = Literal["submit", "cancel", "reschedule"]
+type Action = Literal["submit", "cancel", "reschedule"]
 
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 _split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -49,7 +49,7 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             trace=self.trace or {},
         )
 
-    def voided(self) -> "Call":
+    def voided(self) -> Call:
         """A call that spends this one's request id, and that cannot make anything run."""
         submits = self.action == "submit"
         return Call(

@@ -1,19 +1,14 @@
 """The thread that forwards an outbox's entries, for as long as its executor lives."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from tickwell.outbox.forwarder import Forwarder
 from tickwell.outbox.lease import Lease
 from tickwell.values.instants import SECOND
-
-if TYPE_CHECKING:
-    from tickwell.outbox.base import Outbox
+lazy from tickwell.outbox.base import Outbox
 
 CALLS_AT_ONCE = 8
 SHORTEST_PAUSE_SECONDS = 0.005

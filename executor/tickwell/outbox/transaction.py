@@ -1,9 +1,7 @@
 """What `job.in_transaction(...)` gives: calls that are checked now, and sent after the commit."""
 
-from __future__ import annotations
-
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Unpack
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
@@ -25,16 +23,12 @@ from tickwell.unique_names import new_request_id
 from tickwell.v1 import scheduler_pb2 as api
 from tickwell.values.durations import Duration
 from tickwell.values.instants import from_us
-
-if TYPE_CHECKING:
-    from tickwell.job import Job
-
-P = ParamSpec("P")
+lazy from tickwell.job import Job
 
 _IF_EXISTS_WORDS = {number: word for word, number in IF_EXISTS.items()}
 
 
-class SubmitterInTransaction(Generic[P]):
+class SubmitterInTransaction[**P]:
     """A job with a transaction and a set of submission options."""
 
     def __init__(
@@ -98,7 +92,7 @@ class SubmitterInTransaction(Generic[P]):
         await self._outbox.ainsert(self._transaction, new_row(self._job.app.name, call))
 
 
-class JobInTransaction(SubmitterInTransaction[P]):
+class JobInTransaction[**P](SubmitterInTransaction[P]):
     """A job's own calls, which here take effect if and when the transaction commits."""
 
     def using(self, **options: Unpack[SubmitOptions]) -> SubmitterInTransaction[P]:

@@ -5,10 +5,10 @@ from typing import Any, Self
 from google.protobuf.message import Message
 
 from tickwell.app import App
+from tickwell.client import AsyncClient, Client
 from tickwell.client.plan import Plan, Try
 from tickwell.client.resending import Nodes
 from tickwell.outbox import Outbox
-from tickwell.stand_in import C
 from tickwell.testing.answers import Answers
 from tickwell.testing.cluster import Cluster
 
@@ -23,7 +23,7 @@ class KitStandIn:
         self._nodes = _NodesInMemory(Answers(cluster))
         self._clients: dict[tuple[type, str], Any] = {}
 
-    def client(self, app: App, kind: type[C]) -> C:
+    def client[C: (Client, AsyncClient)](self, app: App, kind: type[C]) -> C:
         self._cluster.apps[app.name] = app
         if (kind, app.name) not in self._clients:
             made = self._clients[kind, app.name] = kind(
@@ -68,7 +68,7 @@ class _IdleExecutor:
 
     __enter__, __exit__ = start, stop
 
-    async def __aenter__(self) -> "_IdleOnLoop":
+    async def __aenter__(self) -> _IdleOnLoop:
         return _IdleOnLoop()
 
     async def __aexit__(self, *exception: object) -> None: ...

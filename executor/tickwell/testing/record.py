@@ -17,9 +17,9 @@ class Record:
     expires_after_us: int = 0
     parent_results_json: str = ""
     # A successor may not start until this run has ended.
-    predecessor: "Record | None" = None
-    whole: "Record | None" = None
-    shards: list["Record"] = field(default_factory=list)
+    predecessor: Record | None = None
+    whole: Record | None = None
+    shards: list[Record] = field(default_factory=list)
 
     @property
     def waiting(self) -> bool:

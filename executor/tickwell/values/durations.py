@@ -4,13 +4,12 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeAlias
 
 from tickwell.values import limits
 from tickwell.values.instants import DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND
 from tickwell.values.text import quoted
 
-Duration: TypeAlias = timedelta | int | float | str
+type Duration = timedelta | int | float | str
 """A `timedelta`, a number of seconds, or text such as "1h30m"."""
 
 _UNITS = {

@@ -5,13 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from grpc import StatusCode
+lazy from argon2 import PasswordHasher, exceptions
 
 from tickwell_scheduler.refusal import Refusal, invalid
-
-T = TypeVar("T")
 
 SHORTEST, LONGEST = 10, 1000
 MOST_WAITING = 32
@@ -58,19 +56,15 @@ class Passwords:
     async def matches(self, stored: str | None, password: str) -> bool:
         return await self._aside(lambda: _matches(stored or _DECOY, password))
 
-    async def _aside(self, work: Callable[[], T]) -> T:
+    async def _aside[T](self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
 
 def _hash(password: str) -> str:
-    from argon2 import PasswordHasher
-
     return PasswordHasher(PASSES, MEMORY_KIB, parallelism=1).hash(_plain(password))
 
 
 def _matches(stored: str, password: str) -> bool:
-    from argon2 import PasswordHasher, exceptions
-
     try:
         return PasswordHasher().verify(stored, _plain(password))
     except exceptions.VerificationError:

@@ -65,5 +65,5 @@ def _address_keys(address: str) -> dict[str, Allowance]:
     except ValueError:
         return {}
     # One IPv6 host has a whole /64 to choose from.
-    place = ip if ip.version == 4 else ip.ipv4_mapped or ip.packed[:8].hex()
+    place = ip if isinstance(ip, ipaddress.IPv4Address) else ip.ipv4_mapped or ip.packed[:8].hex()
     return {digest_of(f"address {place}"): FOR_AN_ADDRESS}

@@ -35,10 +35,10 @@ class Pace:
     def next_at(self) -> float:
         return max(self.retry_at, self.rested_at - (BURST - 1) * GATHER)
 
-    def sent(self, now: float) -> "Pace":
+    def sent(self, now: float) -> Pace:
         return Pace(max(self.rested_at, now) + GATHER)
 
-    def failed(self, now: float) -> "Pace":
+    def failed(self, now: float) -> Pace:
         wait = min(max(2 * self.wait, FIRST_RETRY), LAST_RETRY)
         return Pace(self.rested_at, now + wait, wait)
 

@@ -31,7 +31,7 @@ class Ledger:
         self._last_id = last_id
 
     @classmethod
-    async def read(cls, mandate: Mandate, agenda: Agenda) -> "Ledger":
+    async def read(cls, mandate: Mandate, agenda: Agenda) -> Ledger:
         database = mandate.database
         # Under the lock, so that a commit whose answer was lost is over, one way or the other.
         version, last_id = await database.write(

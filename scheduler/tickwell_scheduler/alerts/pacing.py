@@ -3,16 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 STRETCH = 0.001  # Seconds of work, after which the leader's loop gets as long.
 LONGEST_REST = 120.0
 PAGE = 200
 
 
-async def gently(items: Iterable[T]) -> AsyncIterator[T]:
+async def gently[T](items: Iterable[T]) -> AsyncIterator[T]:
     """For long work between statements, outside any transaction."""
     rest_at = time.monotonic() + STRETCH
     for item in items:
@@ -22,7 +19,7 @@ async def gently(items: Iterable[T]) -> AsyncIterator[T]:
             rest_at = time.monotonic() + STRETCH
 
 
-def pages(items: list[T], size: int = PAGE) -> Iterable[list[T]]:
+def pages[T](items: list[T], size: int = PAGE) -> Iterable[list[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

@@ -68,7 +68,7 @@ class _Process:
         self._listening = asyncio.create_task(self._listen(child, answers))
 
     @classmethod
-    async def start(cls) -> "_Process":
+    async def start(cls) -> _Process:
         ours, theirs = socket.socketpair()
         with theirs:
             # Not the loop's own way, which forks the whole node.

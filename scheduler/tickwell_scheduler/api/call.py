@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.message import Message
 
@@ -17,19 +16,14 @@ from tickwell_scheduler.store import receipts
 from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.tx import Tx
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
-
-M = TypeVar("M", bound=Message)
-
+lazy from tickwell_scheduler.node import Node
 
 PATIENCE = 60.0  # Seconds. It is the caller's deadline that usually counts.
 
 
 @dataclass(slots=True)
 class Call:
-    node: "Node"
+    node: Node
     access: Access
     secret: str
     _changes: list[Change] | None = field(default=None, init=False)
@@ -41,7 +35,9 @@ class Call:
             self._changes = []
         self._changes += changes
 
-    async def once(self, request: Message, app: str, answer: type[M], work: Callable[[Tx], M]) -> M:
+    async def once[M: Message](
+        self, request: Message, app: str, answer: type[M], work: Callable[[Tx], M]
+    ) -> M:
         """Commits `work` with its audit entries and its answer; or gives the answer that the
         request already had."""
 

@@ -1,7 +1,6 @@
 """The calls with which the speakers of durable executors store things, and get them back."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from tickwell.v1 import executor_pb2 as work
 from tickwell_scheduler.api.grants import Access
@@ -14,16 +13,14 @@ from tickwell_scheduler.refusal import unavailable
 from tickwell_scheduler.store import durable_attempts, jobs, members, search
 from tickwell_scheduler.store.search import RunRow
 from tickwell_scheduler.store.tx import Tx
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 MOST_ATTEMPTS = 10_000
 COMMIT_PATIENCE = 8.0  # Seconds.
 
 
 async def deliver(
-    node: "Node", term: Term, access: Access, request: work.DeliverRequest
+    node: Node, term: Term, access: Access, request: work.DeliverRequest
 ) -> work.DeliverResponse:
     check_range("attempts' number", len(request.attempts), 0, MOST_ATTEMPTS)
     for said in request.report.progress:
@@ -47,7 +44,7 @@ async def deliver(
 
 
 async def recall(
-    node: "Node", _term: Term, access: Access, request: work.RecallRequest
+    node: Node, _term: Term, access: Access, request: work.RecallRequest
 ) -> work.RecallResponse:
     check_range("attempt_ids' number", len(request.attempt_ids), 0, MOST_ATTEMPTS)
 

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import grpc
 
@@ -30,12 +30,7 @@ from tickwell_scheduler.leader.session import Session
 from tickwell_scheduler.leader.term import Term
 from tickwell_scheduler.refusal import Refusal, invalid, unavailable
 from tickwell_scheduler.store.database import DatabaseDown
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
-
-R = TypeVar("R")
-T = TypeVar("T")
+lazy from tickwell_scheduler.node import Node
 
 KEEP_IN_TOUCH = 1.0  # Seconds.
 # Streams keep in touch so many at a time. That spares wake-ups, and yet holds nothing up for long.
@@ -52,7 +47,7 @@ SILENCE_LIMIT = 600.0
 
 
 class ExecutorStream(ExecutorServiceServicer):
-    def __init__(self, node: "Node") -> None:
+    def __init__(self, node: Node) -> None:
         self._node = node
         self._phases = (number // TOGETHER * PHASE for number in itertools.count())
 
@@ -70,8 +65,8 @@ class ExecutorStream(ExecutorServiceServicer):
     async def Recall(self, request: RecallRequest, context: Any) -> RecallResponse:
         return await self._as_leader(durable_calls.recall, request, context)
 
-    async def _as_leader(
-        self, serve: Callable[["Node", Term, Access, R], Awaitable[T]], request: R, context: Context
+    async def _as_leader[R, T](
+        self, serve: Callable[[Node, Term, Access, R], Awaitable[T]], request: R, context: Context
     ) -> T:
         try:
             access = await self._identify(bearer_secret(context))
@@ -165,7 +160,7 @@ class ExecutorStream(ExecutorServiceServicer):
         return unavailable("This node is not taking executors just now, and knows of no leader.")
 
 
-async def _keeping_in_touch(context: Context, work: Coroutine[Any, Any, T]) -> T:
+async def _keeping_in_touch[T](context: Context, work: Coroutine[Any, Any, T]) -> T:
     """An admission may be slow. Empty messages tell that from a node that has stalled."""
     task, pause = asyncio.ensure_future(work), FIRST_TOUCH
     # If the executor goes first, nobody is left to hear why it would have been refused.

@@ -3,15 +3,12 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, NoReturn, TypeVar
+from typing import NoReturn
 
 from tickwell_scheduler.store.database import DataRefused
 
-Call = TypeVar("Call")
-Answer = TypeVar("Answer")
 
-
-class Groups(Generic[Call, Answer]):
+class Groups[Call, Answer]:
     def __init__(
         self, write: Callable[[list[Call]], Awaitable[Sequence[Answer | Exception]]]
     ) -> None:

@@ -5,12 +5,9 @@ are readiness: serving while the node reaches its database and is not stopping. 
 ready, since it serves the whole client API.
 """
 
-from typing import TYPE_CHECKING
-
 from grpc_health.v1 import health, health_pb2
 
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 LIVENESS = "liveness"
 READINESS = ("", "readiness", "tickwell.v1.SchedulerService", "tickwell.v1.ExecutorService")
@@ -18,7 +15,7 @@ _Status = health_pb2.HealthCheckResponse
 
 
 class Health(health.aio.HealthServicer):
-    async def run(self, node: "Node") -> None:
+    async def run(self, node: Node) -> None:
         await self.set(LIVENESS, _Status.SERVING)
         ready = None
         try:

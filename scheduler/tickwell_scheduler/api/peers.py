@@ -1,20 +1,17 @@
 """Serves what other nodes send."""
 
 import hmac
-from typing import TYPE_CHECKING
 
 from tickwell.v1.peer_pb2 import NudgeRequest, NudgeResponse
 from tickwell.v1.peer_pb2_grpc import PeerServiceServicer
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
 from tickwell_scheduler.refusal import unauthenticated
 from tickwell_scheduler.store.tx import Arrival
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 
 class Peers(PeerServiceServicer):
-    def __init__(self, node: "Node", secret: str) -> None:
+    def __init__(self, node: Node, secret: str) -> None:
         self._node = node
         self._secret = secret.encode()
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
-M = TypeVar("M", bound=Message)
 
-
-def redacted(message: M) -> M:
+def redacted[M: Message](message: M) -> M:
     if not _may_hold_secrets(message.DESCRIPTOR):
         return message
     copy = type(message)()

@@ -17,7 +17,7 @@ class RequestId:
     receipt_id: str
 
     @classmethod
-    def of(cls, request_id: str, *scope: str) -> "RequestId":
+    def of(cls, request_id: str, *scope: str) -> RequestId:
         if len(request_id) > limits.REQUEST_ID_LENGTH:
             most = limits.REQUEST_ID_LENGTH
             raise invalid(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError, Message
@@ -17,9 +17,7 @@ from tickwell_scheduler.api.calls import signing_in
 from tickwell_scheduler.api.grants import NOBODY
 from tickwell_scheduler.api.statuses import Context, abort, bearer_secret
 from tickwell_scheduler.refusal import invalid
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 _Handler = Callable[[Call, Any], Awaitable[Message]]
 _MODULES = [import_module(each.name) for each in iter_modules(calls.__path__, f"{calls.__name__}.")]
@@ -27,7 +25,7 @@ _MODULES = [import_module(each.name) for each in iter_modules(calls.__path__, f"
 _WITHOUT_TOKEN = (signing_in.sign_in, signing_in.get_link, signing_in.redeem_link)
 
 
-def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:
+def scheduler_service(node: Node) -> grpc.GenericRpcHandler:
     service = scheduler_pb2.DESCRIPTOR.services_by_name["SchedulerService"]
     methods = {}
     for method in service.methods:
@@ -38,8 +36,8 @@ def scheduler_service(node: "Node") -> grpc.GenericRpcHandler:
 
 
 def _method(
-    node: "Node", handler: _Handler, request_type: type[Message]
-) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    node: Node, handler: _Handler, request_type: type[Message]
+) -> grpc.RpcMethodHandler[bytes, bytes]:
     needs_token = handler not in _WITHOUT_TOKEN
 
     async def serve(data: bytes, context: Context) -> bytes:

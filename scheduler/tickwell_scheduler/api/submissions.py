@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import msgspec
 
@@ -19,8 +18,6 @@ from tickwell_scheduler.api.request_ids import RequestId, fingerprint_of
 from tickwell_scheduler.jobs.checks import check_duration
 from tickwell_scheduler.refusal import Refusal, invalid, refuse_if
 from tickwell_scheduler.runs.context import RunContext
-
-T = TypeVar("T")
 
 _IF_EXISTS = set(api.IfExists.values())
 _encode = msgspec.json.encode
@@ -88,7 +85,7 @@ def _order(
     request_id = RequestId.of(request.request_id, "Submit", app) if request.request_id else None
     used = {field.name for field, _ in MergedSubmissions.FromString(data).merged.ListFields()}
 
-    def option(check: Callable[[api.Submission], T | None], *fields: str) -> list[T | None]:
+    def option[T](check: Callable[[api.Submission], T | None], *fields: str) -> list[T | None]:
         return [None] * len(submissions) if used.isdisjoint(fields) else _each(check, submissions)
 
     jobs = [submission.job for submission in submissions]
@@ -120,7 +117,9 @@ def _order(
     )
 
 
-def _each(check: Callable[[api.Submission], T], submissions: Iterable[api.Submission]) -> list[T]:
+def _each[T](
+    check: Callable[[api.Submission], T], submissions: Iterable[api.Submission]
+) -> list[T]:
     checked: list[T] = []
     try:
         checked += map(check, submissions)  # A failure leaves what was added before it.

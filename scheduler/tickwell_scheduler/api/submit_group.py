@@ -125,7 +125,7 @@ class _Group:
         if any(order.contexts):
             sizes = [size + len(it or "") for size, it in zip(sizes, order.contexts, strict=True)]
         return {
-            "lane": list(map(lane_of, job_ids, order.priorities)),
+            "lane": list(map(lane_of, job_ids, order.priorities, strict=True)),
             "ready_at": order.due,
             "id": list(ids),
             "job_id": job_ids,

@@ -12,14 +12,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tickwell_scheduler.cluster.etcd_campaign import LEASE_SECONDS, Campaign, Candidate, Winner
 from tickwell_scheduler.cluster.etcd_client import EtcdClient, NoMemberWorks
 from tickwell_scheduler.cluster.etcd_settings import EtcdSettings
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.cluster.etcd_member import Member
+lazy from tickwell_scheduler.cluster.etcd_member import Member
 
 __all__ = ["Candidate", "Election", "ElectionView", "EtcdSettings", "Winner"]
 
@@ -150,7 +147,7 @@ class Election:
             if not self._closed.is_set():  # `close` may have woken us just before the clearing.
                 rest(next_at - time.monotonic())
 
-    def _round(self, etcd: "Member") -> Winner | None:
+    def _round(self, etcd: Member) -> Winner | None:
         fit = self.is_fit()
         if self._resignation.is_set() or not fit:
             self._campaign.resign(etcd)

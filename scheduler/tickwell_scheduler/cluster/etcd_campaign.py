@@ -7,12 +7,10 @@ out and lands late can never leave a key that this node does not know of.
 
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import msgspec
 
-if TYPE_CHECKING:
-    from tickwell_scheduler.cluster.etcd_member import Entry, Member
+lazy from tickwell_scheduler.cluster.etcd_member import Entry, Member
 
 LEASE_SECONDS = 3
 # A node that wins again after its eviction is alive, and only looks dead from here. Without a
@@ -50,7 +48,7 @@ class Campaign:
         return self._lease != 0
 
     def advance(
-        self, etcd: "Member", *, standing: bool, suspect: Winner | None, now: float
+        self, etcd: Member, *, standing: bool, suspect: Winner | None, now: float
     ) -> Winner | None:
         """Renews, evicts `suspect` and claims a free key, as far as each applies."""
         self.renew(etcd)
@@ -70,17 +68,17 @@ class Campaign:
             entry = etcd.create(msgspec.json.encode(self._me), self._lease)
         return _winner(entry) if entry else None
 
-    def renew(self, etcd: "Member") -> None:
+    def renew(self, etcd: Member) -> None:
         if self._lease:
             etcd.renew(self._lease)
 
-    def resign(self, etcd: "Member") -> None:
+    def resign(self, etcd: Member) -> None:
         """Revokes the lease, which takes the key with it."""
         if self._lease:
             etcd.revoke(self._lease)
             self._lease = 0
 
-    def _is_stray(self, entry: "Entry") -> bool:
+    def _is_stray(self, entry: Entry) -> bool:
         """Whether it was written by hand, or is an old win of ours that a restore brought back."""
         winner = _winner(entry)
         if winner is None or not entry.lease:
@@ -92,8 +90,8 @@ class Campaign:
         return suspect.candidate.node_id not in self._truces
 
 
-def _winner(entry: "Entry") -> Winner | None:
+def _winner(entry: Entry) -> Winner | None:
     try:
         return Winner(msgspec.json.decode(entry.value, type=Candidate), entry.create_revision)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return None

@@ -1,14 +1,12 @@
 """Stays with one etcd member until a call to it fails, then moves to the next."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
 
 from tickwell_scheduler.cluster.etcd_settings import EtcdSettings, checked_endpoints
 
-if TYPE_CHECKING:
-    from tickwell_scheduler.cluster.etcd_member import Member
-
-T = TypeVar("T")
+# Lazy, since pyetcd registers proto files, such as auth.proto, whose names can clash
+# with an application's own. A process without etcd must never load it.
+lazy from tickwell_scheduler.cluster.etcd_member import EtcdError, Member
 
 
 class NoMemberWorks(Exception):
@@ -25,12 +23,8 @@ class EtcdClient:
         self._endpoints = checked_endpoints(settings)
         self._member: Member | None = None
 
-    def run(self, work: Callable[["Member"], T]) -> T:
+    def run[T](self, work: Callable[[Member], T]) -> T:
         """Tries `work` at each member in turn, until it succeeds."""
-        # Not at the top: pyetcd registers proto files, such as auth.proto, whose names can clash
-        # with an application's own. A process without etcd must never load it.
-        from tickwell_scheduler.cluster.etcd_member import EtcdError, Member
-
         reasons = {}
         for _ in range(len(self._endpoints)):
             try:

@@ -30,7 +30,7 @@ class Histogram:
         self.buckets[-1] += len(values) - below
         self.total += sum(values[bisect_right(values, 0) :])  # An executor's clock may err early.
 
-    def add(self, other: "Histogram") -> None:
+    def add(self, other: Histogram) -> None:
         self.buckets = [a + b for a, b in zip(self.buckets, other.buckets, strict=True)]
         self.total += other.total
 

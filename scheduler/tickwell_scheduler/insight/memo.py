@@ -4,9 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 MOST_KEPT = 64
 COSTLY = 10.0  # Seconds of freshness, which follow the work that an answer took.
@@ -14,14 +11,14 @@ OLDEST_USABLE = 120.0  # Seconds. Past this, no answer is better than the last o
 
 
 @dataclass
-class _Entry(Generic[T]):
+class _Entry[T]:
     work: asyncio.Task[None] | None = None
     value: T | None = None
     made_at: float = 0.0
     fresh_for: float = 0.0
 
 
-class Memo(Generic[T]):
+class Memo[T]:
     def __init__(self) -> None:
         self._entries: dict[Hashable, _Entry[T]] = {}
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate, chain, product
-from typing import TYPE_CHECKING
 
 from prometheus_client import Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -21,9 +20,7 @@ from tickwell_scheduler.insight.tally import ENDED_STATES, AppCounts
 from tickwell_scheduler.store import alerts, cluster, members
 from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.tx import Tx
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 MOST_APPS = 500
 OTHER_APPS = "(other)"
@@ -35,7 +32,7 @@ _Labeller = Callable[[str], str | None]  # Gives an app's label, or None if it i
 
 
 class Metrics:
-    def __init__(self, node: "Node") -> None:
+    def __init__(self, node: Node) -> None:
         self._node = node
         self._process = ProcessCollector(registry=None)
         self._labelled: set[str] = set()

@@ -5,7 +5,7 @@ import logging
 import socket
 from collections.abc import Iterable
 from socketserver import ThreadingMixIn
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -19,9 +19,7 @@ from tickwell_scheduler.cluster.listening import listen_for_metrics
 from tickwell_scheduler.insight.metrics import Metrics
 from tickwell_scheduler.refusal import Refusal
 from tickwell_scheduler.store.database import DatabaseDown
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.node import Node
+lazy from tickwell_scheduler.node import Node
 
 log = logging.getLogger("tickwell.node")
 
@@ -61,7 +59,7 @@ class _Collected:
 
 
 class MetricsServer:
-    def __init__(self, node: "Node") -> None:
+    def __init__(self, node: Node) -> None:
         self._node = node
         self._metrics = Metrics(node)
         self._loop = asyncio.get_running_loop()
@@ -91,7 +89,7 @@ class MetricsServer:
             metrics = asyncio.run_coroutine_threadsafe(scrape, self._loop).result(PATIENCE)
         except Refusal as refusal:
             return refuse("401 Unauthorized", str(refusal), ("WWW-Authenticate", "Bearer"))
-        except (DatabaseDown, TimeoutError):
+        except DatabaseDown, TimeoutError:
             return refuse("503 Service Unavailable", "The database does not answer.")
         environ["QUERY_STRING"] = ""  # Choosing metrics by name would take a registry.
         app: Any = make_wsgi_app(_Collected(metrics))

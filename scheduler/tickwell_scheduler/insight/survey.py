@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from tickwell.v1.insight_pb2 import GetComingLoadResponse
 from tickwell.values.instants import MINUTE
@@ -14,8 +14,7 @@ from tickwell_scheduler.store.backlog import Count
 from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.tx import Tx
 
-T = TypeVar("T")
-_Look = Callable[[Tx, list[int]], T]  # Takes the ids of jobs.
+type _Look[T] = Callable[[Tx, list[int]], T]  # Takes the ids of jobs.
 
 OVERDUE_AFTER = MINUTE
 FEW_JOBS = 1000  # So many are looked at afresh.
@@ -72,7 +71,9 @@ class Survey:
         counts = backlog.by_job(tx, list(firsts), now, MOST_DUE)
         return {job_id: Due(count, since[job_id]) for job_id, count in counts.items()}
 
-    async def _look(self, read: _Look[T], job_ids: list[int], at_all: _Look[T] | None = None) -> T:
+    async def _look[T](
+        self, read: _Look[T], job_ids: list[int], at_all: _Look[T] | None = None
+    ) -> T:
         if len(job_ids) <= FEW_JOBS:
             return await self._database.read(lambda tx: read(tx, job_ids))
 

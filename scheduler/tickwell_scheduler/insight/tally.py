@@ -43,7 +43,7 @@ class AppCounts:
         self.lateness.observe(timings.lateness)
         self.durations.observe(timings.durations)
 
-    def add(self, other: "AppCounts") -> None:
+    def add(self, other: AppCounts) -> None:
         self.runs.update(other.runs)
         self.attempts.update(other.attempts)
         self.lateness.add(other.lateness)

@@ -4,7 +4,6 @@ See also `links.py`.
 """
 
 from collections.abc import Callable, Collection
-from typing import ParamSpec
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.values import definitions
@@ -13,10 +12,8 @@ from tickwell_scheduler.jobs.timing import calendar_of, checked_schedule
 from tickwell_scheduler.refusal import invalid
 from tickwell_scheduler.schedule import ScheduleError
 
-P = ParamSpec("P")
 
-
-def _refusing(rule: Callable[P, None]) -> Callable[P, None]:
+def _refusing[**P](rule: Callable[P, None]) -> Callable[P, None]:
     def checked(*args: P.args, **kwargs: P.kwargs) -> None:
         try:
             rule(*args, **kwargs)

@@ -3,15 +3,12 @@
 from base64 import b64decode, b64encode
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import TypeVar
 
 from google.protobuf.message import Message
 
 from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.scheduler_pb2 import JobVersion
 from tickwell_scheduler.store.jobs import JobRow
-
-M = TypeVar("M", bound=Message)
 
 _CACHED_LENGTH = 4096
 
@@ -20,7 +17,7 @@ def encode(message: Message) -> str:
     return b64encode(message.SerializeToString(deterministic=True)).decode()
 
 
-def parse(kind: type[M], stored: str | None) -> M:
+def parse[M: Message](kind: type[M], stored: str | None) -> M:
     return kind.FromString(b64decode(stored or ""))
 
 

@@ -1,7 +1,7 @@
 """Executors that are alike in everything they offer: one version of one service."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -9,9 +9,7 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.urls import url_is_under
 from tickwell_scheduler.leader.job import Job
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.leader.session import Session
+lazy from tickwell_scheduler.leader.session import Session
 
 _USUAL = range(pb.LANGUAGE_SHELL, pb.LANGUAGE_POWERSHELL + 1)  # What `allow_scripts` stands for.
 
@@ -26,7 +24,7 @@ class Traits(msgspec.Struct, frozen=True):
     languages: list[int] = []
 
     @classmethod
-    def of(cls, hello: Hello) -> "Traits":
+    def of(cls, hello: Hello) -> Traits:
         allowed = (hello.allow_scripts, sorted(hello.allow_http))
         return cls(dict(hello.labels), *allowed, hello.any_handler, sorted(set(hello.languages)))
 
@@ -34,7 +32,7 @@ class Traits(msgspec.Struct, frozen=True):
         return msgspec.json.encode(self, order="sorted").decode()
 
     @classmethod
-    def decode(cls, stored: str) -> "Traits":
+    def decode(cls, stored: str) -> Traits:
         return msgspec.json.decode(stored, type=cls)
 
     def suit(self, definition: pb.JobDefinition) -> bool:
@@ -68,7 +66,7 @@ class Offering(NamedTuple):
 
 
 class Offer(NamedTuple):
-    crew: "Crew"
+    crew: Crew
     threaded: bool
     handler: str  # Empty if it is the job's own name, or the job has a program.
 
@@ -79,7 +77,7 @@ class Crew:
     offering: Offering
     traits: Traits
     generation: int  # Declarations that came later have a higher one, and win.
-    sessions: list["Session"] = field(default_factory=list)
+    sessions: list[Session] = field(default_factory=list)
 
     def offer(self, job: Job) -> Offer | None:
         rules = job.rules

@@ -1,7 +1,7 @@
 """What the leader knows of one job: its rules, the head of each lane, and what is running."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tickwell_scheduler.leader.rules import Rules, rules_of
 from tickwell_scheduler.schedule import stable_offset
@@ -9,9 +9,7 @@ from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
 from tickwell_scheduler.store.ticks import Standing
 from tickwell_scheduler.store.tx import Arrival
-
-if TYPE_CHECKING:
-    from tickwell_scheduler.leader.pool import Pool
+lazy from tickwell_scheduler.leader.pool import Pool
 
 UNLIMITED = 2**31
 _NO_STANDING = Standing(0)
@@ -43,12 +41,12 @@ class Job:
     backlog_left: int = 0
     # By the lane of each executor: how often it was chosen, and for which attempt last.
     routed: dict[int, tuple[int, int]] | None = None
-    pool: "Pool | None" = None
+    pool: Pool | None = None
     standing: Standing = _NO_STANDING
     look_at: int | None = None  # Its place in the `TickBook`.
 
     @classmethod
-    def of(cls, row: JobRow) -> "Job":
+    def of(cls, row: JobRow) -> Job:
         """Enough of a job to ask who offers it."""
         return cls(row.id, row.app, row.name, tuple(row.aliases), rules_of(row.definition))
 

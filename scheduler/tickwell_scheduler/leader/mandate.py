@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from tickwell_scheduler.cluster.clock import Clock
 from tickwell_scheduler.store import cluster
 from tickwell_scheduler.store.database import Database
 from tickwell_scheduler.store.tx import Tx
-
-T = TypeVar("T")
 
 
 class GiveWay(Exception):
@@ -26,7 +23,7 @@ class Mandate:
     database: Database
     clock: Clock
 
-    async def write(self, work: Callable[[Tx], T]) -> T:
+    async def write[T](self, work: Callable[[Tx], T]) -> T:
         """A fenced transaction that no turn of the leader's loop overlaps."""
 
         def fenced(tx: Tx) -> T:
@@ -35,7 +32,7 @@ class Mandate:
 
         return await self.database.duty(fenced)
 
-    async def write_results(self, work: Callable[[Tx], T]) -> T:
+    async def write_results[T](self, work: Callable[[Tx], T]) -> T:
         """A fenced transaction that runs beside the leader's loop."""
 
         def fenced(tx: Tx) -> T:

@@ -100,7 +100,7 @@ def _result(text: str) -> str:
     """Results are put together into larger JSON, so one that is not JSON becomes a string."""
     try:
         _skim(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         text = json.dumps(text, ensure_ascii=False)
     return cut_json(text)
 

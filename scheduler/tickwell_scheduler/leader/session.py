@@ -112,7 +112,7 @@ class Session:
                 self._delivered.append(attempt_id)
                 self._news.ring()
 
-    def yields_to(self, newer: "Session") -> bool:
+    def yields_to(self, newer: Session) -> bool:
         """Two speakers for one executor must not take its stream from each other in turn."""
         if self.closed or self.durable.speaker == newer.durable.speaker:
             return True

@@ -13,6 +13,9 @@ from collections.abc import Mapping
 from datetime import date
 from functools import cache, lru_cache
 
+lazy from holidays import country_holidays
+lazy from holidays.registry import COUNTRIES
+
 from tickwell_scheduler.schedule.cron_fields import WEEKDAY_NAMES
 from tickwell_scheduler.schedule.errors import ScheduleError, nearest, quote
 
@@ -35,8 +38,6 @@ def find_country(text: str) -> str:
 @lru_cache(maxsize=512)
 def days_off_in(code: str, year: int) -> Mapping[date, str]:
     """Each day off of the year, with the name of its holiday or else of its weekday."""
-    from holidays import country_holidays
-
     country, _, region = code.partition("-")
     # Without a language, names would follow the process's locale.
     known = country_holidays(country, subdiv=region or None, years=year, language="en_US")
@@ -76,14 +77,10 @@ def _why_refused(text: str) -> str:
 @cache
 def _codes_by_name() -> dict[str, str]:
     """From each of CHINA, CN and CHN to CN."""
-    from holidays.registry import COUNTRIES
-
     return {name.upper(): names[1] for names in COUNTRIES.values() for name in names}
 
 
 @cache
 def _codes_by_region(country: str) -> dict[str, str]:
-    from holidays import country_holidays
-
     regions = country_holidays(country).subdivisions
     return {region.upper(): f"{country}-{region}" for region in regions}

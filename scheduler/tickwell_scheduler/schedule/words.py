@@ -8,6 +8,8 @@ here, because it cannot read `L-3W` and has its own idea of how the two day fiel
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, pairwise, product
 
+lazy from cron_descriptor import Options, get_description  # type: ignore[import-untyped]
+
 from tickwell.values.instants import DAY, HOUR, MINUTE
 from tickwell_scheduler.schedule.cron import Cron
 from tickwell_scheduler.schedule.cron_days import Date, Days, Weekday
@@ -61,9 +63,6 @@ def _describe_time_of_day(cron: Cron) -> str:
         # As 14-14, an hour reads "14:00 through 14:59"; alone it reads "at 14:00".
         hour = ",".join(f"{item}-{item}" if item.isdigit() else item for item in hour.split(","))
     try:
-        # Imported here because it is slow to load and only people need it.
-        from cron_descriptor import Options, get_description  # type: ignore[import-untyped]
-
         options = Options(locale_code="en_US", use_24hour_time_format=True)
         return str(get_description(f"{second} {minute} {hour} * * * *", options))
     except Exception:  # A job must stay listable whatever the library makes of its cron.

@@ -29,7 +29,7 @@ class Count(NamedTuple):
     value: int = 0
     more: bool = False
 
-    def plus(self, other: "Count") -> "Count":
+    def plus(self, other: Count) -> Count:
         return Count(self.value + other.value, self.more or other.more)
 
 

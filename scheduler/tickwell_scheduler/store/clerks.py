@@ -8,13 +8,11 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection
 from sqlalchemy.ext.asyncio import AsyncEngine
 from sqlalchemy.util import await_, greenlet_spawn
-
-T = TypeVar("T")
 
 # Seconds. After this a connection goes through the pool again, which replaces it if it is stale.
 LOAN = 2.5
@@ -46,7 +44,7 @@ class Clerks:
         self._errands: dict[_Clerk, _Errand | None] = {}
         self._bells: dict[_Clerk, asyncio.Future[None]] = {}  # Of the idle ones.
 
-    async def run(self, work: Callable[[Connection], T], seconds: float) -> T:
+    async def run[T](self, work: Callable[[Connection], T], seconds: float) -> T:
         """Unlike `asyncio.timeout`, it does not wait for a dead connection to be cleaned up."""
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[T] = loop.create_future()

@@ -5,7 +5,6 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from sqlalchemy import URL, Connection
 
@@ -16,8 +15,6 @@ from tickwell_scheduler.store.engines import open_engine
 from tickwell_scheduler.store.postgres import PostgresTx
 from tickwell_scheduler.store.tx import Tx
 from tickwell_scheduler.store.url import describe
-
-T = TypeVar("T")
 
 PATIENCE = 10.0
 TRIES = 20
@@ -59,14 +56,14 @@ class Database:
         # A crowd of clients must not keep the node's own duties waiting for a connection.
         self._reserved = self._writers if sqlite else _clerks(url, 5, writes=True)
 
-    async def read(self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
+    async def read[T](self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
         return await self._run(self._readers, work, patience, repeatable=True)
 
-    async def write(self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
+    async def write[T](self, work: Callable[[Tx], T], *, patience: float = PATIENCE) -> T:
         """Commits what `work` does. It may be called several times, so it changes only SQL."""
         return await self._run(self._writers, work, patience, repeatable=True)
 
-    async def duty(
+    async def duty[T](
         self, work: Callable[[Tx], T], *, patience: float = PATIENCE, repeatable: bool = True
     ) -> T:
         """The node's own work. Unless `repeatable`, only its first statement is tried again."""
@@ -76,7 +73,7 @@ class Database:
         for clerks in (self._readers, self._writers, self._reserved):
             await clerks.close()
 
-    async def _run(
+    async def _run[T](
         self, clerks: Clerks, work: Callable[[Tx], T], patience: float, repeatable: bool
     ) -> T:
         tries, writes = 0, clerks is not self._readers
@@ -94,7 +91,7 @@ class Database:
                 raise down from None
             await asyncio.sleep(random.random() * 0.002 * (tries - 1))
 
-    def _once(
+    def _once[T](
         self, work: Callable[[Tx], T], writes: bool, progress: _Try, connection: Connection
     ) -> T:
         direct = connection.dialect.name == "postgresql"

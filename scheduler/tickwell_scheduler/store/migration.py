@@ -3,9 +3,10 @@
 import asyncio
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, Connection, column, inspect, select, table, text
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from tickwell.values.version import VERSION
 from tickwell_scheduler.settings import StartupError
@@ -13,9 +14,6 @@ from tickwell_scheduler.store.database import as_database_down
 from tickwell_scheduler.store.engines import open_engine
 from tickwell_scheduler.store.tables import metadata, schema
 from tickwell_scheduler.store.url import describe, parse_url
-
-if TYPE_CHECKING:
-    from alembic.config import Config
 
 # Oldest first. Listed here so that a start with nothing to migrate need not import Alembic.
 REVISIONS = ("0001",)
@@ -34,8 +32,6 @@ def migrate_database(url: str) -> str:
 
 def migration_sql(url: str) -> str:
     """The SQL that `migrate_database` would run. It only reads the database."""
-    from alembic import command
-
     parsed = parse_url(url)
     current = asyncio.run(_look(parsed, migrate=False))
     if not _behind(current):
@@ -79,8 +75,6 @@ def _check_and_migrate(connection: Connection, migrate: bool) -> str | None:
         _wait_for_turn(connection)  # First, since even reading takes locks that a migration needs.
     found = _revision(connection)
     if migrate and _behind(found):
-        from alembic import command
-
         command.upgrade(_config(connection=connection), "head")
     elif not _behind(found):
         oldest = connection.execute(select(schema.c.oldest_release)).scalar_one()
@@ -142,9 +136,7 @@ def _wait_for_turn(connection: Connection) -> None:
         connection.execute(text("SELECT GET_LOCK(CONCAT('tickwell', MD5(DATABASE())), 86400)"))
 
 
-def _config(**settings: object) -> "Config":
-    from alembic.config import Config
-
+def _config(**settings: object) -> Config:
     config = Config(attributes={"settings": {"version_table": VERSION_TABLE, **settings}})
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))

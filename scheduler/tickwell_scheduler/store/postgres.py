@@ -8,7 +8,7 @@ import asyncio
 from collections import namedtuple
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import asyncpg
 from sqlalchemy import Connection, CursorResult, Executable
@@ -18,8 +18,6 @@ from tickwell_scheduler.rows import maker
 from tickwell_scheduler.store.postgres_sessions import local_settings
 from tickwell_scheduler.store.postgres_text import Text, as_one, text_of
 from tickwell_scheduler.store.tx import Parameters, Prepared, Tx
-
-T = TypeVar("T")
 
 CANCEL_PATIENCE = 1.0  # Seconds.
 _BREAKS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
@@ -110,13 +108,13 @@ class PostgresTx(Tx):
         self._wait(self._driver.execute(sql, *arguments))
         self.begun = True
 
-    def _send(self, how: Callable[..., Awaitable[T]], text: Text, parameters: Parameters) -> T:
+    def _send[T](self, how: Callable[..., Awaitable[T]], text: Text, parameters: Parameters) -> T:
         self._catch_up(changing=not text.only_looks)
         answer = self._wait(how(text.sql, *text.arguments(parameters)))
         self.begun = True
         return answer
 
-    def _wait(self, request: Awaitable[T]) -> T:
+    def _wait[T](self, request: Awaitable[T]) -> T:
         try:
             return await_(request)
         except BaseException as error:

@@ -15,7 +15,7 @@ class Kept(NamedTuple):
     ended_us: int
     failed_us: int
 
-    def or_else(self, other: "Kept") -> "Kept":
+    def or_else(self, other: Kept) -> Kept:
         return Kept(self.ended_us or other.ended_us, self.failed_us or other.failed_us)
 
 

@@ -39,7 +39,7 @@ class LiveRun(NamedTuple):
     def running(self) -> bool:
         return self.lane < 0
 
-    def waiting(self) -> "LiveRun":
+    def waiting(self) -> LiveRun:
         """The same run, in its job's lane."""
         lane = lanes.lane_of(self.job_id, self.priority)
         return self._replace(lane=lane, is_successor=0)

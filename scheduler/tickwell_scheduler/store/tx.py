@@ -3,13 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, CursorResult, Executable, select
 
 from tickwell_scheduler.rows import maker
-
-T = TypeVar("T")
 
 Parameters = Mapping[str, object]
 
@@ -93,7 +91,7 @@ class Tx:
     def roll_back(self) -> None:
         self._connection.rollback()
 
-    def paced(self, items: Iterable[T]) -> Iterator[T]:
+    def paced[T](self, items: Iterable[T]) -> Iterator[T]:
         """For long work between statements. A statement now and then lets the node's other tasks
         run, and keeps the database from taking the transaction for abandoned."""
         breathe_at = time.monotonic() + BREATH

@@ -31,7 +31,7 @@ def parse_url(text: str) -> URL:
     # No message here quotes the text, since it may hold a password.
     try:
         url = make_url(_AT_BEFORE_THE_LAST.sub("%40", text.strip()))
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise StartupError(f"--db is not a database URL. {_FORMS}") from None
     kind = url.drivername.lower().partition("+")[0]
     if kind not in _DRIVERS:

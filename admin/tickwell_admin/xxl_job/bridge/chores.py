@@ -2,9 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, NoReturn, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NoReturn
 
 
 class Chores:
@@ -13,7 +11,7 @@ class Chores:
         self._vital: set[asyncio.Task[Any]] = set()
         self._failures: asyncio.Queue[BaseException] = asyncio.Queue()
 
-    def start(self, work: Coroutine[Any, Any, T], *, vital: bool = False) -> asyncio.Task[T]:
+    def start[T](self, work: Coroutine[Any, Any, T], *, vital: bool = False) -> asyncio.Task[T]:
         """A bridge that is stopping waits for what is `vital`."""
         task = asyncio.create_task(work)
         self._all.add(task)

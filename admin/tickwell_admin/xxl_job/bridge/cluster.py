@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import grpc
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("tickwell.xxl_bridge")
 
-T = TypeVar("T")
 
 CALL_TIMEOUT = 10.0
 _AFTER_A_FAILURE = 0.1
@@ -53,17 +52,17 @@ class Cluster:
     def learn_nodes(self, addresses: Iterable[str]) -> None:
         self._search.welcomed(self._address, addresses)
 
-    async def leader(self) -> "ExecutorServiceAsyncStub":
+    async def leader(self) -> ExecutorServiceAsyncStub:
         while self._stub is None:
             await self._found.wait()
         return self._stub
 
-    def doubt(self, stub: "ExecutorServiceAsyncStub") -> None:
+    def doubt(self, stub: ExecutorServiceAsyncStub) -> None:
         """A call to this node has failed, so it may no longer lead."""
         if stub is self._stub:
             self._doubted.set()
 
-    async def call(self, make: Callable[["ExecutorServiceAsyncStub"], Awaitable[T]]) -> T:
+    async def call[T](self, make: Callable[[ExecutorServiceAsyncStub], Awaitable[T]]) -> T:
         """Makes a call that is safe to repeat, until a leader answers it."""
         while True:
             stub = await self.leader()
@@ -74,7 +73,7 @@ class Cluster:
                 if error.code() is not grpc.StatusCode.UNAVAILABLE:
                     log.warning("A call to the cluster failed: %s", to_error(error))
                     await asyncio.sleep(1)
-            except (grpc.aio.UsageError, asyncio.CancelledError):  # Its channel has been closed.
+            except grpc.aio.UsageError, asyncio.CancelledError:  # Its channel has been closed.
                 if is_being_cancelled():
                     raise
             await asyncio.sleep(_AFTER_A_FAILURE)

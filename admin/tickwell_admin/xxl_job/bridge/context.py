@@ -1,7 +1,5 @@
 """What the parts of one bridge share."""
 
-from typing import TYPE_CHECKING
-
 import aiohttp
 
 from tickwell.unique_names import new_process_name
@@ -12,9 +10,7 @@ from tickwell_admin.xxl_job.bridge.courier import Courier
 from tickwell_admin.xxl_job.bridge.memos import Target
 from tickwell_admin.xxl_job.bridge.remote import Remote
 from tickwell_admin.xxl_job.bridge.settings import BridgeSettings
-
-if TYPE_CHECKING:
-    from tickwell_admin.xxl_job.bridge.attempt import Attempt
+lazy from tickwell_admin.xxl_job.bridge.attempt import Attempt
 
 
 class Context:

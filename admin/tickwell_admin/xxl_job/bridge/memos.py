@@ -18,7 +18,7 @@ class Memo(msgspec.Struct, frozen=True):
         """None for one that no bridge wrote."""
         try:
             return msgspec.json.decode(memo, type=cls)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             return None
 
 
@@ -52,7 +52,7 @@ class Kind(Enum):
     OTHER = "other"
 
     @classmethod
-    def by_content_type(cls, content_type: str) -> "Kind":
+    def by_content_type(cls, content_type: str) -> Kind:
         return {"text/html": cls.JAVA, "text/plain": cls.GO}.get(content_type, cls.OTHER)
 
 

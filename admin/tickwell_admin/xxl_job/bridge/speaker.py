@@ -69,7 +69,7 @@ class Speaker:
                 self._on_refusal(error)
                 return AFTER_A_REFUSAL
             cluster.doubt(stub)
-        except (Unavailable, TimeoutError, grpc.aio.UsageError, asyncio.CancelledError):
+        except Unavailable, TimeoutError, grpc.aio.UsageError, asyncio.CancelledError:
             if is_being_cancelled():
                 raise
             cluster.doubt(stub)
@@ -84,7 +84,7 @@ class Speaker:
             level = logging.INFO if standing_by else logging.ERROR
             log.log(level, "Not speaking for %s: %s", self.probe.remote.target.url, refusal)
 
-    async def _converse(self, call: "Call") -> None:
+    async def _converse(self, call: Call) -> None:
         hello = self._hello()
         async with asyncio.timeout(SILENCE_SECONDS):
             await _write(call, WorkRequest(hello=hello))
@@ -109,7 +109,7 @@ class Speaker:
         finally:
             reporting.cancel()
 
-    async def _report(self, call: "Call", hello: Hello) -> None:
+    async def _report(self, call: Call, hello: Hello) -> None:
         """Closes the stream when the executor has drained, or is no longer what `hello` says."""
         draining, sequence = hello.draining, 0
         while not (draining and self.probe.takes_work) and self._is_described_by(hello):
@@ -145,7 +145,7 @@ class Speaker:
         return bool(hello.languages) == (self.probe.remote.kind is Kind.JAVA)
 
 
-async def _read(call: "Call") -> WorkResponse:
+async def _read(call: Call) -> WorkResponse:
     async with asyncio.timeout(SILENCE_SECONDS):
         response = await call.read()
     if not isinstance(response, WorkResponse):
@@ -153,7 +153,7 @@ async def _read(call: "Call") -> WorkResponse:
     return response
 
 
-async def _write(call: "Call", request: WorkRequest) -> bool:
+async def _write(call: Call, request: WorkRequest) -> bool:
     """False if the stream has ended. Only a read gives the true reason."""
     with suppress(grpc.RpcError, asyncio.InvalidStateError):
         await call.write(request)

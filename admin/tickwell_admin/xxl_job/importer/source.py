@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import asyncmy
 from asyncmy.errors import MySQLError
@@ -75,8 +75,6 @@ class Source(NamedTuple):
     has_group_tokens: bool
 
 
-Row = TypeVar("Row", Group, Job, Glue, User)
-
 # What a field's column is called in 2.2, or in 3.5.
 _OTHER_NAMES = {"schedule_conf": "job_cron", "job_desc": "name"}
 _NOT_IN_2_2 = ("schedule_type", "misfire_strategy")
@@ -123,7 +121,9 @@ class _Schema:
     def has(self, table: str, column: str) -> bool:
         return (table, column) in self._tables
 
-    async def read(self, cursor: Any, table: str, kind: type[Row]) -> list[Row]:
+    async def read[Row: (Group, Job, Glue, User)](
+        self, cursor: Any, table: str, kind: type[Row]
+    ) -> list[Row]:
         if not self.has(table, "id"):
             raise InvalidInput(
                 f"The database {self._database} has no table {table} that this user may read. "

@@ -1,7 +1,5 @@
 """What an executor and an isolated process say to each other: one line of JSON each."""
 
-from typing import TypeAlias
-
 import msgspec
 
 from tickwell.context import Progress
@@ -33,7 +31,7 @@ class Terminated(msgspec.Struct, tag=True):
     traceback: str
 
 
-Answer: TypeAlias = Loaded | Progressed | Ended | Terminated
+type Answer = Loaded | Progressed | Ended | Terminated
 
 
 def as_line(message: msgspec.Struct) -> bytes:

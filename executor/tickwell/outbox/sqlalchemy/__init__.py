@@ -1,10 +1,8 @@
 """The outbox for applications that use SQLAlchemy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Connection, Engine, MetaData, event
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, async_scoped_session
@@ -17,9 +15,7 @@ from tickwell.outbox.sqlalchemy.tables import add_tables
 from tickwell.outbox.store import Store
 from tickwell.values.durations import Duration
 from tickwell.values.text import quoted
-
-if TYPE_CHECKING:
-    from tickwell.app import App
+lazy from tickwell.app import App
 
 __all__ = ["SQLAlchemyOutbox"]
 
