@@ -17,8 +17,10 @@ def lose_two_executors(cluster):
     since = now_us()
     cluster.absences += [Absence(killed.pid, since), away := Absence(frozen.pid, since)]
     killed.kill()
-    frozen.freeze()  # The next runs are sent to it, and wait in its socket.
+    frozen.freeze()
     frozen_at = now_us()
+    # So many that some are sent to it even if it holds the most. They wait in its socket.
+    cluster.caller.submit_many("task", [{"seconds": 0.5}] * 40, delay=0, via=0)
     release.touch()
     cluster.replace_executor(killed)
 
