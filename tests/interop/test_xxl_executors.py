@@ -43,7 +43,7 @@ def install(client):
             (folder / "ready").touch()
         return [str(folder / "bin/python"), str(SOURCES / "main.py")]
     if not (find_program("mvn") and find_program("javac")):
-        raise MissingServer("Install a JDK and Maven: default-jdk-headless and maven on Debian.")
+        raise MissingServer("Install Java 25 and Maven 3.10.")
     source = SOURCES / "Main.java"
     classes = folder / hashlib.sha256(source.read_bytes()).hexdigest()[:12]
     if not (classes / "Main.class").exists():

@@ -11,5 +11,11 @@
       <artifactId>xxl-job-core</artifactId>
       <version>${xxl.version}</version>
     </dependency>
+    <!-- The one that 2.4.1 names cannot read Java 25's classes. -->
+    <dependency>
+      <groupId>org.apache.groovy</groupId>
+      <artifactId>groovy</artifactId>
+      <version>5.1.3</version>
+    </dependency>
   </dependencies>
 </project>
