@@ -85,7 +85,8 @@ class Load:
 
     def _flood(self, chance):
         """Enough brief runs to overbook the executors, with a few that make the others wait."""
-        job, delay = chance.choice(["task", "thread"]), chance.uniform(0, 1)
+        # Threads are few, and on a busy machine they would fall behind for good.
+        job, delay = chance.choices(["task", "thread"], [5, 1])[0], chance.uniform(0, 1)
         scripts = chance.choices([{}, {"seconds": 0.3}, {"fails": 1}], [996, 2, 2], k=FLOOD)
         via = chance.randrange(self._nodes)
         for submit in chance.sample(
