@@ -47,7 +47,9 @@ async def work_tuned(url: str, poll_ms: float | None) -> None:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     print(READY)
-    await manager.run(batch_size=BATCH_SIZE, log_aggregation_interval=timedelta(0))
+    await manager.run(  # Each zero turns something off.
+        batch_size=BATCH_SIZE, max_concurrent_tasks=0, log_aggregation_interval=timedelta(0)
+    )
 
 
 def main() -> None:
