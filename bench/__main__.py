@@ -11,7 +11,7 @@ import click
 from bench.databases import TITLES, Databases
 from bench.failover.faults import FAULTS
 from bench.machine import describe_machine
-from bench.profiler import Profiler, find_py_spy
+from bench.profiler import Profiler
 from bench.results import CACHE, RESULTS, TRIAL_RESULTS, Results
 from bench.scenarios import (
     backlog,
@@ -108,7 +108,7 @@ def _family(system: type[System]) -> str:
 @click.option(
     "--profile",
     type=click.Choice(["node", "executor", "client"]),
-    help="Show where this process of Tickwell's spends its time. Needs py-spy.",
+    help="Show where this process of Tickwell's spends its time.",
 )
 @click.option("--no-peers", is_flag=True, help="Measure only Tickwell.")
 @click.option(
@@ -130,8 +130,6 @@ def main(
     A cell is the median of the trials, with the least and the greatest. A ratio is the first
     column's median over the other's. A scenario fails if a run is lost, repeated or started early.
     """
-    if profile and not find_py_spy():
-        raise click.UsageError("--profile needs py-spy. Install it: .venv/bin/pip install py-spy")
     os.environ["REAL_STARTS"] = "1"  # The tests' quick starts would flatter times and memory.
     CACHE.mkdir(exist_ok=True)
     chosen = [peer for peer in SYSTEMS[1:] if not peers or _family(peer) in peers]

@@ -1,5 +1,6 @@
-"""Samples a process's Python stacks with py-spy, while a trial's clock runs."""
+"""Samples a process's Python stacks while a trial's clock runs."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -8,15 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.servers.process import find_program
-
-SAMPLES_A_SECOND = 200
 SHOWN = 25
-
-
-def find_py_spy() -> Path | None:
-    program: Path | None = find_program("py-spy", Path(sys.executable).parent)  # type: ignore[no-untyped-call]
-    return program
+THREAD_AND_LINES = re.compile(r"^tid:\d+;|:\d+(?=;|$)")
+SAMPLER = [sys.executable, "-m", "profiling.sampling", "attach", "--mode=cpu", "--all-threads"]
 
 
 class Profiler:
@@ -30,20 +25,16 @@ class Profiler:
     @contextmanager
     def sampling(self, pid: int) -> Iterator[None]:
         output = self._directory / f"samples-{pid}"
-        command = [str(find_py_spy()), "record", f"--pid={pid}", f"--output={output}"]
-        command += ["--format=raw", "--function", "--nonblocking", f"--rate={SAMPLES_A_SECOND}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as spy:
-            assert spy.stdout
-            spy.stdout.readline()  # It has attached, or has said on standard error why not.
+        command = [*SAMPLER, "--collapsed", f"--output={output}", str(pid)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sampler:
             try:
                 yield
             finally:
-                spy.send_signal(signal.SIGINT)
-                spy.communicate()
+                sampler.send_signal(signal.SIGINT)
         if output.exists():
             for line in output.read_text().splitlines():
                 stack, _, count = line.rpartition(" ")
-                self._stacks[stack] += int(count)
+                self._stacks[THREAD_AND_LINES.sub("", stack)] += int(count)
             output.unlink()
 
     def report(self, scenario: str) -> str:
