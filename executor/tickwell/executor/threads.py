@@ -34,14 +34,20 @@ class Interrupted(BaseException):
 
 
 class Threads:
-    """Starts threads as they are needed. `Slots` lets no more through than may run at once."""
+    """Starts threads as they are needed. `Slots` lets no more through than may run at once.
+
+    Threads are woken one at a time, each by the last. So one thread gets through a row of brief
+    attempts, where many would spend longer handing the GIL round than working.
+    """
 
     def __init__(
         self, loop: asyncio.AbstractEventLoop, finish: Callable[[Attempt, Ending, int], None]
     ) -> None:
         self._loop = loop
         self._finish = finish
-        self._queue: SimpleQueue[tuple[Attempt, _Call] | None] = SimpleQueue()
+        self._queue: deque[tuple[Attempt, _Call]] = deque()
+        self._bell: SimpleQueue[bool] = SimpleQueue()  # False tells a thread to end.
+        self._waking = False
         self._done: deque[tuple[Attempt, Ending, int, bool]] = deque()
         self._collecting = False
         self._alive = 0
@@ -54,14 +60,34 @@ class Threads:
             threading.Thread(target=self._work, name="tickwell-handler", daemon=True).start()
             self._alive += 1
         self._busy += 1
-        self._queue.put((attempt, call))
+        self._queue.append((attempt, call))
+        self._wake_one()
 
     def close(self) -> None:
         for _ in range(self._alive):
-            self._queue.put(None)
+            self._bell.put(False)
+
+    def _wake_one(self) -> None:
+        if not self._waking:
+            self._waking = True
+            self._bell.put(True)
+
+    def _take(self) -> tuple[Attempt, _Call] | None:
+        """Waits for work. None once it is closed."""
+        while True:
+            try:
+                work = self._queue.popleft()
+            except IndexError:
+                if not self._bell.get():
+                    return None
+                self._waking = False
+            else:
+                if self._queue:  # This one may take long.
+                    self._wake_one()
+                return work
 
     def _work(self) -> None:
-        while work := self._queue.get():
+        while work := self._take():
             attempt, call = work
             gate = _Gate()
             ending = Context().run(_run_handler, attempt, call, gate)
@@ -130,7 +156,7 @@ def _let_interrupt_land() -> None:
 
 
 def _release_logging_locks() -> None:
-    """`logging` takes its locks outside `try`, so an interrupt can leave this thread holding one.
+    """A log handler may take its lock outside `try`, so an interrupt can leave this thread with it.
 
     Every thread that logs would then hang, the event loop's included.
     """
