@@ -5,6 +5,7 @@ import inspect
 from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
+from types import FunctionType
 from typing import Any
 
 from tickwell.errors import InvalidInput
@@ -45,6 +46,11 @@ class Handler:
         self.required = frozenset(each.name for each in named if each.default is Parameter.empty)
         self._positional = [each.name for each in named if each.kind is not Parameter.KEYWORD_ONLY]
 
+    def annotations(self) -> dict[str, Any]:
+        """By parameter. A name that is still undefined is left as a forward reference."""
+        signature = inspect.signature(self.function, annotation_format=Format.FORWARDREF)
+        return {name: each.annotation for name, each in signature.parameters.items()}
+
     def bind(self, args: Sequence[object], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The arguments of a call, all by name. Raises `InvalidInput` if they do not fit."""
         if args:
@@ -75,8 +81,17 @@ class Handler:
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    """Its annotations may name what is defined further down, or only for a type checker."""
+    """Its annotations may name what does not exist yet, or must not be imported yet."""
+    body = inspect.unwrap(function, stop=lambda it: inspect.ismethod(it) or _has_signature(it))
+    if inspect.isfunction(body) and not _has_signature(body):  # A copy has none to evaluate.
+        function = FunctionType(
+            body.__code__, {}, None, body.__defaults__, body.__closure__, body.__kwdefaults__
+        )
     return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
+def _has_signature(function: object) -> bool:
+    return hasattr(function, "__signature__")
 
 
 def handler_of(function: Callable[..., Any]) -> Handler:

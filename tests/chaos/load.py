@@ -28,7 +28,7 @@ class Load:
             partial(self._submit, ["task", "thread", "task_once", "thread_once"], [5, 2, 2, 1]): 24,
             partial(self._submit, ["sharded", "sharded_once", "broadcast"], None): 1.5,
         }
-        # A run on its last attempt suspends overbooking, so floods go without those that have one.
+        # A last attempt suspends overbooking for a second, so floods go with few of those.
         in_floods = {self._flood: 1, partial(self._submit, ["sharded", "broadcast"], None): 1.5}
         self._per_second = {
             **(in_floods if floods else singly),

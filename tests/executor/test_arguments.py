@@ -1,6 +1,8 @@
 """JSON arguments become what the handler's annotations ask for."""
 
 import socket
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -67,6 +69,32 @@ def test_a_job_and_its_wrapper_may_name_types_that_do_not_exist_yet():
         "many": [Later(Decimal(2))],
         "maybe": Later(Decimal(3)),
     }
+
+
+def test_a_lazy_import_waits_for_the_executor_and_happens_once(tmp_path):
+    (tmp_path / "core.py").write_text("from tickwell import App\napp = App('shop')\n")
+    (tmp_path / "main.py").write_text("import jobs\nlazy from core import app\n")
+    (tmp_path / "jobs.py").write_text(
+        "import functools\n"
+        "from core import app\n"
+        "lazy from absent import Clock\n"
+        "lazy from models import Order\n"
+        "@app.job\n"
+        "@functools.cache\n"
+        "def refund(order: Order, *, clock: Clock | None = None): ...\n"
+    )
+    (tmp_path / "models.py").write_text(
+        "print('models')\nfrom jobs import refund\nclass Order(int): ...\n"
+    )
+    program = """if True:
+        from tickwell.executor.arguments import ArgumentReader
+        from tickwell.executor.loading import load_app
+        handler = load_app("main:app").jobs["refund"].handler
+        print("declared", *handler.required)
+        print(type(ArgumentReader(handler).read('{"order": 7}')["order"]).__name__)
+    """
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert said.splitlines() == ["declared order", "models", "Order"]
 
 
 def test_unannotated_and_extra_arguments():

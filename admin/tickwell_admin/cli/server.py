@@ -167,9 +167,8 @@ def _how_to_call(settings: NodeSettings) -> list[str]:
 
 
 def serve(settings: NodeSettings, on_ready: Callable[[str], None] | None = None) -> None:
-    gc.set_threshold(
-        50_000
-    )  # Collecting would take a fifth of the node's import, and free nothing.
+    # Collecting would take a fifth of the node's import, and free nothing.
+    gc.set_threshold(50_000)
     try:
         run_node(settings, on_ready)
     except StartupError as error:

@@ -27,6 +27,7 @@ class ArgumentReader:
 
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
+        self._annotations = handler.annotations()
         self._hints: dict[str, object] = {}  # Those that can be used.
         self._named = {name: self._converter(each) for name, each in handler.parameters.items()}
         fields = [
@@ -65,12 +66,13 @@ class ArgumentReader:
 
     def _converter(self, parameter: Parameter) -> _Convert:
         try:
-            decoder = _decoder(hint := _hint(parameter, self._handler.namespace))
+            hint = _hint(self._annotations[parameter.name], self._handler.namespace)
+            decoder = _decoder(hint)
             self._hints[parameter.name] = hint
             return decoder
         except NameError as error:
             problem = f"{error}. Define or import it at module level, not under TYPE_CHECKING."
-        except (TypeError, AttributeError, SyntaxError) as error:
+        except (TypeError, AttributeError, ImportError, SyntaxError) as error:
             problem = str(error)
         if parameter.name in self._handler.required:
             raise InvalidInput(
@@ -88,11 +90,11 @@ class ArgumentReader:
 reader_for = lru_cache(maxsize=64)(ArgumentReader)  # Many jobs may have one handler.
 
 
-def _hint(parameter: Parameter, namespace: dict[str, Any]) -> object:
-    if parameter.annotation is Parameter.empty:
+def _hint(annotation: object, namespace: dict[str, Any]) -> object:
+    if annotation is Parameter.empty:
         return Any
     # One at a time, so that an annotation that is never needed cannot spoil the others.
-    holder = SimpleNamespace(__annotations__={"it": parameter.annotation})
+    holder = SimpleNamespace(__annotations__={"it": annotation})
     hint = typing.get_type_hints(holder, namespace, include_extras=True)["it"]
     described = msgspec.inspect.type_info(hint)
     if isinstance(described, msgspec.inspect.CustomType):

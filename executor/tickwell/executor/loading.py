@@ -15,9 +15,9 @@ def load_app(target: str) -> App:
     """`target` is `MODULE:APP` or `path/file.py:APP`. `:APP` can go if there is only one."""
     source, name = split_target(target)
     module = _import_file(Path(source)) if source.endswith(".py") else _import(source, os.getcwd())
+    if isinstance(named := getattr(module, name, None), App):  # It may be imported lazily.
+        return named
     apps = {key: value for key, value in vars(module).items() if isinstance(value, App)}
-    if name in apps:
-        return apps[name]
     if not apps:
         raise _refusal(f"{quoted(source)} has no App. Add one, as in: app = App('shop').")
     choices = " or ".join(f"{source}:{key}" for key in apps)
