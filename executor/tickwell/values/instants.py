@@ -22,7 +22,8 @@ def monotonic_us() -> int:
 
 
 def to_us(moment: datetime) -> int:
-    return (moment - EPOCH) // MICROSECOND
+    since = moment - EPOCH  # Dividing by a microsecond takes twice as long.
+    return (since.days * 86_400 + since.seconds) * SECOND + since.microseconds
 
 
 def from_us(moment: int) -> datetime:
