@@ -60,6 +60,8 @@ def _targets(results: dict[str, Any]) -> str:
         work = f"`{name}`: {result['title'].partition(': ')[2].partition(';')[0]}"
         work += "" if result["in_full"] else " (not at full size)"
         for verdict in (Verdict(**each) for each in result["verdicts"]):
+            if name.startswith("wide-") and verdict.word == "met":
+                continue  # The page sums these up.
             rows.append([work, verdict.row, verdict.measured, verdict.target, verdict.word])
             work = ""
     return _table(["Work", "Figure", "Measured", "Target", "Verdict"], rows)
