@@ -3,7 +3,7 @@
 import pytest
 
 from tests.chaos.checker import check
-from tests.chaos.evidence import FOR_EVER, Absence, Cancel
+from tests.chaos.evidence import FOR_EVER, Absence, Cancel, ClockStep
 from tests.chaos.stories import (
     EXECUTOR,
     S,
@@ -40,6 +40,9 @@ KEPT = {
     "after the only one": diamond(FAILED, any_parent=True, parents=RIGHT),
     "withheld": diamond(FAILED, children=0),
     "a fixed delay": delayed(0, 3, 6),
+    "a fixed delay on a clock set back": started_at(
+        1, 1.6, 40, due=(1, 0.1, 40), lasting=0.1, fixed_delay=S // 2
+    ).having(clock_steps=[ClockStep(-3 * S // 2, S)], until=S),
     "killed": killed(),
     "killed on a dead executor": killed(stops=False).having(absences=[Absence(EXECUTOR, 0)]),
     "an order's life": ordered("keep keep replace hurry", ("0", CANCELLED), ("2", OK)),

@@ -11,7 +11,7 @@ def violations(case):
     for job, policy in case.evidence.policies.items():
         if not policy.fixed_delay:
             continue
-        runs = case.runs_of[job]
+        runs = sorted(case.runs_of[job], key=lambda run: run.id)  # Clocks may be set back.
         if not runs or runs[-1].due_at <= case.evidence.until:
             yield f"{job} has stalled: its last run is {runs[-1:]}"
         for earlier, later in pairwise(runs):
