@@ -2,13 +2,14 @@
 
 import asyncio
 import random
+from collections import Counter
 
 import pytest
 from sqlalchemy import select
 from sqlalchemy.util import await_
 
 from tickwell.v1.types_pb2 import RUN_STATE_CANCELLED
-from tickwell_scheduler.store import claims, history, lanes, new_runs, receipts, runs
+from tickwell_scheduler.store import backlog, claims, history, lanes, new_runs, receipts, runs
 from tickwell_scheduler.store.database import Database, DatabaseDown
 from tickwell_scheduler.store.migration import prepare_schema
 from tickwell_scheduler.store.new_runs import NewRun
@@ -179,6 +180,29 @@ async def test_the_head_of_a_lane_is_its_first_run_from_a_place_on(database):
             ahead = ([it for it in places if it[0] == each[0] and it >= each] for each in asked)
             found = await database.read(lambda tx, asked=asked: lanes.heads(tx, asked))
             assert sorted(found) == sorted(some[0] for some in ahead if some)
+
+
+async def test_a_backlog_is_counted_exactly_up_to_its_budget(database):
+    luck, jobs = random.Random(11), [1, 2, 3, 4, 5]
+    times = {job: luck.choices(range(1, 50), k=(job - 1) ** 4) for job in jobs}
+    each = enumerate(((job, at) for job in jobs for at in times[job]), 1)
+    new = [NewRun(lanes.lane_of(job), at, n, job, 0, at, 1) for n, (job, at) in each]
+    await database.write(lambda tx: new_runs.insert(tx, new))
+    in_lanes = [lanes.lane_of(job) for job in jobs]
+
+    def check(tx, until):
+        ready = {job: [at for at in times[job] if at <= until] for job in jobs}
+        firsts = {lanes.lane_of(job): min(some) for job, some in ready.items() if some}
+        assert backlog.firsts(tx, jobs, until) == firsts
+        for job, count in backlog.by_job(tx, in_lanes, until, budget=100).items():
+            exact = len(ready.pop(job))
+            assert 20 <= count.value < exact if count.more else count.value == exact <= 100
+        assert not ready
+        steps = Counter(run.ready_at // 10 for run in new if until < run.ready_at < 40)
+        assert backlog.by_step(tx, in_lanes, until, range(0, 40, 10), 1000) == steps
+
+    for until in range(0, 56, 5):
+        await database.read(lambda tx, until=until: check(tx, until))
 
 
 async def test_deferred_writes_are_seen_in_order_and_fail_together(database):

@@ -40,15 +40,14 @@ class EndedRow(NamedTuple):
 def _newest(
     sql: Sql, given: FromClause, field: str, *where: Any, skip: Any = None, of: FromClause = _ended
 ) -> ColumnElement[Any]:
-    same_job, order = of.c.job_id == given.c.job_id, [of.c.id.desc()]
+    same_job = of.c.job_id == given.c.job_id
     if sql.dialect == "postgresql":  # Or it may walk the whole table, hoping to meet the job.
         same_job = of.c.job_id == any_(array([given.c.job_id]))
-        order.insert(0, of.c.job_id.desc())
     return (
         select(of.c[field])
         .with_hint(of, _BY_JOB, "mysql")
         .where(same_job, *where)
-        .order_by(*order)
+        .order_by(of.c.job_id.desc(), of.c.id.desc())
         .offset(skip)
         .limit(1)
         .correlate(given)

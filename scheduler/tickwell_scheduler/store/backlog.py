@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     BigInteger,
     Executable,
-    FromClause,
     Select,
     bindparam,
-    case,
     func,
     select,
     tuple_,
@@ -40,47 +38,50 @@ def lanes_used(tx: Tx, job_ids: list[int]) -> list[int]:
     return sorted([*map(lanes.lane_of, wanted), *others])
 
 
-def _in_lane(given: FromClause, field: Any) -> Select[Any]:
-    return (
-        select(field)
-        .select_from(runs)
-        .with_hint(runs, lanes.BY_LANE, "mysql")
-        .where(runs.c.lane == given.c.lane, runs.c.ready_at <= _until)
-        .correlate(given)
-    )
-
-
 @Statement
-def _firsts(sql: Sql) -> Executable:
+def _ready_beyond(sql: Sql) -> Executable:
+    """The lanes whose first run after `skip` others is ready by a time, and when it is."""
     given = sql.rows(runs.c.lane)
-    first = _in_lane(given, runs.c.ready_at).order_by(runs.c.ready_at).limit(1).scalar_subquery()
-    return select(given.c.lane, first).where(first.is_not(None))
+    ready_at = (
+        select(runs.c.ready_at)
+        .with_hint(runs, lanes.BY_LANE, "mysql")
+        .where(runs.c.lane == given.c.lane)  # MySQL would not stop at a bound on the time here.
+        .order_by(runs.c.lane, runs.c.ready_at)
+        .offset(bindparam("skip"))
+        .limit(1)
+        .correlate(given)
+        .scalar_subquery()
+    )
+    return select(given.c.lane, ready_at).where(ready_at <= _until)
 
 
 def firsts(tx: Tx, job_ids: list[int], until: int = EVER) -> dict[int, int]:
     """For each of the jobs' lanes that has a run ready by a time: when its first is ready."""
     rows = [(lane,) for lane in lanes_used(tx, job_ids)]
-    return dict(_firsts.fetch(tx, rows=rows, until=until))
+    return dict(_ready_beyond.fetch(tx, rows=rows, until=until, skip=0))
+
+
+def _in_lanes(sql: Sql, *fields: Any) -> Select[Any]:
+    in_lanes = sql.among(runs.c.lane, "in_lanes")
+    return select(*fields).with_hint(runs, lanes.BY_LANE, "mysql").where(in_lanes)
 
 
 @Statement
 def _counts(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.lane)
-    beyond = _in_lane(given, runs.c.ready_at).order_by(runs.c.ready_at).offset(bindparam("most"))
-    counted = _in_lane(given, func.count()).scalar_subquery()
-    return select(given.c.lane, case((beyond.limit(1).scalar_subquery().is_(None), counted)))
+    counts = _in_lanes(sql, runs.c.lane, func.count())
+    return counts.where(runs.c.ready_at <= _until).group_by(runs.c.lane)
 
 
 def by_job(tx: Tx, some_lanes: list[int], until: int, budget: int) -> dict[int, Count]:
     """The runs of these lanes that are ready by a time. The long lanes share the budget."""
-    found: dict[int, Count] = {}
     most, long = 0, some_lanes
     for part in (budget // 10, budget):
         if long and (share := max(1, part // len(long))) > most:
-            most = share
-            rows = _counts.fetch(tx, rows=[(lane,) for lane in long], until=until, most=most)
-            found |= {lane: Count(most, True) if n is None else Count(n) for lane, n in rows}
-            long = [lane for lane in long if found[lane].more]
+            most, rows = share, [(lane,) for lane in long]
+            long = [lane for lane, _ in _ready_beyond.fetch(tx, rows=rows, until=until, skip=most)]
+    found = dict.fromkeys(some_lanes, Count()) | dict.fromkeys(long, Count(most, True))
+    short = [lane for lane, count in found.items() if not count.more]
+    found |= {lane: Count(n) for lane, n in _counts.fetch(tx, in_lanes=short, until=until)}
     totals: dict[int, Count] = {}
     for lane, count in found.items():
         totals[lanes.job_of(lane)] = totals.get(lanes.job_of(lane), Count()).plus(count)
@@ -89,13 +90,9 @@ def by_job(tx: Tx, some_lanes: list[int], until: int, budget: int) -> dict[int, 
 
 @Statement
 def _by_step(sql: Sql) -> Executable:
-    given = sql.rows(runs.c.lane)
     start, step = (bindparam(name, type_=BigInteger) for name in ("start", "step"))
     coming = (
-        select(((runs.c.ready_at - start) // step).label("number"))
-        .select_from(given)
-        .with_hint(runs, lanes.BY_LANE, "mysql")
-        .where(runs.c.lane == given.c.lane + 0)
+        _in_lanes(sql, ((runs.c.ready_at - start) // step).label("number"))
         .where(runs.c.ready_at > bindparam("now"), runs.c.ready_at < _until)
         .limit(bindparam("most"))
         .subquery()
@@ -106,7 +103,7 @@ def _by_step(sql: Sql) -> Executable:
 def by_step(tx: Tx, some_lanes: list[int], now: int, steps: range, most: int) -> Counter[int]:
     """By the step's number, the runs that become ready in it after now: `most` in all, at most."""
     bounds = {"now": now, "start": steps.start, "step": steps.step, "until": steps.stop}
-    rows = _by_step.fetch(tx, rows=[(lane,) for lane in some_lanes], most=most, **bounds)
+    rows = _by_step.fetch(tx, in_lanes=some_lanes, most=most, **bounds)
     return Counter({int(number): count for number, count in rows})
 
 

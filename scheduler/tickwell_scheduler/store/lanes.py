@@ -83,7 +83,7 @@ def _first_ahead(sql: Sql, place: Fields, *names: str) -> Select[Any]:
         select(*(ahead.c[name] for name in names))
         .with_hint(ahead, BY_LANE, "mysql")
         .where(ahead.c.lane == place.lane, at_or_after(sql, ahead, place.ready_at, place.id))
-        .order_by(ahead.c.ready_at, ahead.c.id)
+        .order_by(ahead.c.lane, ahead.c.ready_at, ahead.c.id)  # Or MySQL sorts the whole lane.
         .limit(literal_column("1"))  # With a parameter, PostgreSQL would plan it anew each time.
     )
 
