@@ -96,8 +96,7 @@ def checked_instant(field: str, moment: object) -> int:
             "Give it a tzinfo, as in datetime.now(UTC).",
             field=field,
         ) from None
-    least_now = instant - limits.FURTHEST_US
-    if least_now > 0 and least_now > now_us():  # Few get as far as reading the clock.
+    if instant > now_us() + limits.FURTHEST_US:
         raise InvalidInput(
             f"{field} {moment.isoformat()} is over 100 years ahead. Check the year.", field=field
         )

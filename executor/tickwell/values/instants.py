@@ -22,8 +22,7 @@ def monotonic_us() -> int:
 
 
 def to_us(moment: datetime) -> int:
-    since = moment - EPOCH  # Dividing by a microsecond takes twice as long.
-    return (since.days * 86_400 + since.seconds) * SECOND + since.microseconds
+    return (moment - EPOCH) // MICROSECOND
 
 
 def from_us(moment: int) -> datetime:
