@@ -20,11 +20,9 @@ from tickwell.values.instants import now_us
 from tickwell.values.text import quoted
 lazy from tickwell.companions import Companion
 lazy from tickwell.executor.capacity import ExecutorOptions
-lazy from tickwell.executor.embedded import EmbeddedExecutor
+lazy from tickwell.executor.embedded import EmbeddedExecutor  # Not for mere submitters.
 lazy from tickwell.outbox import Outbox
 lazy from tickwell.stand_in import StandIn
-
-# A service that only submits never loads the executor.
 
 
 class App:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
 
@@ -16,7 +17,9 @@ from tickwell_scheduler.store import receipts
 from tickwell_scheduler.store.database import DatabaseDown
 from tickwell_scheduler.store.receipts import Receipt
 from tickwell_scheduler.store.tx import Tx
-lazy from tickwell_scheduler.node import Node
+
+if TYPE_CHECKING:  # A dataclass would force a lazy import, and this one is a cycle.
+    from tickwell_scheduler.node import Node
 
 PATIENCE = 60.0  # Seconds. It is the caller's deadline that usually counts.
 

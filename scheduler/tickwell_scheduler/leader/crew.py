@@ -1,7 +1,7 @@
 """Executors that are alike in everything they offer: one version of one service."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -9,7 +9,9 @@ from tickwell.v1 import types_pb2 as pb
 from tickwell.v1.executor_pb2 import Hello
 from tickwell.values.urls import url_is_under
 from tickwell_scheduler.leader.job import Job
-lazy from tickwell_scheduler.leader.session import Session
+
+if TYPE_CHECKING:  # A dataclass would force a lazy import, and this one is a cycle.
+    from tickwell_scheduler.leader.session import Session
 
 _USUAL = range(pb.LANGUAGE_SHELL, pb.LANGUAGE_POWERSHELL + 1)  # What `allow_scripts` stands for.
 

@@ -1,7 +1,7 @@
 """What the leader knows of one job: its rules, the head of each lane, and what is running."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tickwell_scheduler.leader.rules import Rules, rules_of
 from tickwell_scheduler.schedule import stable_offset
@@ -9,7 +9,9 @@ from tickwell_scheduler.store.jobs import JobRow
 from tickwell_scheduler.store.lanes import SHARD_PRIORITY, lane_of
 from tickwell_scheduler.store.ticks import Standing
 from tickwell_scheduler.store.tx import Arrival
-lazy from tickwell_scheduler.leader.pool import Pool
+
+if TYPE_CHECKING:  # A dataclass would force a lazy import, and this one is a cycle.
+    from tickwell_scheduler.leader.pool import Pool
 
 UNLIMITED = 2**31
 _NO_STANDING = Standing(0)
